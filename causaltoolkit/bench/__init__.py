@@ -1,0 +1,1 @@
+"""The harness: suites, data sets, metrics and tables."""

@@ -1,0 +1,165 @@
+"""The one form in which methods see data."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from causaltoolkit.errors import DataError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Columns = Sequence[int] | np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Windows:
+    """Complete lag windows: ``past[i, j, k]`` is variable j, k + 1 steps before ``present[i]``.
+
+    ``rows[i]`` is the row of the series that ``present[i]`` comes from.
+    """
+
+    present: np.ndarray
+    past: np.ndarray
+    rows: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+
+@dataclass(frozen=True, eq=False)
+class TimeSeries:
+    """Named variables over one or more runs, with gaps. Its arrays are read-only.
+
+    Attributes
+    ----------
+    values
+        Rows are time steps, columns are variables, NaN is a missing value. Runs follow one another.
+    names
+        One for each column.
+    runs, steps
+        For each row, its run (0, 1, ...) and its time in whole steps. A jump in `steps` is a gap.
+    times
+        Each row's time stamp, if the data had any.
+    original
+        The standardized values before they were stationarized; None if nothing has changed them.
+    notes
+        What has been done to the data, as sentences.
+    """
+
+    values: np.ndarray
+    names: tuple[str, ...]
+    runs: np.ndarray
+    steps: np.ndarray
+    times: pd.Index | None = None
+    original: np.ndarray | None = None
+    notes: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if self.values.shape != (len(self.runs), len(self.names)) or len(self.steps) != len(self.runs):
+            raise DataError("A TimeSeries needs a name for each column, and a run and a step for each row.")
+        if len(set(self.names)) < len(self.names):
+            repeated = next(name for name in self.names if self.names.count(name) > 1)
+            raise DataError(f"Two columns are named {repeated!r}. Rename or remove one.")
+        for name in ("values", "runs", "steps", "original"):
+            if (array := getattr(self, name)) is not None:
+                view = array.view()
+                view.flags.writeable = False
+                object.__setattr__(self, name, view)
+
+    @classmethod
+    def from_array(cls, values: np.ndarray, names: Sequence[str] | None = None) -> TimeSeries:
+        """From a (rows, variables) array, or a (runs, rows, variables) one."""
+        values = np.asarray(values, dtype=float)
+        n_runs, length, n_variables = values.shape if values.ndim == 3 else (1, *values.shape)
+        return cls(
+            values.reshape(-1, n_variables),
+            tuple(names or (f"x{column}" for column in range(n_variables))),
+            np.repeat(np.arange(n_runs), length),
+            np.tile(np.arange(length), n_runs),
+        )
+
+    @property
+    def n_rows(self) -> int:
+        return self.values.shape[0]
+
+    @property
+    def n_variables(self) -> int:
+        return self.values.shape[1]
+
+    @property
+    def n_runs(self) -> int:
+        return 1 + int(np.count_nonzero(np.diff(self.runs)))
+
+    @cached_property
+    def reach(self) -> np.ndarray:
+        """For each row, how many steps lead up to it without a missing time step or a new run."""
+        return _streak(np.r_[False, (np.diff(self.runs) == 0) & (np.diff(self.steps) == 1)])
+
+    def select(self, columns: Columns) -> TimeSeries:
+        """The series of these columns only, in this order."""
+        return replace(
+            self,
+            values=self.values[:, columns],
+            names=tuple(self.names[column] for column in columns),
+            original=None if self.original is None else self.original[:, columns],
+        )
+
+    def take(self, rows: slice | np.ndarray) -> TimeSeries:
+        """The series of these rows only. Rows left out become gaps."""
+        return replace(
+            self,
+            values=self.values[rows],
+            runs=self.runs[rows],
+            steps=self.steps[rows],
+            times=None if self.times is None else self.times[rows],
+            original=None if self.original is None else self.original[rows],
+        )
+
+    def with_notes(self, *notes: str) -> TimeSeries:
+        return replace(self, notes=self.notes + notes) if notes else self
+
+    def shifted(self, lag: int) -> np.ndarray:
+        """The values `lag` steps before each row; NaN where that is across a gap in time or in another run."""
+        earlier = np.full_like(self.values, np.nan)
+        rows = np.flatnonzero(self.reach >= lag)
+        earlier[rows] = self.values[rows - lag]
+        return earlier
+
+    def depth(self, columns: Columns | None = None) -> np.ndarray:
+        """For each row, the longest complete window that ends in it; -1 if the row itself has a gap."""
+        values = self.values if columns is None else self.values[:, columns]
+        missing = np.isnan(values)
+        if not missing.any():
+            return self.reach
+        complete = ~missing.any(axis=1)
+        return np.where(complete, np.minimum(self.reach, _streak(np.r_[False, complete[:-1]])), -1)
+
+    def windows(self, order: int, columns: Columns | None = None) -> Windows:
+        """All windows of `order` lags that span no missing value, missing time step or border of a run.
+
+        Name only the `columns` that you need, so that gaps in the others cost no rows.
+        """
+        values = self.values if columns is None else self.values[:, columns]
+        rows = np.flatnonzero(self.depth(columns) >= order)
+        if len(rows) == 0:
+            raise DataError(
+                f"The data hold no {order + 1} complete time steps in a row. "
+                "Use a smaller lag, or leave out the columns with the most gaps."
+            )
+        spans = sliding_window_view(values, order + 1, axis=0)
+        unbroken = rows[-1] - rows[0] + 1 == len(rows)  # then a view will do, with no copy
+        spans = spans[rows[0] - order : rows[-1] - order + 1] if unbroken else spans[rows - order]
+        return Windows(spans[:, :, -1], spans[:, :, -2::-1], rows)
+
+
+def _streak(continues: np.ndarray) -> np.ndarray:
+    """How many True values in a row end at each position. The first value must be False."""
+    position = np.arange(len(continues))
+    return position - np.maximum.accumulate(np.where(continues, 0, position))

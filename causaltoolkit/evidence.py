@@ -1,0 +1,94 @@
+"""What a method hands back to the core."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from causaltoolkit.errors import PluginError
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """Square arrays in the order of ``series.names``: row = cause, column = effect.
+
+    Give `p_values` or `links`; all else is optional. The diagonal is ignored.
+
+    Attributes
+    ----------
+    p_values
+        Uncorrected. The core corrects them and decides at the user's ``alpha``.
+    links
+        The method's own yes or no, for a decision that is no test. It overrides `p_values`.
+    scores
+        Higher is more evidence. The default is ``-log10(p_values)``.
+    is_classifier
+        The scores are probabilities. Any `p_values` are then tail areas among unlinked simulations: they
+        set the threshold, and users do not see them.
+    lags, signs, effect_sizes, forms
+        The delay in steps; +1, -1 or 0 for no single sign; the share of the effect's unexplained variance
+        that the cause explains; and ``"linear"``, ``"nonlinear"`` or ``"variance"``.
+    notes
+        Sentences for ``result.notes``.
+    """
+
+    p_values: np.ndarray | None = None
+    links: np.ndarray | None = None
+    scores: np.ndarray | None = None
+    is_classifier: bool = False
+    lags: np.ndarray | None = None
+    signs: np.ndarray | None = None
+    effect_sizes: np.ndarray | None = None
+    forms: np.ndarray | None = None
+    notes: Sequence[str] = ()
+
+
+# What each array holds for a pair that was not tested.
+BLANKS = {
+    "p_values": 1.0,
+    "links": False,
+    "scores": 0.0,
+    "lags": 0,
+    "signs": 0,
+    "effect_sizes": 0.0,
+    "forms": "",
+}
+
+
+def validate(evidence: object, pairs: np.ndarray, method: str) -> Evidence:
+    """Check a method's answer; return it with scores filled in and the pairs not asked for blank."""
+
+    def malformed(fault: str) -> PluginError:
+        return PluginError(f"Method {method!r} returned malformed evidence: {fault}.")
+
+    if not isinstance(evidence, Evidence):
+        raise malformed(f"expected an Evidence, got {type(evidence).__name__}")
+    if evidence.p_values is None and evidence.links is None:
+        raise malformed("it needs p_values or links")
+    if evidence.is_classifier and evidence.scores is None:
+        raise malformed("a classifier needs its probabilities as scores")
+    if not isinstance(evidence.notes, list | tuple) or not all(isinstance(n, str) for n in evidence.notes):
+        raise malformed("notes must be a list of sentences")
+
+    arrays: dict = {}
+    for name, blank in BLANKS.items():
+        if (given := getattr(evidence, name)) is None:
+            continue
+        try:
+            array = np.asarray(given, dtype=object if name == "forms" else float)
+        except (TypeError, ValueError):
+            raise malformed(f"{name} is not an array of numbers") from None
+        if array.shape != pairs.shape:
+            raise malformed(f"{name} has shape {array.shape}, not {pairs.shape}")
+        array = np.where(pairs, array, blank)  # type: ignore[call-overload]
+        if name != "forms" and not np.isfinite(array).all():
+            raise malformed(f"{name} holds NaN or infinity")
+        is_probability = name == "p_values" or (name == "scores" and evidence.is_classifier)
+        if is_probability and (array.min() < 0 or array.max() > 1):
+            raise malformed(f"{name} must lie between 0 and 1")
+        arrays[name] = array if name == "forms" else array.astype(type(blank))
+
+    if "scores" not in arrays:
+        p_values = arrays.get("p_values")
+        arrays["scores"] = 1.0 * arrays["links"] if p_values is None else abs(np.log10(p_values.clip(1e-300)))
+    return replace(evidence, **arrays)

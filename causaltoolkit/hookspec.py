@@ -1,0 +1,95 @@
+"""The contract between the core and a method: the one file a plugin author must read.
+
+A plugin is a module, a class or an object with functions marked `@hookimpl`. It is announced in the
+entry-point group ``causaltoolkit.methods`` under its name, or passed to `causaltoolkit.register`.
+A hook may leave out the arguments that it does not need.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import pluggy
+
+if TYPE_CHECKING:
+    import numpy as np
+
+    from causaltoolkit.data.series import TimeSeries
+    from causaltoolkit.evidence import Evidence
+    from causaltoolkit.learning.model_file import Model
+    from causaltoolkit.options import Options
+
+hookspec = pluggy.HookspecMarker("causaltoolkit")
+hookimpl = pluggy.HookimplMarker("causaltoolkit")
+
+
+@dataclass(frozen=True)
+class MethodInfo:
+    """What the core must know about a method before it runs it.
+
+    Attributes
+    ----------
+    name, summary
+        The name that users type, and one line for ``causaltoolkit methods``.
+    options
+        The method's own options and their defaults. They arrive in ``options.extra``.
+    training_options
+        The same for the `train` hook.
+    min_rows, max_rows, max_variables
+        Size limits. The core refuses data outside them.
+    uses_time_order
+        False for a method that treats rows as independent draws.
+    """
+
+    name: str
+    summary: str
+    options: Mapping[str, Any] = field(default_factory=dict)
+    training_options: Mapping[str, Any] = field(default_factory=dict)
+    min_rows: int = 10
+    max_rows: int | None = None
+    max_variables: int | None = None
+    uses_time_order: bool = True
+
+
+class CausalMethod:
+    """The hooks. `describe` and `find_evidence` are required."""
+
+    @hookspec(firstresult=True)
+    def describe(self) -> MethodInfo:  # type: ignore[empty-body]
+        """Return the method's name, summary, options and limits."""
+
+    @hookspec(firstresult=True)
+    def find_evidence(self, series: TimeSeries, options: Options, pairs: np.ndarray) -> Evidence:  # type: ignore[empty-body]
+        """Return the evidence that each variable drives each other one.
+
+        The core has read, checked and stationarized the data. It will correct for multiple tests and
+        build the Result. Print nothing, and draw random numbers from ``options.seed`` only.
+
+        Parameters
+        ----------
+        series
+            At least two variables, each with mean 0 and variance 1, none constant or a copy of others.
+            It may have gaps and several runs: ``series.windows(order)`` steps around both.
+        options
+            The shared options, and the method's own in ``options.extra``.
+        pairs
+            ``pairs[cause, effect]`` is True where the user wants an answer. Other cells are ignored, so a
+            method may skip them to save time.
+        """
+
+    @hookspec(firstresult=True)
+    def train(  # type: ignore[empty-body]
+        self, examples: Sequence[tuple[TimeSeries, np.ndarray]] | None, options: Options
+    ) -> Model:
+        """Fit a learned method and return its model. It comes back later as ``options.model``.
+
+        Parameters
+        ----------
+        examples
+            The user's series, prepared as for `find_evidence`, each with its true links as a boolean
+            ``[cause, effect]`` matrix. None asks for the method's own simulations.
+        options
+            ``seed``, ``n_jobs`` and ``progress``, and the training options in ``options.extra``.
+        """

@@ -1,0 +1,1 @@
+"""Simulators, training and model files for the learned methods."""

@@ -1,0 +1,50 @@
+"""A trained model on disk: plain arrays and a JSON header in one ``.npz`` file, never a pickle."""
+
+from __future__ import annotations
+
+import json
+import os
+import zlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from zipfile import BadZipFile
+
+import numpy as np
+
+from causaltoolkit.errors import DataError
+from causaltoolkit.output import whole_file
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """What `method` learned, and the `recipe` (JSON values) that says how to learn it again."""
+
+    method: str
+    arrays: Mapping[str, np.ndarray]
+    recipe: Mapping[str, Any]
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        header = {"format_version": FORMAT_VERSION, "method": self.method, "recipe": dict(self.recipe)}
+        with whole_file(path) as draft, draft.open("wb") as file:
+            np.savez_compressed(file, header=json.dumps(header), allow_pickle=False, **self.arrays)
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Model:
+        try:
+            with np.load(Path(path).expanduser(), allow_pickle=False) as file:
+                arrays = dict(file)
+            header = json.loads(str(arrays.pop("header")))
+            version, model = int(header["format_version"]), cls(header["method"], arrays, header["recipe"])
+        except OSError as error:
+            raise DataError(f"Cannot open the model {path}: {error.strerror or error}.") from error
+        except (ValueError, KeyError, TypeError, EOFError, BadZipFile, zlib.error) as error:
+            raise DataError(
+                f"{path} is not a causaltoolkit model. `causaltoolkit train` makes one."
+            ) from error
+        if version > FORMAT_VERSION:
+            raise DataError(f"{path} has model format {version}. Upgrade causaltoolkit to open it.")
+        return model

@@ -1,0 +1,1 @@
+"""Simulated systems whose links are known."""

@@ -1,0 +1,117 @@
+"""The options that mean the same for every method, declared once."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from numbers import Integral, Real
+from typing import Any
+
+from causaltoolkit.errors import OptionError, unknown_name
+
+DEFAULT_ALPHA = 0.05
+CORRECTIONS = ("fdr", "fdr_by", "holm", "bonferroni", "none")
+
+
+@dataclass(frozen=True, kw_only=True)
+class DataOptions:
+    """How to turn the user's input into a TimeSeries.
+
+    Attributes
+    ----------
+    columns
+        The variables to analyse. The default is every numeric column.
+    time, group
+        The column of time stamps (found by default) and the column that names each row's run.
+    combine
+        ``"join"`` or ``"runs"``: how several inputs belong together.
+    """
+
+    columns: Sequence[str] | None = None
+    time: str | None = None
+    group: str | None = None
+    combine: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """How to analyse a TimeSeries.
+
+    Attributes
+    ----------
+    lag, max_lag
+        Use exactly this order, or choose one up to this. With neither, the method chooses.
+    alpha
+        The accepted rate of false links, or None if the user gave none; `level` is always a number.
+    correction
+        The correction for multiple tests, one of `CORRECTIONS`.
+    conditional
+        Allow for the other variables when testing a pair.
+    stationarize
+        Remove trends, seasons, shifts and shocks first.
+    causes, effects, forbidden
+        Prior knowledge: the only possible causes, the only possible effects, and (cause, effect) pairs to
+        leave out.
+    bootstrap
+        The number of resamples behind each link's stability.
+    model
+        A learned method's model in place of the shipped one. Users give a path; methods get a `Model`.
+    seed, n_jobs, progress
+        The random seed, the number of workers (-1: all cores), and whether long work shows a bar
+        (None: on a terminal only).
+    extra
+        The method's own options, with their defaults filled in.
+    """
+
+    lag: int | None = None
+    max_lag: int | None = None
+    alpha: float | None = None
+    correction: str = "fdr"
+    conditional: bool = True
+    stationarize: bool = True
+    causes: Sequence[str] | None = None
+    effects: Sequence[str] | None = None
+    forbidden: Sequence[tuple[str, str]] = ()
+    bootstrap: int = 0
+    model: Any = None
+    seed: int = 0
+    n_jobs: int = 1
+    progress: bool | None = None
+    extra: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def level(self) -> float:
+        """`alpha`, or its default."""
+        return DEFAULT_ALPHA if self.alpha is None else self.alpha
+
+    def __post_init__(self) -> None:
+        for name, least in (("lag", 1), ("max_lag", 1), ("bootstrap", 0), ("seed", 0), ("n_jobs", -1)):
+            value = getattr(self, name)
+            if value is None and name in ("lag", "max_lag"):
+                continue
+            if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+                raise OptionError(f"{name} must be a whole number of at least {least}, not {value!r}.")
+        if self.n_jobs == 0:
+            raise OptionError("n_jobs must be the number of workers, or -1 for all cores, not 0.")
+        if self.lag is not None and self.max_lag is not None:
+            raise OptionError("Give lag (exactly this order) or max_lag (choose up to it), not both.")
+        if self.alpha is not None and not (isinstance(self.alpha, Real) and 0 < self.alpha < 1):
+            raise OptionError(f"alpha must lie between 0 and 1, not {self.alpha!r}.")
+        if self.correction not in CORRECTIONS:
+            raise OptionError(unknown_name("correction", self.correction, CORRECTIONS))
+        for name in ("conditional", "stationarize"):
+            if getattr(self, name) not in (True, False):
+                raise OptionError(f"{name} must be True or False, not {getattr(self, name)!r}.")
+
+
+def split_options(given: Mapping[str, Any], own: Mapping[str, Any]) -> tuple[DataOptions, Options]:
+    """Sort keyword arguments into data options, shared options and the method's `own`."""
+    data_names = [option.name for option in fields(DataOptions)]
+    shared_names = [option.name for option in fields(Options) if option.name != "extra"]
+    valid = [*shared_names, *data_names, *own]
+    for name in given:
+        if name not in valid:
+            raise OptionError(unknown_name("option", name, valid))
+    data = DataOptions(**{name: given[name] for name in data_names if name in given})
+    extra = {name: given.get(name, default) for name, default in own.items()}
+    return data, Options(**{name: given[name] for name in shared_names if name in given}, extra=extra)
