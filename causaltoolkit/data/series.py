@@ -126,7 +126,7 @@ class TimeSeries:
         return replace(self, notes=self.notes + notes) if notes else self
 
     def shifted(self, lag: int) -> np.ndarray:
-        """The values `lag` steps before each row; NaN where that is across a gap in time or in another run."""
+        """The values `lag` steps before each row; NaN across a gap in time or the border of a run."""
         earlier = np.full_like(self.values, np.nan)
         rows = np.flatnonzero(self.reach >= lag)
         earlier[rows] = self.values[rows - lag]
