@@ -13,6 +13,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 from causaltoolkit.errors import DataError
 
 if TYPE_CHECKING:
+    from pathlib import Path
+
     import pandas as pd
 
 Columns = Sequence[int] | np.ndarray
@@ -51,6 +53,8 @@ class TimeSeries:
         The standardized values before they were stationarized; None if nothing has changed them.
     notes
         What has been done to the data, as sentences.
+    sources
+        The files that the data came from. No output is written over them.
     """
 
     values: np.ndarray
@@ -60,6 +64,7 @@ class TimeSeries:
     times: pd.Index | None = None
     original: np.ndarray | None = None
     notes: tuple[str, ...] = ()
+    sources: tuple[Path, ...] = ()
 
     def __post_init__(self) -> None:
         if self.values.shape != (len(self.runs), len(self.names)) or len(self.steps) != len(self.runs):
