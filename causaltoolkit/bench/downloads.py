@@ -1,0 +1,49 @@
+"""The public data files: where they are kept, and fetching them when the user asks."""
+
+import csv
+import os
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+
+import pooch
+
+from causaltoolkit.errors import DataError
+
+
+@cache
+def catalogue() -> dict[str, dict[str, str]]:
+    """For each file's name, its ``url`` and ``sha256``."""
+    with Path(__file__).with_name("public_files.csv").open(encoding="utf-8") as listing:
+        return {row["file"]: row for row in csv.DictReader(listing)}
+
+
+def data_folder() -> Path:
+    """The folder that ``CAUSALTOOLKIT_DATA`` names, or else the user's cache."""
+    return Path(os.environ.get("CAUSALTOOLKIT_DATA") or pooch.os_cache("causaltoolkit")).expanduser()
+
+
+def absent(names: Iterable[str]) -> list[str]:
+    """Those of the files that are not in the data folder."""
+    return [name for name in names if not (data_folder() / name).is_file()]
+
+
+def public_file(name: str) -> Path:
+    """The path of a file in the data folder, checked against its hash. Never touches the network."""
+    path = data_folder() / name
+    if absent([name]):
+        raise DataError(f"{path} is missing. Run the harness with --download, or set CAUSALTOOLKIT_DATA.")
+    if pooch.file_hash(str(path)) != catalogue()[name]["sha256"]:
+        raise DataError(f"{path} is not the published file: its hash differs. Remove it and use --download.")
+    return path
+
+
+def download(names: Iterable[str]) -> None:
+    """Fetch the files that are absent. One that fails its hash is not kept."""
+    pooch.get_logger().setLevel("WARNING")
+    for name in absent(names):
+        path, entry = data_folder() / name, catalogue()[name]
+        try:
+            pooch.retrieve(entry["url"], f"sha256:{entry['sha256']}", fname=path.name, path=path.parent)
+        except (OSError, ValueError) as error:
+            raise DataError(f"Cannot download {name} from {entry['url']}: {error}") from error
