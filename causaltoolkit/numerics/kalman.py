@@ -1,0 +1,39 @@
+"""The kernel Kalman filter of Zhu, Chen & Príncipe (2014), in a finite feature space.
+
+The state is the embedding of a series' recent past. It moves by a conditional embedding operator,
+with process noise ``q I``, and is observed with noise ``r I``. Only the ratio r/q matters. At r = 0
+the state is the last observation, and a prediction from it is kernel ridge regression.
+"""
+
+import numpy as np
+
+
+def filter_states(
+    features: np.ndarray, transition: np.ndarray, noise_ratio: float, history: np.ndarray
+) -> np.ndarray:
+    """For each row, the state of a filter that was started ``history[row]`` rows before it.
+
+    Parameters
+    ----------
+    features
+        The observations in feature space, (rows, features). Leading batch axes are allowed.
+    transition
+        The operator: ``state @ transition`` predicts the next state.
+    noise_ratio
+        r/q. A filter starts from its first observation, with covariance ``q I``.
+    history
+        It may grow by one from a row to the next, and is 0 in the first row and after a gap.
+    """
+    if noise_ratio == 0:
+        return features
+    identity = np.eye(features.shape[-1])
+    covariance = identity
+    states, observed = features.copy(), features[..., 1:, :]
+    # The gains do not depend on the observations, so each step advances every row's filter at once.
+    for step in range(1, history.max() + 1):
+        predicted = transition.mT @ covariance @ transition + identity
+        trust = noise_ratio * np.linalg.inv(predicted + noise_ratio * identity)  # I minus the gain
+        covariance = noise_ratio * (identity - trust)
+        updated = (states[..., :-1, :] @ transition - observed) @ trust + observed
+        np.copyto(states[..., 1:, :], updated, where=history[1:, None] >= step)
+    return states

@@ -1,0 +1,65 @@
+"""Gaussian kernels and their finite feature maps."""
+
+import numpy as np
+from scipy.linalg import eigh
+
+# Added to the landmarks' Gram matrix, which is singular when the kernel is wide or landmarks repeat.
+JITTER = 1e-6
+
+
+def squared_distances(points: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """Between the rows of two arrays, which may have leading batch axes."""
+    distances = points @ (-2 * others.mT)
+    distances += (points * points).sum(axis=-1)[..., :, None]
+    distances += (others * others).sum(axis=-1)[..., None, :]
+    return distances
+
+
+def median_heuristic(distances: np.ndarray) -> float:
+    """The γ of ``exp(-γ d²)`` from squared distances. Ties are left out, or the median could be 0."""
+    apart = distances[distances > 1e-9 * distances.max() + 1e-12]
+    if apart.size == 0:
+        return 1.0
+    return 1.0 / np.partition(apart, apart.size // 2)[apart.size // 2]
+
+
+def choose_landmarks(points: np.ndarray, count: int) -> np.ndarray:
+    """The row numbers of up to `count` landmarks, spread over the rows.
+
+    Rows far from the origin weigh more, so that rare spikes get landmarks. The choice takes no random
+    numbers, and does not depend on the order or the signs of the columns.
+    """
+    if len(points) <= count:
+        return np.arange(len(points))
+    weights = np.cumsum(np.einsum("ij,ij->i", points, points) + points.shape[1])
+    return np.searchsorted(weights, (np.arange(count) + 0.5) * (weights[-1] / count))
+
+
+def principal_features(kernel: np.ndarray, gram: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Centred Nyström features with orthogonal columns, and their squared norms in rising order.
+
+    `kernel` is between the points and the landmarks, `gram` among the landmarks. Inner products of
+    the features approximate the centred kernel. Since the columns are orthogonal, a ridge regression
+    on them takes no further solve, whatever its penalty.
+    """
+    centred = kernel - np.full(len(kernel), 1 / len(kernel)) @ kernel
+    spectrum, axes = eigh(centred.T @ centred, gram + JITTER * np.eye(len(gram)), check_finite=False)
+    return centred @ axes, np.maximum(spectrum, 0.0)
+
+
+def draw_waves(
+    dimension: int, count: int, gamma: float | np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    """Random Fourier features of ``exp(-γ d²)``: a column of frequencies for each, its phase in the last row."""
+    frequencies = np.sqrt(2 * gamma) * rng.standard_normal((dimension, count))
+    return np.vstack([frequencies, rng.uniform(0, 2 * np.pi, count)])
+
+
+def mean_embedding(points: np.ndarray, waves: np.ndarray) -> np.ndarray:
+    """The mean over `points` of the random Fourier features that `draw_waves` gave."""
+    total = np.zeros(waves.shape[1])
+    for start in range(0, len(points), 4096):
+        angles = points[start : start + 4096] @ waves[:-1] + waves[-1]
+        # NumPy's cosine is many times faster in single precision, which is all that a forest reads.
+        total += np.cos(angles.astype(np.float32)).sum(axis=0, dtype=float)
+    return total / len(points)

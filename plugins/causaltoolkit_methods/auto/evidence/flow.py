@@ -1,0 +1,53 @@
+"""Does the cause's value between two samples explain the effect's change between them?
+
+In a coarsely sampled continuous system the effect responds within one step, so lags alone miss most of it.
+"""
+
+import numpy as np
+
+from causaltoolkit_methods.auto.evidence.products import ProductSearch
+from causaltoolkit_methods.auto.evidence.pursuit import Dictionary, Pursuit, unit
+from causaltoolkit_methods.auto.evidence.summaries import Measures, spans
+from causaltoolkit_methods.auto.evidence.timeline import Timeline
+
+SPANS = [(1, 2), (2, 3), (3, 7)]
+
+
+class FlowModel:
+    """Regresses each variable on its last values and on the others halfway through the step."""
+
+    def __init__(self, timeline: Timeline) -> None:
+        values, back = timeline.values, timeline.back
+        now, before = back(values, 0), back(values, 1)
+        curves = [back(timeline.waves[k], 0) + back(timeline.waves[k], 1) for k in (2, 1, 3)]
+        scale = np.sqrt(len(timeline.rows))
+        halfway = (scale * unit(now + before)).clip(-4, 4)
+        self.dictionary = Dictionary([now + before, now - before, timeline.cause(values, 2), *curves, halfway**2])
+        self.factors = halfway[:, None]
+        self.before = before.clip(-4, 4)
+        self.response = unit(now)
+        self.own = unit(timeline.past(values, min(2, timeline.order)))
+
+    def measure(self, targets: np.ndarray) -> Measures:
+        n, width = self.dictionary.n_variables, self.dictionary.width
+        room = int(np.clip(self.dictionary.n_rows // 10, 1, 12))
+        pursuit = Pursuit(self.dictionary, targets, self.response[targets], self.own[targets], room)
+        is_own = np.repeat(np.arange(n), width) == targets[:, None]
+        prices = np.where(is_own, np.inf, 2 * np.log(width * n) + 1)
+        products = ProductSearch(pursuit, self.factors, self.before[targets])
+        first_products = products.strongest()
+        active = np.arange(len(targets))
+        while len(active):
+            active = pursuit.accept_best(active, [pursuit.best_column(active, prices, 0), products.offer(active)])
+        test = pursuit.test(pursuit.response[:, None])
+        single, signs = test.single[..., 0, :], test.stepwise[..., 0, :]
+        steps = spans(test, 0, SPANS)
+        pair = [
+            np.abs(single[..., [0, 1, 3, 4, 6]]),
+            steps,
+            signs[..., :1] * signs[..., 1:3] * steps[..., :2],
+            np.sqrt(test.chosen),
+            *first_products,
+            *products.strongest(),
+        ]
+        return {"pair": np.dstack(pair), "slope": single[..., 0], "noise": pursuit.noise * len(self.response[0])}

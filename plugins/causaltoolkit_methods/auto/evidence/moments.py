@@ -1,0 +1,81 @@
+"""Correlations, asymmetries and the character of each series: evidence that needs no fitted model."""
+
+import numpy as np
+
+from causaltoolkit_methods.auto.evidence.dense import partial_correlations
+from causaltoolkit_methods.auto.evidence.pursuit import unit
+from causaltoolkit_methods.auto.evidence.timeline import Timeline
+
+
+def fisher(correlations: np.ndarray, n_rows: int) -> np.ndarray:
+    return np.arctanh(correlations.clip(-0.99999, 0.99999)) * np.sqrt(n_rows)
+
+
+def lead_lag(timeline: Timeline, by_row: np.ndarray, last: int) -> np.ndarray:
+    """Z-scores of the correlations at lags 0 to `last`, as (effects, causes, lags)."""
+    columns = unit(by_row)
+    correlations = timeline.cross_products(timeline.spread(columns), columns, 0, last)
+    correlations[timeline.horizon + 1 :] = 0
+    return fisher(correlations, by_row.shape[1]).transpose(1, 2, 0)
+
+
+def same_step(by_row: np.ndarray) -> np.ndarray:
+    """Z-scores of the partial correlations."""
+    return fisher(partial_correlations(unit(by_row)), by_row.shape[1])
+
+
+def asymmetries(by_row: np.ndarray) -> list[np.ndarray]:
+    """Hints of direction within one step: an effect is closer to Gaussian than its cause.
+
+    After Hyvärinen and Smith (2013), with the sign of a skew taken from the variable's neighbours too.
+    """
+    n_rows = by_row.shape[1]
+    values = (unit(by_row) * np.sqrt(n_rows)).clip(-5, 5)
+    correlation = values @ values.T / n_rows
+    orientation = np.sign(correlation)
+    even = np.sqrt(1 + values**2)  # a square that outliers cannot dominate
+    lean = values @ (even - even.mean(axis=1, keepdims=True)).T / n_rows
+    skew = lean.diagonal()
+    pooled = np.tanh((correlation * np.sqrt(np.abs(correlation))) @ skew * np.sqrt(n_rows))
+    apart = np.sqrt((1 - correlation**2).clip(1e-3) / n_rows)
+    # What the cause's size says about the effect, beyond what a line through the cause would.
+    excess = (lean - correlation * skew) / apart * orientation
+    odd = values @ np.tanh(values).T / n_rows
+    tails = (odd - correlation * odd.diagonal()) / apart * orientation
+    return [4 * excess * pooled, 4 * excess * np.tanh(2 * skew * np.sqrt(n_rows)), 4 * np.abs(excess), 4 * tails]
+
+
+def shape(by_row: np.ndarray) -> list[np.ndarray]:
+    """Each variable's skewness, kurtosis and a sturdier measure of its tails."""
+    values = unit(by_row) * np.sqrt(by_row.shape[1])
+    squares = values * values
+    return [
+        np.abs((squares * values).mean(axis=1)),
+        np.log((squares * squares).mean(axis=1) + 0.1),
+        np.abs(values).mean(axis=1),
+    ]
+
+
+def memory(timeline: Timeline) -> list[np.ndarray]:
+    """Each variable's autocorrelations, its share of ties, and how much stationarizing changed it."""
+    now, original = unit(timeline.back(timeline.values, 0)), unit(timeline.back(timeline.original, 0))
+    acf = [np.vecdot(now, unit(timeline.back(timeline.values, lag))) for lag in (1, 2, 3, 6)]
+    ordered = np.sort(timeline.back(timeline.ranks, 0), axis=1)
+    return [
+        *acf,
+        np.log(1.001 - acf[0]),
+        (acf[1] - acf[0] ** 2) / (1.001 - acf[0] ** 2),
+        (np.diff(ordered, axis=1) == 0).mean(axis=1),
+        np.vecdot(now, original),
+        np.vecdot(original, unit(timeline.back(timeline.original, 1))),
+    ]
+
+
+def common_factor(by_row: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each variable's loading on the first principal component, and the correlations that it leaves."""
+    columns = unit(by_row)
+    correlation = columns @ columns.T
+    variances, vectors = np.linalg.eigh(correlation)
+    # Less the variance that chance alone would give the first component.
+    loading = vectors[:, -1] * np.sqrt(max(variances[-1] - variances[:-1].mean(), 0))
+    return np.abs(loading), fisher(correlation - np.outer(loading, loading), by_row.shape[1])

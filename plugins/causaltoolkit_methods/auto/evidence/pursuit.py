@@ -1,0 +1,191 @@
+"""Greedy regression of many targets at once, and tests of each cause given the other chosen terms."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+# Columns have length 1. This ridge makes collinear ones harmless and bounds the evidence in exact data.
+RIDGE = 1e-7
+
+
+def unit(columns: np.ndarray) -> np.ndarray:
+    """Centre along the last axis and scale to length 1. A constant becomes 0."""
+    centred = columns - columns.mean(axis=-1, keepdims=True)
+    length = np.sqrt(np.vecdot(centred, centred))[..., None]
+    centred *= np.where(length > 1e-7, 1 / np.maximum(length, 1e-7), 0.0)
+    return centred
+
+
+class Dictionary:
+    """The same few functions of each variable, as (variables, functions, rows)."""
+
+    def __init__(self, columns: list[np.ndarray]) -> None:
+        self.columns = np.empty((len(columns[0]), len(columns), columns[0].shape[1]))
+        for place, column in enumerate(columns):
+            self.columns[:, place] = unit(column)
+        self.n_variables, self.width, self.n_rows = self.columns.shape
+        self.flat = self.columns.reshape(-1, self.n_rows)
+        self.grams = self.columns @ self.columns.mT
+
+
+@dataclass(frozen=True)
+class Offer:
+    """Terms on offer to each target: (targets, terms, rows) columns, the two variables that each is made
+    of, a tag for its kind, and the chi-square that it must beat."""
+
+    columns: np.ndarray
+    owners: np.ndarray
+    tag: int
+    price: float | np.ndarray
+
+
+@dataclass(frozen=True)
+class BlockTest:
+    """Each cause's block of columns against each target, as (targets, causes, responses, ...).
+
+    `single` is the signed z-score of each column alone, `stepwise` its sign when added after the columns
+    before it, and `cumulative` the likelihood-ratio statistic of the columns up to it. `chosen` is that
+    statistic for the cause's chosen terms.
+    """
+
+    single: np.ndarray
+    stepwise: np.ndarray
+    cumulative: np.ndarray
+    chosen: np.ndarray
+
+
+class Pursuit:
+    """Orthogonal least squares that grows a small model for each of `targets`."""
+
+    def __init__(
+        self, dictionary: Dictionary, targets: np.ndarray, response: np.ndarray, forced: np.ndarray, room: int
+    ) -> None:
+        count, n_forced, n_rows = forced.shape
+        self.dictionary, self.targets, self.response = dictionary, targets, response
+        self.capacity = n_forced + room
+        self.basis = np.zeros((count, self.capacity, n_rows))
+        self.loadings = np.zeros((count, self.capacity, len(dictionary.flat)))  # basis · dictionary
+        self.triangle = np.tile(np.eye(self.capacity), (count, 1, 1))  # terms = triangle @ basis
+        self.owners = np.full((count, self.capacity, 2), -1)
+        self.tags = np.full((count, self.capacity), -1)
+        self.sizes = np.full(count, n_forced)
+
+        root = np.linalg.cholesky(forced @ forced.mT + 1e-3 * RIDGE * np.eye(n_forced))
+        basis = np.linalg.inv(root) @ forced
+        self.basis[:, :n_forced] = basis
+        loadings = (basis.reshape(-1, n_rows) @ dictionary.flat.T).reshape(count, n_forced, -1)
+        self.loadings[:, :n_forced] = loadings
+        self.residual = response - (np.matvec(basis, response)[:, None] @ basis)[:, 0]
+        self._overlap = self.residual @ dictionary.flat.T
+        self._unexplained = (1 - np.square(loadings).sum(axis=1)).clip(0)
+
+    @property
+    def freedom(self) -> np.ndarray:
+        return np.maximum(self.dictionary.n_rows - 1 - self.sizes, 2)
+
+    @property
+    def noise(self) -> np.ndarray:
+        """Each target's residual variance."""
+        return (np.vecdot(self.residual, self.residual) + RIDGE) / self.freedom
+
+    def best_column(self, active: np.ndarray, prices: np.ndarray, tag: int) -> Offer:
+        """The dictionary's best column for each active target. `prices` is (targets, columns)."""
+        gains = self._overlap[active] ** 2 / (self._unexplained[active] + RIDGE) / self.noise[active, None]
+        best = (gains - prices[active]).argmax(axis=1)
+        owners = np.repeat(best // self.dictionary.width, 2).reshape(-1, 1, 2)
+        return Offer(self.dictionary.flat[best, None], owners, tag, prices[active, best, None])
+
+    def accept_best(self, active: np.ndarray, offers: list[Offer]) -> np.ndarray:
+        """Give each active target the term that beats its price by most. Return the targets that took one."""
+        columns = np.concatenate([offer.columns for offer in offers], axis=1)
+        basis = self.basis[active, : self.sizes[active].max()]
+        shared = columns @ basis.mT
+        novelty = (np.vecdot(columns, columns) - np.vecdot(shared, shared)).clip(0) + RIDGE
+        gains = np.matvec(columns, self.residual[active]) ** 2 / novelty / self.noise[active, None]
+        gains -= np.hstack([np.broadcast_to(offer.price, offer.owners.shape[:2]) for offer in offers])
+        takers = np.flatnonzero((gains.max(axis=1) > 0) & (self.sizes[active] < self.capacity))
+        if len(takers) == 0:
+            return takers
+        best, active = gains[takers].argmax(axis=1), active[takers]
+        shared, place = shared[takers, best], self.sizes[active]
+        fresh = columns[takers, best] - np.vecmat(shared, basis[takers])
+        length = np.sqrt(np.vecdot(fresh, fresh) + 1e-3 * RIDGE)
+        fresh /= length[:, None]
+
+        self.basis[active, place] = fresh
+        self.triangle[active, place, : shared.shape[1]] = shared
+        self.triangle[active, place, place] = length
+        self.owners[active, place] = np.concatenate([offer.owners for offer in offers], axis=1)[takers, best]
+        self.tags[active, place] = np.array([o.tag for o in offers for _ in range(o.owners.shape[1])])[best]
+        self.sizes[active] += 1
+        loadings = self.loadings[active, place] = fresh @ self.dictionary.flat.T
+        weight = np.vecdot(fresh, self.residual[active])[:, None]
+        self.residual[active] -= weight * fresh
+        self._overlap[active] -= weight * loadings
+        self._unexplained[active] = (self._unexplained[active] - loadings**2).clip(0)
+        return active
+
+    def _duals(self) -> np.ndarray:
+        """For each term, the direction in the basis that only this term supplies."""
+        used = self.sizes.max()
+        duals = np.linalg.inv(self.triangle[:, :used, :used]).mT
+        return duals / np.sqrt(np.vecdot(duals, duals))[..., None]
+
+    def term_scores(self) -> np.ndarray:
+        """The z-score of each chosen term given all the others, as (targets, terms)."""
+        weights = np.matvec(self.basis[:, : self.sizes.max()], self.response)
+        return np.matvec(self._duals(), weights) / np.sqrt(self.noise)[:, None]
+
+    def test(self, responses: np.ndarray) -> BlockTest:
+        """Test every cause's block, given the chosen terms that do not involve that cause.
+
+        `responses` is (targets, responses, rows).
+        """
+        count, n_responses, n_rows = responses.shape
+        n, width, used = self.dictionary.n_variables, self.dictionary.width, self.sizes.max()
+        # One Gram matrix of [block, responses] for each pair, less what the basis explains of it.
+        gram = np.zeros((count, n, width + n_responses, width + n_responses))
+        gram[..., :width, :width] = self.dictionary.grams
+        overlap = (responses.reshape(-1, n_rows) @ self.dictionary.flat.T).reshape(count, -1, n, width)
+        gram[..., width:, :width] = overlap.swapaxes(1, 2)
+        gram[..., width:, width:] = (responses @ responses.mT)[:, None]
+        loadings = np.empty((count, n, used, width + n_responses))
+        loadings[..., :width] = self.loadings[:, :used].reshape(count, used, n, width).swapaxes(1, 2)
+        loadings[..., width:] = (self.basis[:, :used] @ responses.mT)[:, None]
+        gram -= np.ascontiguousarray(loadings.mT) @ loadings
+
+        # Hand back what a cause's own chosen terms took.
+        owned = (self.owners[:, None, :used] == np.arange(n)[:, None, None]).any(axis=-1)
+        owned[np.arange(count), self.targets] = False
+        target, cause = np.nonzero(owned.any(axis=-1))
+        returned = np.zeros((count, n, n_responses))
+        if len(target):
+            duals = self._duals()[target] * owned[target, cause, :, None]
+            root = np.linalg.cholesky(duals @ duals.mT + (1e-12 + ~owned[target, cause, None]) * np.eye(used))
+            taken = np.linalg.inv(root) @ duals @ loadings[target, cause]
+            gram[target, cause] += taken.mT @ taken
+            returned[target, cause] = np.square(taken[..., width:]).sum(axis=1)
+
+        diagonal = np.einsum("...ii->...i", gram)
+        diagonal += RIDGE
+        total = diagonal[..., width:, None].copy()
+        diagonal[..., width:] += 1  # only the rows of the responses are needed, so keep them from failing
+        freedom = (self.freedom[:, None] + owned.sum(axis=-1))[..., None, None]
+
+        def statistic(share: np.ndarray) -> np.ndarray:
+            return -freedom * np.log1p(-share.clip(0, 1 - 1e-6))
+
+        alone = gram[..., width:, :width]
+        single = np.sign(alone) * np.sqrt(statistic(alone**2 / diagonal[..., None, :width] / total))
+        steps = np.linalg.cholesky(gram)[..., width:, :width]
+        cumulative = statistic(np.cumsum(steps**2, axis=-1) / total)
+        return BlockTest(single, np.sign(steps), cumulative, statistic(returned[..., None] / total)[..., 0])
+
+
+def chunks(dictionary: Dictionary) -> list[np.ndarray]:
+    """Groups of targets small enough that a Pursuit of one group stays near 200 MB."""
+    n = dictionary.n_variables
+    cells_per_target = 60 * dictionary.n_rows + 5 * n * (dictionary.width + 2) ** 2
+    return np.array_split(np.arange(n), min(n, 1 + n * cells_per_target // 25_000_000))
