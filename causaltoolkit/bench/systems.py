@@ -57,11 +57,11 @@ def triple(length: int, shape: str, linear: bool, rng: np.random.Generator) -> t
     return standardize(np.column_stack([first, second, third])[BURN_IN:, order]), truth[np.ix_(order, order)]
 
 
-def lagged_pair(length: int, rng: np.random.Generator, strength: float = 0.3) -> np.ndarray:
-    """Two AR(0.5) series; the first drives the second one step later."""
+def lagged_pair(length: int, rng: np.random.Generator, strength: float = 0.3, lag: int = 1) -> np.ndarray:
+    """Two AR(0.5) series; the first drives the second `lag` steps later."""
     noise = rng.standard_normal((2, BURN_IN + length))
     cause = _remember(noise[0], 0.5)
-    effect = _remember(strength * _delay(cause, 1) + noise[1], 0.5)
+    effect = _remember(strength * _delay(cause, lag) + noise[1], 0.5)
     return standardize(np.column_stack([cause, effect])[BURN_IN:])
 
 
@@ -71,6 +71,20 @@ def variance_pair(length: int, rng: np.random.Generator) -> np.ndarray:
     cause = _remember(noise[0], 0.5)
     effect = _remember(np.where(_delay(cause, 1) > 0, 2.0, 1.0) * noise[1], 0.5)
     return standardize(np.column_stack([cause, effect])[BURN_IN:])
+
+
+def cointegrated_pair(length: int, rng: np.random.Generator) -> np.ndarray:
+    """A random walk, and a series that closes 30% of its distance from the walk at each step."""
+    noise = rng.standard_normal((2, BURN_IN + length))
+    cause = noise[0].cumsum()
+    effect = _remember(0.3 * _delay(cause, 1) + noise[1], 0.7)
+    return standardize(np.column_stack([cause, effect])[BURN_IN:])
+
+
+def independent(length: int, n_variables: int, rng: np.random.Generator) -> np.ndarray:
+    """Unlinked AR(1) series, each with a memory of its own from -0.5 to 0.9."""
+    noise = rng.standard_normal((n_variables, BURN_IN + length))
+    return np.column_stack([_remember(shocks, rng.uniform(-0.5, 0.9)) for shocks in noise])[BURN_IN:]
 
 
 def lorenz96(

@@ -1,0 +1,1 @@
+"""Comparisons with outside tools, and speed. Run them from the repository's root with ``python -m``."""

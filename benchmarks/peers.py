@@ -1,0 +1,121 @@
+"""Outside tools as plugins, so that the harness scores them like any other method.
+
+Each keeps its library's defaults unless a comment says why not. The tests among them hand their p-values
+to the core, which controls the false discovery rate at 5% as it does for ours.
+"""
+
+import warnings
+from importlib.metadata import version
+from importlib.util import find_spec
+
+import numpy as np
+
+from causaltoolkit import Evidence, MethodInfo, Options, TimeSeries, hookimpl, register
+
+# Their users would run them on the data as they are.
+PRESET = {"stationarize": False}
+
+
+def longest_lag(series: TimeSeries, options: Options, most: int, rows_per_coefficient: int) -> int:
+    """The user's `max_lag`, or as many lags up to `most` as the rows and the length of a run afford."""
+    by_rows = series.n_rows // (rows_per_coefficient * series.n_variables)
+    by_run = series.n_rows // series.n_runs // 4
+    return options.max_lag or max(1, min(most, by_rows, by_run))
+
+
+def end_to_end(series: TimeSeries) -> np.ndarray:
+    """The complete rows as one array: all that a tool without runs and gaps can take."""
+    return series.values[~np.isnan(series.values).any(axis=1)]
+
+
+class StatsmodelsVar:
+    """A VAR with its order chosen by AIC, and the F-test of ``test_causality`` for every pair."""
+
+    library = "statsmodels"
+
+    @hookimpl
+    def describe(self) -> MethodInfo:
+        return MethodInfo("statsmodels_var", f"VAR Granger test of statsmodels {version(self.library)}")
+
+    @hookimpl
+    def find_evidence(self, series: TimeSeries, options: Options) -> Evidence:
+        from scipy.stats import f
+        from statsmodels.tsa.vector_ar.var_model import VAR
+
+        model, n = VAR(end_to_end(series)), series.n_variables
+        most = longest_lag(series, options, most=10, rows_per_coefficient=5)
+        order = options.lag or (max(1, model.select_order(most).aic) if most > 1 else 1)
+        fit = model.fit(order)
+
+        # test_causality builds the covariance of all coefficients anew for each pair, which would take hours
+        # on 100 variables. This is the same statistic from the same fit.
+        inverse_gram = np.linalg.inv(fit.endog_lagged.T @ fit.endog_lagged)
+        wald = np.empty((n, n))
+        for cause in range(n):
+            rows = 1 + cause + n * np.arange(order)
+            weights = fit.params[rows]
+            wald[cause] = (weights * np.linalg.solve(inverse_gram[np.ix_(rows, rows)], weights)).sum(axis=0)
+        statistic = wald / np.diag(fit.sigma_u) / order
+        return Evidence(p_values=f.sf(statistic, order, n * fit.df_resid), scores=statistic)
+
+
+class Pcmci:
+    """PCMCI with partial correlation. A pair's p-value is its smallest over the lags, times their number."""
+
+    library = "tigramite"
+
+    @hookimpl
+    def describe(self) -> MethodInfo:
+        summary = f"PCMCI with ParCorr of tigramite {version(self.library)}"
+        return MethodInfo("pcmci", summary, max_variables=50)  # 100 variables take minutes
+
+    @hookimpl
+    def find_evidence(self, series: TimeSeries, options: Options) -> Evidence:
+        from tigramite.data_processing import DataFrame
+        from tigramite.independence_tests.parcorr import ParCorr
+        from tigramite.pcmci import PCMCI
+
+        missing = 999.0  # far outside standardized data
+        values = np.nan_to_num(series.values, nan=missing)
+        runs = dict(enumerate(np.split(values, np.flatnonzero(series.reach == 0)[1:])))
+        most = options.max_lag or max(1, min(5, series.n_rows // len(runs) // 8))
+        with warnings.catch_warnings(action="ignore"):
+            flag = missing if np.isnan(series.values).any() else None
+            frame = DataFrame(runs, analysis_mode="multiple", missing_flag=flag)
+            # The default tau_max of 1 would miss every longer delay.
+            found = PCMCI(frame, ParCorr()).run_pcmci(tau_min=1, tau_max=most, pc_alpha=0.05)
+        p_values = np.nan_to_num(found["p_matrix"][:, :, 1:], nan=1.0).min(axis=2)
+        return Evidence(p_values=(most * p_values).clip(max=1), scores=-np.log10(p_values.clip(1e-300)))
+
+
+class VarLingam:
+    """VARLiNGAM. A link is any coefficient that survives its pruning, same-step ones included."""
+
+    library = "lingam"
+
+    @hookimpl
+    def describe(self) -> MethodInfo:
+        summary = f"VARLiNGAM of lingam {version(self.library)}"
+        return MethodInfo("varlingam", summary, max_variables=50)  # 100 variables take minutes
+
+    @hookimpl
+    def find_evidence(self, series: TimeSeries, options: Options) -> Evidence:
+        from lingam import VARLiNGAM
+
+        # BIC chooses the order. The default of at most 1 would miss every longer delay.
+        most = longest_lag(series, options, most=5, rows_per_coefficient=5)
+        with warnings.catch_warnings(action="ignore"):
+            fit = VARLiNGAM(lags=most, random_state=options.seed).fit(end_to_end(series))
+        strength = np.abs(fit.adjacency_matrices_).max(axis=0).T  # theirs is [lag, effect, cause]
+        return Evidence(links=strength > 0, scores=strength)
+
+
+PEERS = (StatsmodelsVar(), Pcmci(), VarLingam())
+
+
+def register_peers() -> list[str]:
+    """Register the peers whose libraries are installed, and return their names."""
+    installed = [peer for peer in PEERS if find_spec(peer.library)]
+    for peer in installed:
+        register(peer)
+    return [peer.describe().name for peer in installed]

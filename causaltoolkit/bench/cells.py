@@ -1,0 +1,103 @@
+"""A cell holds one method's answers on one data set. Each is a file, so runs resume and can be added to."""
+
+import json
+import re
+from dataclasses import dataclass, field, fields
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+from zipfile import BadZipFile
+
+import numpy as np
+
+from causaltoolkit.bench.metrics import PAIR
+from causaltoolkit.errors import DataError
+from causaltoolkit.output import whole_file
+
+FORMAT_VERSION = 1
+
+
+@dataclass
+class Answers:
+    """The answers to consecutive samples.
+
+    Attributes
+    ----------
+    pairs
+        The records that the metrics read.
+    seconds
+        The processor time that each sample took.
+    failures
+        The reason for each sample that got no answer.
+    n_skipped
+        How many of those were past a size limit that the method states.
+    """
+
+    pairs: np.ndarray = field(default_factory=lambda: np.zeros(0, PAIR))
+    seconds: list[float] = field(default_factory=list)
+    failures: list[str] = field(default_factory=list)
+    n_skipped: int = 0
+    is_classifier: bool = False
+
+    def __len__(self) -> int:
+        return len(self.seconds)
+
+    def extend(self, more: "Answers") -> None:
+        self.pairs = np.concatenate([self.pairs, more.pairs])
+        self.seconds += more.seconds
+        self.failures += more.failures
+        self.n_skipped += more.n_skipped
+        self.is_classifier |= more.is_classifier
+
+
+@dataclass
+class Cell:
+    """`Answers`, who gave them, to what, and with which options and versions."""
+
+    label: str
+    replica: int
+    data_set: str
+    method_fingerprint: str
+    data_fingerprint: str
+    n_seeds: int
+    settings: dict[str, Any]
+    answers: Answers = field(default_factory=Answers)
+
+    @property
+    def file_name(self) -> str:
+        return file_stem(self.label, self.replica, self.data_set) + ".npz"
+
+    def save(self, folder: Path) -> None:
+        header = {
+            "format_version": FORMAT_VERSION,
+            "cell": _all_but(self, "answers"),
+            "answers": _all_but(self.answers, "pairs"),
+        }
+        with whole_file(folder / self.file_name) as draft, draft.open("wb") as file:
+            np.savez_compressed(file, header=json.dumps(header).encode(), pairs=self.answers.pairs)
+
+    @classmethod
+    def load(cls, path: Path) -> "Cell":
+        try:
+            with path.open("rb") as stream, np.load(stream, allow_pickle=False) as file:
+                header, pairs = json.loads(file["header"].item()), file["pairs"]
+            if header["format_version"] <= FORMAT_VERSION:
+                return cls(**header["cell"], answers=Answers(pairs, **header["answers"]))
+        except (OSError, ValueError, KeyError, TypeError, EOFError, BadZipFile) as error:
+            raise DataError(f"{path} is not a benchmark cell. Remove it and run again.") from error
+        raise DataError(f"{path} was saved by a later causaltoolkit. Upgrade, or choose another --out.")
+
+
+def load_cells(folder: Path) -> list[Cell]:
+    """Every cell in the folder. Names that start with a dot are drafts."""
+    return [Cell.load(path) for path in sorted(folder.glob("[!.]*.npz"))]
+
+
+def file_stem(*parts: object) -> str:
+    """A readable file name that differs whenever the parts do."""
+    readable = re.sub(r"[^A-Za-z0-9]+", "_", " ".join(map(str, parts)))[:100]
+    return f"{readable}-{sha256(repr(parts).encode()).hexdigest()[:8]}"
+
+
+def _all_but(record: Any, left_out: str) -> dict[str, Any]:
+    return {item.name: getattr(record, item.name) for item in fields(record) if item.name != left_out}

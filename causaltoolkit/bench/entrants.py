@@ -1,0 +1,115 @@
+"""Who is scored: a method with its options, under the label that the tables show."""
+
+import inspect
+import re
+import sys
+from ast import literal_eval
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from hashlib import sha256
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import causaltoolkit as toolkit
+from causaltoolkit import registry
+from causaltoolkit.errors import OptionError, PluginError
+from causaltoolkit.options import Options, split_options
+
+BASELINE = "always no causation"
+SPELLING = re.compile(r"(?:(?P<label>[\w-]+)=)?(?P<method>[^:=]+)(?P<options>(?::\w+=.+)?)")
+
+
+@dataclass(frozen=True)
+class Entrant:
+    """One row of the tables, or one retrained model's share of a row.
+
+    Attributes
+    ----------
+    method
+        The registered name; None for the baseline.
+    training
+        The options with which to train a model first; None to use the shipped one.
+    replica
+        Which of several retrained models this is, counted from 1; otherwise 0.
+    plugin
+        The method's plugin, for workers that cannot find it by name.
+    fault
+        Why the method cannot run at all, if so.
+    """
+
+    label: str
+    method: str | None = None
+    options: Mapping[str, Any] = field(default_factory=dict)
+    training: Mapping[str, Any] | None = None
+    replica: int = 0
+    plugin: Any = None
+    fault: str = ""
+
+    def retrained(self, times: int) -> list["Entrant"]:
+        """Replicas with fresh training data; none for a method that does not learn."""
+        if self.method is None or self.fault or not registry.get(self.method).hook.train.get_hookimpls():
+            return []
+        label, training = f"{self.label} (retrained)", self.training or {}
+        return [replace(self, label=label, training=training, replica=n + 1) for n in range(times)]
+
+    def fingerprint(self) -> str:
+        """Changes with the options, the model file and the code, so that stale answers are not resumed."""
+        files = _package_files(toolkit) + _package_files(self.plugin)
+        if Path(str(self.options.get("model"))).expanduser().is_file():
+            files.append(Path(self.options["model"]).expanduser())
+        stamps = [(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in files]
+        described = (version("causaltoolkit"), self.method, self.options, self.training, self.fault, stamps)
+        return sha256(repr(described).encode()).hexdigest()[:16]
+
+
+def parse(text: str, presets: Mapping[str, Mapping[str, Any]]) -> Entrant:
+    """The entrant written as ``[LABEL=]METHOD[:OPTION=VALUE]...``. `presets` holds options by method."""
+    if not (match := SPELLING.fullmatch(text)):
+        raise OptionError(f"Cannot read the method {text!r}. Write it like gc_var or gc_var:max_lag=3.")
+    try:
+        method = registry.get(match["method"])
+    except PluginError as error:
+        return Entrant(match["label"] or text, match["method"], fault=str(error))
+    info = method.info
+    settings = (setting.split("=", 1) for setting in re.split(r":(?=\w+=)", match["options"])[1:])
+    given = {**presets.get(info.name, {}), **{name: _value(value) for name, value in settings}}
+    split_options(given, {**info.options, **info.training_options})  # refuse a misspelt option at once
+    training = {name: value for name, value in given.items() if name in info.training_options}
+    return Entrant(
+        label=match["label"] or info.name + match["options"],
+        method=info.name,
+        options={name: value for name, value in given.items() if name not in training},
+        training=training or None,
+        plugin=method.hook.find_evidence.get_hookimpls()[0].plugin,
+    )
+
+
+def with_model(entrant: Entrant, path: Path, options: Options) -> Entrant:
+    """The entrant with the model that it asks for, trained into `path` unless that is there already."""
+    if entrant.training is None or entrant.method is None:
+        return entrant
+    if not path.exists():
+        seed = options.seed + entrant.replica
+        shared = {"seed": seed, "n_jobs": options.n_jobs, "progress": options.progress}
+        try:
+            toolkit.train(entrant.method, out=path, **shared, **entrant.training)
+        except Exception as error:
+            return replace(entrant, fault=f"Training failed: {error}")
+    return replace(entrant, options={**entrant.options, "model": path})
+
+
+def _value(text: str) -> Any:
+    try:
+        return literal_eval({"true": "True", "false": "False"}.get(text, text))
+    except (ValueError, SyntaxError):
+        return text
+
+
+def _package_files(member: Any) -> list[Path]:
+    """The code and models of the top-level package, or lone module, that defines `member`."""
+    module = inspect.getmodule(member if inspect.ismodule(member) else type(member))
+    top = sys.modules.get(module.__name__.partition(".")[0]) if module else None
+    files = [path for folder in getattr(top, "__path__", ()) for path in Path(folder).rglob("*")]
+    files = files or [Path(getattr(top, "__file__", None) or "")]
+    return sorted(path for path in files if path.suffix in (".py", ".npz"))

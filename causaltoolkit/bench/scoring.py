@@ -1,0 +1,105 @@
+"""From saved answers to the figures of the tables."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from statistics import fmean, median, stdev
+
+import numpy as np
+
+from causaltoolkit.bench.cells import Cell
+from causaltoolkit.bench.entrants import BASELINE
+from causaltoolkit.bench.suite import Column, Suite, Table
+
+
+@dataclass(frozen=True)
+class Score:
+    """One figure in one table.
+
+    Attributes
+    ----------
+    value
+        None if the method skipped every sample.
+    spread
+        The standard deviation over retrained models or, for a single model, over the seeds.
+    samples, failed
+        How many samples stand behind the value, and how many of them got no answer and count as wrong.
+    seconds
+        The median processor time for one sample, averaged over the column's data sets.
+    reason
+        The most common reason for getting no answer.
+    """
+
+    table: str
+    column: str
+    method: str
+    metric: str
+    value: float | None
+    spread: float | None
+    samples: int
+    failed: int
+    seconds: float
+    reason: str
+
+
+def score_suite(suite: Suite, cells: Iterable[Cell]) -> list[Score]:
+    """Every figure that these cells suffice for: table by table, method by method, the baseline last."""
+    by_label: dict[str, dict[int, dict[str, Cell]]] = defaultdict(lambda: defaultdict(dict))
+    for cell in cells:
+        by_label[cell.label][cell.replica][cell.data_set] = cell
+    scores = []
+    for table in suite.tables:
+        for label in sorted(by_label, key=lambda label: (label == BASELINE, label)):
+            for column in table.columns:
+                names = [data.name for data in column.data_sets]
+                replicas = [
+                    [saved[name] for name in names]
+                    for saved in by_label[label].values()
+                    if saved.keys() >= set(names)
+                ]
+                if replicas and (score := _score(table, column, replicas)):
+                    scores.append(score)
+    return scores
+
+
+def _score(table: Table, column: Column, replicas: Sequence[Sequence[Cell]]) -> Score | None:
+    answers = [cell.answers for cells in replicas for cell in cells]
+    if column.needs_probabilities and not any(part.is_classifier for part in answers):
+        return None
+    values = [_value(column, [cell.answers.pairs for cell in cells]) for cells in replicas]
+    if np.isnan(values).any():
+        return None
+    repeats = values if len(replicas) > 1 else _by_seed(column, replicas[0])
+    reasons = Counter(reason for part in answers for reason in part.failures)
+    skipped = all(part.n_skipped == len(part) for part in answers)
+    return Score(
+        table=table.key,
+        column=column.heading,
+        method=replicas[0][0].label,
+        metric=column.metric.__name__,
+        value=None if skipped else fmean(values),
+        spread=stdev(repeats) if len(repeats) > 1 and not skipped else None,
+        samples=sum(map(len, answers)),
+        failed=reasons.total(),
+        seconds=fmean(median(part.seconds) for part in answers),
+        reason=reasons.most_common(1)[0][0] if reasons else "",
+    )
+
+
+def _by_seed(column: Column, cells: Sequence[Cell]) -> list[float]:
+    n_seeds = min(cell.n_seeds for cell in cells)
+    if n_seeds == 1:
+        return []
+    parts = [cell.answers.pairs for cell in cells]
+    values = [
+        _value(column, [pairs[pairs["sample"] % n_seeds == seed] for pairs in parts])
+        for seed in range(n_seeds)
+    ]
+    return [value for value in values if not np.isnan(value)]
+
+
+def _value(column: Column, parts: Sequence[np.ndarray]) -> float:
+    """The column's metric. A data set on which it is undefined, such as AUROC without links, is left out."""
+    values = [column.metric(np.concatenate(parts))] if column.pooled else map(column.metric, parts)
+    defined = [value for value in values if not np.isnan(value)]
+    return fmean(defined) if defined else np.nan
