@@ -6,7 +6,7 @@ from causaltoolkit.bench import metrics, public_data, systems
 from causaltoolkit.bench.data_sets import recorded, simulated
 from causaltoolkit.bench.suite import Suite, Table, across, measured
 
-# Bussmann, Nys & Latré (2021), in the order of public_data.DREAM3, and the mean.
+# Bussmann et al. (2021), in the order of public_data.DREAM3, and the mean.
 NAVAR = (0.715, 0.682, 0.695, 0.599, 0.597, 0.658)
 
 

@@ -1,0 +1,79 @@
+"""The suites' data are what their tables say."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy.integrate import solve_ivp
+from statsmodels.tsa.api import VAR
+
+from causaltoolkit.bench import downloads, metrics, public_data, suites, systems
+from causaltoolkit.bench.data_sets import Sampling
+from causaltoolkit.data.examples import example
+
+BESIDE_THE_CHECKOUT = Path(__file__).parents[3] / "shared" / "data" / "public"
+
+
+@pytest.fixture
+def public_files(monkeypatch):
+    if downloads.absent(downloads.catalogue()):
+        monkeypatch.setenv("CAUSALTOOLKIT_DATA", str(BESIDE_THE_CHECKOUT))
+    if downloads.absent(downloads.catalogue()):
+        pytest.skip("the public data sets have not been downloaded")
+
+
+@pytest.mark.parametrize("suite", suites.NAMES)
+def test_every_data_set_repeats_and_fits_its_truth(suite):
+    for data in suites.get(suite).data_sets:
+        if not data.files:
+            series, truth = data.sample(1, Sampling())
+            assert truth.shape == (series.n_variables,) * 2, data.name
+            np.testing.assert_array_equal(series.values, data.sample(1, Sampling())[0].values)
+
+
+def test_windows_span_the_pair_and_come_in_both_orders():
+    data = next(data for data in suites.get("real_world").data_sets if data.name == "radiation, windows")
+    values = example("radiation").to_numpy()
+    (first, forward), (last, backward) = (data.sample(index, Sampling()) for index in (0, data.size - 1))
+    assert data.size == 60
+    assert forward[0, 1] and backward[1, 0]
+    np.testing.assert_array_equal(first.values, values[:200])
+    np.testing.assert_array_equal(last.values, values[-200:, ::-1])
+
+
+@pytest.mark.parametrize("shape", systems.TRIPLES)
+def test_a_var_recovers_the_truth_of_a_long_triple(shape):
+    values, truth = systems.triple(5000, shape, True, np.random.default_rng(0))
+    strength = np.abs(VAR(values).fit(2).coefs).max(axis=0).T
+    np.testing.assert_array_equal((strength > 0.1) & ~np.eye(3, dtype=bool), truth)
+
+
+def test_lorenz96_follows_its_equation():
+    values, truth = systems.lorenz96(np.random.default_rng(0), length=2, noise=0)
+
+    def slope(_, x):
+        return (np.roll(x, -1) - np.roll(x, 2)) * np.roll(x, 1) - x + 40
+
+    np.testing.assert_allclose(
+        values[1], solve_ivp(slope, (0, 0.1), values[0], rtol=1e-9).y[:, -1], atol=0.02
+    )
+    nudged = np.array([slope(0, values[0] + step) != slope(0, values[0]) for step in np.eye(10)])
+    np.testing.assert_array_equal(nudged & ~np.eye(10, dtype=bool), truth)
+
+
+def test_yeast_has_the_papers_rows_and_a_strong_baseline(public_files):
+    series, truth = public_data.yeast(joined=True)
+    assert (series.values.shape, truth.sum()) == ((57, 14), 27)
+    nothing = np.zeros_like(truth)
+    assert metrics.micro_f1(metrics.answered(0, truth, nothing, nothing)) == pytest.approx(67 / 88)
+    assert np.bincount(public_data.yeast(joined=False)[0].runs).tolist() == [18, 24, 17, 14]
+
+
+def test_the_other_public_data_have_their_published_shapes(public_files):
+    genes, regulation = public_data.dream3("ecoli1")
+    assert (genes.n_runs, genes.values.shape, regulation.sum()) == (46, (966, 100), 125)
+    gauges, flow = public_data.rivers()
+    assert gauges.values.shape == (1095, 3)
+    assert [gauges.names[index] for index in np.argwhere(flow)[0]] == ["Kempten", "Dillingen"]
+    regions, network = public_data.netsim(1)
+    assert (regions.values.shape, network.sum()) == ((200, 5), 5)

@@ -1,0 +1,34 @@
+"""The outside tools are wired up fairly: the right way round, and with their own p-values."""
+
+import numpy as np
+import pytest
+from statsmodels.tsa.api import VAR
+
+import causaltoolkit as toolkit
+from benchmarks.peers import PEERS, PRESET
+from causaltoolkit import registry
+from causaltoolkit.bench.systems import lagged_pair, triple
+
+
+@pytest.fixture(autouse=True)
+def with_peers(monkeypatch):
+    monkeypatch.setattr(registry, "_loaded", {})
+    for peer in PEERS:
+        toolkit.register(peer)
+
+
+@pytest.mark.parametrize("peer", PEERS, ids=lambda peer: peer.library)
+def test_a_peer_finds_an_obvious_link_in_several_runs(peer):
+    pytest.importorskip(peer.library)
+    runs = lagged_pair(600, np.random.default_rng(1), strength=0.8, lag=2).reshape(2, 300, 2)
+    result = toolkit.run(peer.describe().name, runs, **PRESET)
+    assert result.adjacency.iloc[0, 1]
+    assert result.scores.iloc[0, 1] > 3 * result.scores.iloc[1, 0]
+
+
+def test_the_var_peer_gives_the_p_values_of_test_causality():
+    values, _ = triple(150, "chain", True, np.random.default_rng(0))
+    p_values = toolkit.run("statsmodels_var", values, lag=2, **PRESET).p_values.to_numpy()
+    fit = VAR(values).fit(2)
+    for cause, effect in np.argwhere(~np.eye(3, dtype=bool)).tolist():
+        assert p_values[cause, effect] == pytest.approx(fit.test_causality(effect, cause).pvalue, rel=1e-6)
