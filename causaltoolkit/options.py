@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from numbers import Integral, Real
 from typing import Any
@@ -11,6 +11,7 @@ from causaltoolkit.errors import OptionError, unknown_name
 
 DEFAULT_ALPHA = 0.05
 CORRECTIONS = ("fdr", "fdr_by", "holm", "bonferroni", "none")
+_DATA_CHOICES = {"combine": ("join", "runs"), "layout": ("long", "transposed"), "decimal": (".", ",")}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,16 +22,51 @@ class DataOptions:
     ----------
     columns
         The variables to analyse. The default is every numeric column.
-    time, group
-        The column of time stamps (found by default) and the column that names each row's run.
+    time
+        The column of time stamps, or several such as ``"year,month"``. It is found by default.
+        ``"none"`` takes the rows as consecutive steps.
+    group
+        The column that names each row's run. ``"none"`` keeps one from being found.
     combine
         ``"join"`` or ``"runs"``: how several inputs belong together.
+    resample
+        Average over steps of this length first: ``"month"``, ``"15 minutes"``, or a number if time is one.
+    layout
+        ``"long"`` if a column names each row's variable, ``"transposed"`` if time runs across the columns.
+    sheet, encoding
+        The sheet of a workbook (by default the fullest) and the encoding of a text file (by default UTF-8).
+    decimal, date_format
+        For files that leave them open: the decimal mark, and ``"dmy"``, ``"mdy"``, ``"ymd"`` or a
+        `strptime` pattern.
     """
 
     columns: Sequence[str] | None = None
-    time: str | None = None
+    time: str | Sequence[str] | None = None
     group: str | None = None
     combine: str | None = None
+    resample: str | float | None = None
+    layout: str | None = None
+    sheet: str | None = None
+    encoding: str | None = None
+    decimal: str | None = None
+    date_format: str | None = None
+
+    def __post_init__(self) -> None:
+        for name, choices in _DATA_CHOICES.items():
+            if getattr(self, name) not in (None, *choices):
+                allowed = " or ".join(map(repr, choices))
+                raise OptionError(f"{name} must be {allowed}, not {getattr(self, name)!r}.")
+        if self.date_format not in (None, "dmy", "mdy", "ymd") and "%" not in str(self.date_format):
+            raise OptionError(
+                f"date_format must be 'dmy', 'mdy', 'ymd' or a pattern like '%d.%m.%Y', not {self.date_format!r}."
+            )
+        if self.columns is not None and not (isinstance(self.columns, Collection) and len(self.columns)):
+            raise OptionError(f"columns must be a list of column names, not {self.columns!r}.")
+        if self.encoding is not None:
+            try:
+                "x".encode(self.encoding)
+            except (LookupError, TypeError):
+                raise OptionError(f"Unknown encoding {self.encoding!r}. Try 'cp1252' or 'utf-16'.") from None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,0 +1,212 @@
+"""Dates as people write them: 2024-01-31, 31.01.2024, Jan 31, 2024, 2024Q1, 1/31/24 5:00 PM."""
+
+import re
+from collections.abc import Callable
+from datetime import date
+from functools import cache
+
+import numpy as np
+import pandas as pd
+
+from causaltoolkit.data.reading.table import plain, sample
+from causaltoolkit.data.reading.wording import option
+from causaltoolkit.errors import DataError
+
+ORDERS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
+_MONTHS = (
+    "january januar janner janvier enero gennaio janeiro januari",
+    "february februar fevrier febrero febbraio fevereiro februari",
+    "march marz maerz mrz mars marzo marco maart mrt",
+    "april avril abril aprile",
+    "may mai mayo maggio maio mei",
+    "june juni juin junio giugno junho",
+    "july juli juillet julio luglio julho",
+    "august aout agosto augustus",
+    "september septembre septiembre settembre setembro",
+    "october oktober octobre octubre ottobre outubro",
+    "november novembre noviembre novembro",
+    "december dezember decembre diciembre dicembre dezembro",
+)
+_FILLERS = re.compile(
+    r"\b(?:(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?|of|de|at)\b"
+    r"|(?<=\d)(?:st|nd|rd|th|er)\b|[年月日년월일]"
+)
+_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?)?")
+_CLOCK = r"(\d{1,2}):(\d\d)(?::(\d\d(?:[.,]\d+)?))?\s*([AaPp])?(?:\.?[Mm]\.?)?"
+_ZONE = r"(?:Z|UTC|GMT)?(?:([-+])(\d\d):?(\d\d)?)?"
+_TIME_OF_DAY = re.compile(rf"{_CLOCK}\s*({_ZONE})(?:\s*[A-Z]{{3,4}})?")
+_FROM_CLOCK_ON = r"[T\s,_]*\d{1,2}:\d\d.*$"
+_PERIOD = re.compile(r"(\d{4})\W*([qtkmwhs])(\d{1,2})|([qtkmwhs])(\d{1,2})\W+(\d{4})|(\d)([qt])\W*(\d{4})")
+_MONTHS_IN = {"m": 1, "q": 3, "t": 3, "k": 3, "h": 6, "s": 6}
+
+
+def is_date(text: str) -> bool:
+    if _ISO.match(text):
+        return True
+    day = re.sub(_FROM_CLOCK_ON, "", text)
+    if len(day) > 40 or (day == text and re.fullmatch(r"[-+]?[\d.,]*", day) and day.count(".") != 2):
+        return False
+    return any(_day(day, order) for order in (*ORDERS, "span"))
+
+
+def is_clock(text: str) -> bool:
+    return bool(_TIME_OF_DAY.fullmatch(text))
+
+
+def holds(test: Callable[[str], object], column: pd.Index) -> bool:
+    """Whether most of a column's cells pass a test such as `is_date`."""
+    cells = sample(column, 10)
+    return 2 * sum(bool(test(cell)) for cell in cells) > len(cells)
+
+
+def month_number(word: str) -> int | None:
+    return _month_numbers().get(plain(word).rstrip("."))
+
+
+def read_dates(name: str, column: pd.Index, date_format: str | None) -> tuple[pd.DatetimeIndex, list[str]]:
+    """The stamps in a column of text (NaT where there is none), and notes."""
+    texts = column.astype("string")
+    if date_format and date_format not in ORDERS:
+        try:
+            stamps = pd.to_datetime(texts, format=date_format, errors="coerce", utc="%z" in date_format)
+        except ValueError as error:
+            raise DataError(f"date_format={date_format!r} is no date format: {error}.") from error
+        return stamps, []
+    if all(map(_ISO.fullmatch, sample(column, 10))):
+        try:
+            return pd.to_datetime(texts, format="ISO8601", cache=False), []
+        except ValueError:
+            pass  # some cell is written otherwise, so look at each
+
+    # Days and times of day repeat, so each distinct one is parsed once.
+    texts = texts.str.strip()
+    day_codes, days = pd.factorize(texts.str.replace(_FROM_CLOCK_ON, "", regex=True))
+    clocks = texts.str.replace(r"^.*?(\d{1,2}:\d\d.*)?$", r"\1", regex=True)
+    seconds, offsets = read_clocks(clocks)
+    readings = {}
+    for order in [date_format] if date_format else [*ORDERS, "span"]:
+        parsed = np.array([*(_day(day, order) for day in days.tolist()), None], dtype="datetime64[D]")
+        readings[order] = parsed[day_codes] + as_duration(seconds)
+    local, notes = _best_reading(name, texts, readings)
+    if np.isnan(offsets).all() or np.nanmin(seconds) == np.nanmax(seconds):
+        return pd.DatetimeIndex(local), notes
+    return pd.DatetimeIndex(local - as_duration(offsets), tz="UTC"), notes
+
+
+def read_clocks(column: pd.Index) -> tuple[np.ndarray, np.ndarray]:
+    """Seconds since midnight, and the offset from UTC in seconds (NaN where none is given)."""
+    codes, clocks = pd.factorize(column)
+    parsed = np.array([*(_clock(str(clock).strip()) for clock in clocks.tolist()), (np.nan, np.nan)])
+    return parsed[codes, 0], parsed[codes, 1]
+
+
+def as_duration(seconds: np.ndarray) -> np.ndarray:
+    return np.round(seconds * 1e6).astype("timedelta64[us]")
+
+
+def from_parts(
+    year: np.ndarray, month: np.ndarray | int = 1, seconds: np.ndarray | int = 0
+) -> pd.DatetimeIndex:
+    """The stamps that lie `seconds` after the start of each month."""
+    months = ((year - 1970) * 12 + month - 1).astype("timedelta64[M]")
+    return pd.DatetimeIndex(np.datetime64("1970-01") + months + as_duration(np.asarray(seconds, dtype=float)))
+
+
+def _best_reading(
+    name: str, texts: pd.Index, readings: dict[str, np.ndarray]
+) -> tuple[np.ndarray, list[str]]:
+    """The order of day, month and year that reads the most cells or, in a tie, spaces them evenly."""
+    failures = {order: np.isnat(stamps).sum() for order, stamps in readings.items()}
+    rivals: dict[str, np.ndarray] = {}
+    for order, stamps in readings.items():
+        is_new = not any(np.array_equal(stamps, other, equal_nan=True) for other in rivals.values())
+        if failures[order] == min(failures.values()) and is_new:
+            rivals[order] = stamps
+    if len(rivals) == 1 or "span" in rivals:
+        return rivals.popitem()[1], []
+    unevenness = {order: _unevenness(stamps) for order, stamps in rivals.items()}
+    best, second = sorted(rivals, key=unevenness.__getitem__)[:2]
+    if 5 * unevenness[best] < unevenness[second]:
+        return rivals[best], [
+            f"The dates in {name!r} were read {ORDERS[best]}: only so are they evenly spaced."
+        ]
+    example = texts[np.argmax((rivals[best] != rivals[second]) & ~np.isnat(rivals[best]))]
+    choices = " or ".join(f"{option('date_format', order)} for {ORDERS[order]}" for order in rivals)
+    raise DataError(
+        f"In column {name!r}, the date {example!r} can be read in more than one way. Pass {choices}."
+    )
+
+
+def _unevenness(stamps: np.ndarray) -> float:
+    gaps = np.diff(np.unique(stamps[~np.isnat(stamps)])).astype(float)
+    return float(gaps.max() / np.median(gaps)) if len(gaps) else 1.0
+
+
+def _day(text: str, order: str) -> date | None:
+    """The first day of what `text` names. The order "span" reads 2019/20 as a year."""
+    text = _FILLERS.sub(" ", plain(text)).strip()
+    try:
+        if period := _PERIOD.fullmatch(text):
+            kind, count, year = sorted(
+                filter(None, period.groups()), key=lambda part: (part.isdigit(), len(part))
+            )
+            if kind == "w":
+                return date.fromisocalendar(int(year), int(count), 1)
+            return date(int(year), (int(count) - 1) * _MONTHS_IN[kind] + 1, 1)
+        fields = _fields(re.findall(r"\d+|[^\W\d_]+", text), order)
+        return date(_full_year(fields["y"]), int(fields.get("m", 1)), int(fields.get("d", 1)))
+    except (KeyError, ValueError, OverflowError):
+        return None
+
+
+def _fields(tokens: list[str], order: str) -> dict[str, str]:
+    """Which token is the year, the month and the day. Raises KeyError or ValueError if they are no date."""
+    numbers = [token for token in tokens if token.isdigit()]
+    if order == "span":
+        first, last = tokens
+        return (
+            {"y": first} if len(first) == 4 and len(last) > 1 and str(int(first) + 1).endswith(last) else {}
+        )
+    if len(numbers) < len(tokens):
+        (word,) = (token for token in tokens if not token.isdigit())
+        year_first = len(numbers) == 1 or len(numbers[0] if numbers else "") == 4
+        year_first |= order == "ymd" and tokens[0] != word and len(tokens[-1]) == 2
+        roles = "yd"[: len(numbers)] if year_first else "dy"
+        return dict(zip(roles, numbers, strict=True), m=str(_month_numbers()[word]))
+    lengths = [len(number) for number in numbers]
+    if lengths == [8]:
+        return {"y": numbers[0][:4], "m": numbers[0][4:6], "d": numbers[0][6:]}
+    if lengths[:1] == [4]:
+        return dict(zip("ymd", numbers, strict=len(numbers) > 3))
+    return dict(zip("my" if lengths[1:] == [4] else order, numbers, strict=True))
+
+
+def _full_year(digits: str) -> int:
+    if len(digits) == 2:  # at most ten years from now
+        return int(digits) + (2000 if int(digits) <= date.today().year - 1990 else 1900)
+    if len(digits) != 4:
+        raise ValueError(digits)
+    return int(digits)
+
+
+def _clock(text: str) -> tuple[float, float]:
+    if not (found := _TIME_OF_DAY.fullmatch(text)):
+        return (np.nan if text else 0.0), np.nan
+    hour, minute, second, half, zone, sign, zone_hours, zone_minutes = found.groups()
+    hours = int(hour) % 12 + 12 * (half in "Pp") if half else int(hour)
+    offset = (3600 * int(zone_hours or 0) + 60 * int(zone_minutes or 0)) * (-1 if sign == "-" else 1)
+    return 3600 * hours + 60 * int(minute) + float(
+        (second or "0").replace(",", ".")
+    ), offset if zone else np.nan
+
+
+@cache
+def _month_numbers() -> dict[str, int]:
+    """Month names in seven languages, and their abbreviations."""
+    return {
+        word[:length]: number
+        for number, words in enumerate(_MONTHS, start=1)
+        for word in words.split()
+        for length in range(3, len(word) + 1)
+        if word[:length] != "jui"  # juin or juillet
+    }

@@ -1,0 +1,76 @@
+"""Finds which run (subject, trial, country) each row belongs to, and what a repeated time stamp means."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from causaltoolkit.data.reading.table import Column, Table, plain
+from causaltoolkit.errors import DataError
+
+_RUN_NAME = re.compile(
+    r"(subj(ect)?|participant|patient|person|animal|mouse|trial|run|session|replicate|experiment|group"
+    r"|country|entity|firm|company|station|site|id)([_ .]?(id|no|nr|number|name|code))?|.+[_ .]id"
+)
+_SHORTEST_RUN = 3
+
+
+def is_run_name(name: str) -> bool:
+    return bool(_RUN_NAME.fullmatch(plain(name)))
+
+
+def run_labels(name: str, column: Column) -> pd.Index:
+    """The labels in a group column. A label given only in its run's first row holds for the rest."""
+    labels = pd.Index(column)
+    if labels.hasnans:
+        if pd.isna(labels[0]) or labels.dropna().has_duplicates:
+            row = np.argmax(labels.isna()) + 1
+            raise DataError(
+                f"The group column {name!r} is empty in data row {row:,}. Fill or remove such rows."
+            )
+        labels = pd.Index(pd.Series(labels).ffill())
+    return labels
+
+
+def repeats(*keys: Column | None) -> np.ndarray:
+    """For each row, whether an earlier row has the same keys."""
+    return pd.DataFrame(dict(enumerate(key for key in keys if key is not None))).duplicated().to_numpy()
+
+
+def label_columns(table: Table, used: list[str]) -> list[str]:
+    """The columns of text or whole numbers whose values recur, as the labels of runs or variables do."""
+    return [name for name, column in table.columns.items() if name not in used and _are_labels(column)]
+
+
+def find_group(table: Table, stamps: pd.Index | None, used: list[str]) -> str | None:
+    """A column that by its name and its values can only be the label of runs."""
+    for name, column in table.columns.items():
+        if name not in used and (name in table.index or is_run_name(name)) and _are_labels(column):
+            if stamps is not None and stamps.has_duplicates:
+                if repeats(stamps, column).mean() < 0.01:
+                    return name
+            elif np.count_nonzero(np.diff(codes := pd.factorize(column)[0])) == codes.max():
+                return name  # each label fills one block of rows
+    return None
+
+
+def restarts(stamps: pd.Index) -> np.ndarray | None:
+    """Each row's run, if time starts from the same stamp again and again."""
+    starts = np.flatnonzero(stamps == stamps[0])
+    lengths = np.diff(starts, append=len(stamps))
+    runs = np.repeat(np.arange(len(starts)), lengths)
+    return None if lengths.min() < _SHORTEST_RUN or repeats(stamps, runs).any() else runs
+
+
+def in_repeated_hour(stamps: pd.Index) -> bool:
+    """Whether all these stamps fall on a Sunday night on which clocks may have been put back."""
+    if not isinstance(stamps, pd.DatetimeIndex) or stamps.tz is not None:
+        return False
+    on_the_night = (stamps.dayofweek == 6) & stamps.month.isin((3, 4, 9, 10, 11))
+    return bool((on_the_night & stamps.hour.isin((1, 2, 3))).all())
+
+
+def _are_labels(column: Column) -> bool:
+    if isinstance(column, np.ndarray) and not (np.round(column) == column).all():
+        return False
+    return 1 < pd.Index(column).nunique() <= len(column) / _SHORTEST_RUN

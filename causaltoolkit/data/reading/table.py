@@ -1,0 +1,112 @@
+"""One input as named columns, before any of them has a role."""
+
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from causaltoolkit.errors import DataError, unknown_name
+
+# Numbers are a float array. Dates, text and mixed cells are an Index.
+Column = np.ndarray | pd.Index
+
+
+@dataclass
+class Table:
+    """Columns of equal length, and what is known about their origin.
+
+    Attributes
+    ----------
+    unnamed, repeated
+        The columns whose name was made up, and those whose name occurs more than once.
+    index
+        The columns that were a DataFrame's index. They are never variables.
+    runs
+        Each row's run, if the shape of the input tells it.
+    decimal
+        The decimal mark of the file, if its first rows settle it.
+    """
+
+    columns: dict[str, Column] = field(default_factory=dict)
+    unnamed: set[str] = field(default_factory=set)
+    repeated: set[str] = field(default_factory=set)
+    index: list[str] = field(default_factory=list)
+    runs: np.ndarray | None = None
+    decimal: str | None = None
+    label: str = ""
+    sources: tuple[Path, ...] = ()
+    notes: list[str] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, names: Iterable[object], columns: Iterable[Column]) -> "Table":
+        table = cls()
+        for name, column in zip(names, columns, strict=True):
+            table.add(name, column)
+        return table
+
+    @property
+    def n_rows(self) -> int:
+        return len(next(iter(self.columns.values()), ()))
+
+    def add(self, given: object, column: Column) -> str:
+        """Add a column under a tidy name that no other has, and return that name."""
+        name = tidy(given)
+        unnamed = not name or name.startswith("Unnamed: ")
+        name = name or f"x{len(self.columns)}"
+        if name in self.columns:
+            twin, name = name, f"{name} ({len(self.columns) + 1})"
+            if not unnamed:
+                self.repeated |= {twin, name}
+        if unnamed:
+            self.unnamed.add(name)
+        self.columns[name] = column
+        return name
+
+    def match(self, wanted: object) -> str | None:
+        """The column that the user means: the one of that name, or else of that name in another case."""
+        name = tidy(wanted)
+        if name in self.columns:
+            return name
+        return next((known for known in self.columns if known.casefold() == name.casefold()), None)
+
+    def require(self, wanted: object) -> str:
+        if (name := self.match(wanted)) is None:
+            raise DataError(unknown_name("column", wanted, self.columns))
+        return name
+
+
+def tidy(name: object) -> str:
+    """A name with single spaces and composed accents. The levels of a MultiIndex are joined."""
+    text = " ".join(map(str, name)) if isinstance(name, tuple) else str(name)
+    return unicodedata.normalize("NFC", " ".join(text.split()))
+
+
+def plain(text: str) -> str:
+    """Lower case without accents, for looking words up."""
+    letters = unicodedata.normalize("NFKD", text.casefold())
+    return letters if letters.isascii() else "".join(c for c in letters if not unicodedata.combining(c))
+
+
+def as_column(cells: pd.Series | pd.Index) -> Column:
+    if isinstance(cells.dtype, pd.CategoricalDtype):
+        cells = pd.Index(np.asarray(cells))
+    if isinstance(cells.dtype, pd.PeriodDtype):
+        return pd.PeriodIndex(cells).to_timestamp()
+    if cells.dtype.kind == "c":
+        raise DataError(f"Column {cells.name!r} holds complex numbers. Pass their real part or their size.")
+    if cells.dtype.kind in "fiub":
+        return cells.to_numpy(dtype=float, na_value=np.nan)
+    if cells.dtype.kind == "m":
+        return pd.TimedeltaIndex(cells)
+    return pd.DatetimeIndex(cells) if cells.dtype.kind == "M" else pd.Index(cells, dtype=cells.dtype)
+
+
+def sample(column: pd.Index, size: int = 40) -> list[str]:
+    """Some filled cells from all parts of a column, as text."""
+    spread = column[:: max(1, len(column) // (25 * size))].tolist()
+    filled = [cell for cell in spread if cell is not None and cell is not pd.NA and cell == cell != ""]
+    filled = filled or column.dropna()[:size].tolist()
+    return [str(cell).strip() for cell in filled[:: max(1, len(filled) // size)]]

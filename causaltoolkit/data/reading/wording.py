@@ -1,0 +1,24 @@
+"""Phrases that the notes and messages about data share."""
+
+import shlex
+from collections.abc import Iterable
+
+import pandas as pd
+
+
+def option(name: str, value: str) -> str:
+    """An option as it is typed in Python and on the command line."""
+    return f'{name}="{value}" (--{name.replace("_", "-")} {shlex.quote(value)})'
+
+
+def listed(names: Iterable[object], most: int = 6) -> str:
+    quoted = [repr(str(name)) for name in names]
+    return ", ".join(quoted[:most]) + (f" and {len(quoted) - most:,} more" if len(quoted) > most else "")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def moment(stamp: float | pd.Timestamp) -> str:
+    return str(stamp).removesuffix(" 00:00:00") if isinstance(stamp, pd.Timestamp) else f"{stamp:.12g}"
