@@ -16,8 +16,8 @@ from causaltoolkit.decision import adjust
 from causaltoolkit.errors import OptionError, unknown_name
 from causaltoolkit.evidence import Evidence
 from causaltoolkit.options import DataOptions, Options
+from causaltoolkit.report import result_view
 from causaltoolkit.report.record import Record, installed_versions
-from causaltoolkit.report.summary import summary
 from causaltoolkit.trust.same_step import SameStep, find_same_step
 
 if TYPE_CHECKING:
@@ -41,8 +41,8 @@ class Result:
         The plain arrays behind `tested`, `scores` and `p_values`, `adjacency` and `stability`.
     record
         The settings and the size of the data.
-    series
-        The data as they were read; None in a result that was loaded from a file.
+    series, prepared
+        The data as they were read and as the method saw them; None in a result loaded from a file.
     """
 
     method: str
@@ -53,6 +53,7 @@ class Result:
     survival: np.ndarray | None
     record: Record
     series: TimeSeries | None
+    prepared: TimeSeries | None
     inputs: tuple[Path, ...]
     data_notes: tuple[str, ...]
     # These two cost more than a small analysis does, so they wait until someone asks.
@@ -83,6 +84,7 @@ class Result:
             survival=stability,
             record=Record.of(series, options, data_options),
             series=series,
+            prepared=prepared,
             inputs=series.sources,
             data_notes=prepared.notes,
             find_same_step=partial(find_same_step, series.names, prepared, pairs, evidence, links, options),
@@ -167,9 +169,8 @@ class Result:
     def plot(self, kind: str = "both") -> Figure:
         """Draw the ``"graph"``, the ``"heatmap"``, ``"both"``, or the ``"series"``."""
         from causaltoolkit.report.canvas import show
-        from causaltoolkit.report.plots import drawing
 
-        return show(drawing(self, kind))
+        return show(result_view.drawing(self, kind))
 
     def save(self, path: AnyPath) -> Path:
         """Write the kind of file that the suffix names: .csv .json .graphml .html .png .svg or .pdf."""
@@ -178,12 +179,10 @@ class Result:
         return save_result(self, path)
 
     def __repr__(self) -> str:
-        return summary(self)
+        return result_view.summary(self)
 
     def _repr_html_(self) -> str:
-        from causaltoolkit.report.pages import notebook_view
-
-        return notebook_view(self)
+        return result_view.page(self, for_notebook=True)
 
     @property
     def _p_values(self) -> np.ndarray | None:

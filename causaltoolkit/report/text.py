@@ -1,6 +1,7 @@
 """Users' names made safe to show, and numbers put into words."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 
 # Control characters, line separators, overrides of the writing direction, and what XML or UTF-8 cannot hold.
@@ -16,6 +17,20 @@ def spreadsheet_text(text: object) -> str:
     """`text` as a CSV cell that no spreadsheet takes for a formula."""
     cell = plain(text)
     return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+
+
+def width(text: str) -> int:
+    """The cells that `text` takes on a terminal: two for a wide character, none for an accent."""
+    return sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in text if not unicodedata.combining(c))
+
+
+def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
+    """The rows of a table as lines, with the columns lined up."""
+    widths = [max(map(width, column)) for column in zip(*rows, strict=True)]
+    padded = (
+        [cell + " " * (full - width(cell)) for cell, full in zip(row, widths, strict=True)] for row in rows
+    )
+    return ["  ".join(cells).rstrip() for cells in padded]
 
 
 def counted(number: int, noun: str) -> str:

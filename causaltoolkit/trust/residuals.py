@@ -3,11 +3,11 @@
 import numpy as np
 
 from causaltoolkit.data.series import TimeSeries
+from causaltoolkit.numerics.screening import strongest_drivers
 
 ORDER = 5
 ROWS_PER_TERM = 6
 MAX_PARENTS = 12
-SCREENING_ROUNDS = 2
 # Enough to see a correlation of 0.01 between two variables, or of 0.1 among a thousand.
 MAX_ROWS, MAX_CELLS = 100_000, 4_000_000
 
@@ -30,32 +30,13 @@ def residuals(series: TimeSeries, order: int, delays: np.ndarray) -> tuple[np.nd
     series = _thinned(series)
     order = _affordable_order(series, order)
     past = np.stack([series.shifted(lag).T for lag in range(1, order + 1)], axis=1)  # variable, lag, row
-    present = series.values.T
-    budget = (series.depth([0]) >= order).sum() // ROWS_PER_TERM
-    left, terms = np.empty(present.shape), np.zeros(series.n_variables, dtype=int)
-    parents = [[effect] for effect in range(series.n_variables)]
-
-    def fit(effect: int, *more: np.ndarray) -> None:
-        design = np.vstack([*past[parents[effect]], *more])[: max(budget, order)]
-        left[effect], terms[effect] = _regress(present[effect], design), len(design) + 1
-
-    for effect in range(series.n_variables):
-        fit(effect)
-    surprises = _unit_rows(left)
-    room = min(MAX_PARENTS, budget // order - 1)
-    all_fit = series.n_variables - 1 <= room and not np.isnan(present).any()
-    bar = 0.0 if all_fit else np.sqrt(2 * np.log(series.n_variables * order) + 2)
-    for _ in range(1 if all_fit else SCREENING_ROUNDS):
-        pull = _lagged_pull(surprises, _unit_rows(left), series.reach, order)
-        for effect, chosen in enumerate(parents):
-            pull[chosen, effect] = -1
-            best = np.argsort(-pull[:, effect])[: max(room + 1 - len(chosen), 0)]
-            if new := [cause for cause in best if pull[cause, effect] >= bar]:
-                chosen += new
-                fit(effect)
-    for effect in np.flatnonzero(delays.any(axis=0)):
+    left, terms = np.empty(series.values.T.shape), np.empty(series.n_variables, dtype=int)
+    for effect, drivers in enumerate(strongest_drivers(series, order, MAX_PARENTS)):
         causes = np.flatnonzero(delays[:, effect])[:MAX_PARENTS]
-        fit(effect, *(_bent(series, cause, delays[cause, effect]) for cause in causes))
+        bent = [_bent(series, cause, delays[cause, effect]) for cause in causes]
+        left[effect], terms[effect] = _regress(
+            series.values[:, effect], past[effect], [*past[drivers], *bent]
+        )
     return left.T, terms
 
 
@@ -81,32 +62,21 @@ def _affordable_order(series: TimeSeries, order: int) -> int:
     return order
 
 
-def _regress(target: np.ndarray, design: np.ndarray) -> np.ndarray:
-    """Least-squares residuals of `target` on the rows of `design`; NaN where either has a gap."""
-    left = np.full(len(target), np.nan)
-    usable = ~np.isnan(target + design.sum(axis=0))
-    if usable.sum() > len(design) + 3:
-        x, y = design[:, usable], target[usable]
+def _regress(target: np.ndarray, own: np.ndarray, others: list[np.ndarray]) -> tuple[np.ndarray, int]:
+    """Residuals of `target` on its `own` lags and on as many blocks of `others` as the rows can carry."""
+    blocks, usable = [own], ~np.isnan(target + own.sum(axis=0))
+    for block in others:
+        remaining = usable & ~np.isnan(block.sum(axis=0))
+        if remaining.sum() >= ROWS_PER_TERM / 2 * (sum(map(len, blocks)) + len(block)):
+            blocks, usable = [*blocks, block], remaining
+    left, x, y = np.full(len(target), np.nan), np.vstack(blocks)[:, usable], target[usable]
+    if len(y) > len(x) + 3:
         x, y = x - x.mean(axis=1, keepdims=True), y - y.mean()
         # The tiny ridge is for terms that repeat each other, such as the lags of a pure sine wave.
         fitted = np.linalg.solve(x @ x.T + 1e-10 * len(y) * np.eye(len(x)), x @ y) @ x
         if np.var(y - fitted) > 1e-12:  # or else the past explains everything, and rounding error is left
             left[usable] = y - fitted
-    return left
-
-
-def _unit_rows(rows: np.ndarray) -> np.ndarray:
-    """Each row at unit length, with zeros for gaps."""
-    filled = np.nan_to_num(rows)
-    return filled / np.linalg.norm(filled, axis=1, keepdims=True).clip(1e-300)
-
-
-def _lagged_pull(causes: np.ndarray, effects: np.ndarray, reach: np.ndarray, order: int) -> np.ndarray:
-    """``[cause, effect]``: the largest z-score of a lagged correlation between rows of unit length."""
-    pull = np.zeros((len(causes), len(effects)))
-    for lag in range(1, order + 1):
-        pull = np.maximum(pull, abs((causes[:, :-lag] * (reach[lag:] >= lag)) @ effects[:, lag:].T))
-    return pull * np.sqrt(np.count_nonzero(effects, axis=1))
+    return left, len(x) + 1
 
 
 def _bent(series: TimeSeries, cause: int, delay: int) -> np.ndarray:

@@ -16,6 +16,7 @@ from causaltoolkit.trust.residuals import ORDER, residuals
 
 # A hidden driver is named only for an association that is large, and beyond doubt among all pairs tested.
 DRIVER_CORRELATION, DRIVER_LEVEL = 0.15, 0.01
+COLUMNS = {"first": str, "second": str, "correlation": float, "p_value": float, "p_adjusted": float}
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +57,7 @@ def find_same_step(
             "p_value": p_values[first, second],
             "p_adjusted": adjusted[first, second],
         }
-    ).astype({"first": str, "second": str})
+    ).astype(COLUMNS)
     is_sure = p_values * tested.sum() <= min(DRIVER_LEVEL, options.level)
     suspect = tested & is_sure & (abs(correlation) >= DRIVER_CORRELATION)
     return SameStep(table, _driver_note(labels, suspect | suspect.T, correlation, links))

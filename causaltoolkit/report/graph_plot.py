@@ -1,0 +1,123 @@
+"""The links as arrows between boxes. A point is a complex number, in inches."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.patches import FancyArrowPatch
+
+from causaltoolkit.report.canvas import BLUE, INK, MUTED, ORANGE, wrapped
+from causaltoolkit.report.graph_layout import MAX_ON_CIRCLE, places
+from causaltoolkit.report.strength import strength_of
+
+if TYPE_CHECKING:
+    from causaltoolkit.result import Result
+
+MAX_ARROWS, MAX_DASHES = 150, 15
+SIGNS = {1: (BLUE, "positive"), -1: (ORANGE, "negative"), 0: (INK, "link")}
+DASHED: dict[str, Any] = {"color": MUTED, "linestyle": (0, (2, 3))}
+ALONG = np.array(
+    [0.46, 0.39, 0.54, 0.32, 0.61, 0.25, 0.68, 0.75, 0.15, 0.85]
+)  # where a label may go, best first
+
+
+def draw_graph(axes: Axes, result: Result, shown: np.ndarray, labels: list[str], side: float) -> None:
+    """Draw the `shown` columns on axes about `side` inches wide. Among many, leave out the unlinked."""
+    evidence, strength = result.evidence, strength_of(result).values
+    assert evidence.scores is not None
+    arrows = shown[np.argwhere(result.links[np.ix_(shown, shown)])]
+    arrows = arrows[np.argsort(-evidence.scores[tuple(arrows.T)], kind="stable")][:MAX_ARROWS]
+    column = {result.names[index]: index for index in shown}
+    together = result.same_step[["first", "second"]]
+    together = together[together.isin(list(column)).all(axis=1)].head(MAX_DASHES)
+    dashes = np.array([[column[a], column[b]] for a, b in together.to_numpy()], dtype=int).reshape(-1, 2)
+    drawn = shown if len(shown) <= MAX_ON_CIRCLE else np.union1d(arrows, dashes)
+    has_bare_lags = evidence.lags is not None and len(drawn) > MAX_ON_CIRCLE
+    axes.set_title(_title(len(arrows), int(result.links.sum()), has_bare_lags))
+    axes.set_axis_off()
+    if len(drawn) == 0:
+        return
+
+    joined = np.searchsorted(drawn, np.r_[arrows, dashes])
+    names = [labels[index] for index in np.searchsorted(shown, drawn)]
+    diagram = _Diagram(axes, places(len(drawn), joined, side), names, side)
+    for first, second in joined[len(arrows) :]:
+        diagram.connect(first, second, (0, 0.25, -0.25), arrowstyle="-", **DASHED)
+    signs = np.zeros(len(arrows), int) if evidence.signs is None else np.sign(evidence.signs[tuple(arrows.T)])
+    for (cause, effect), ends, sign in zip(arrows, joined, signs, strict=False):
+        # The two arrows of a two-way link bend to their own right, and so away from each other.
+        bends = (0.16, 0.3) if result.links[effect, cause] else (0.14, -0.14, 0.3, -0.3, 0.45, -0.45)
+        lag = 0 if evidence.lags is None else evidence.lags[cause, effect]
+        diagram.arrow(*ends, bends, strength[cause, effect], SIGNS[sign][0], lag)
+
+    key = [
+        Line2D([], [], color=SIGNS[sign][0], lw=2, label=SIGNS[sign][1]) for sign in SIGNS if sign in signs
+    ]
+    key += [Line2D([], [], label="same step", **DASHED)] * bool(len(dashes))
+    if key:
+        axes.legend(
+            handles=key, loc="upper center", bbox_to_anchor=(0.5, 0), ncols=4, frameon=False, fontsize=9
+        )
+
+
+def _title(drawn: int, found: int, has_bare_lags: bool) -> str:
+    if not found:
+        return "No links found"
+    which = "Links" if drawn == found else f"{drawn} strongest of {found:,} links"
+    return f"{which} (width: evidence{'; number: lag' * has_bare_lags})"
+
+
+class _Diagram:
+    """Boxes at fixed points, and curves and their labels that keep clear of them."""
+
+    def __init__(self, axes: Axes, points: np.ndarray, labels: list[str], side: float) -> None:
+        self.axes, self.points, self.taken = axes, points, [*points]
+        self.scale = float(np.interp(len(points), [4, 8, 30, 100], [1, 0.9, 0.8, 0.65]))
+        style = {"boxstyle": "round,pad=0.35", "facecolor": "#f3f5f8", "edgecolor": MUTED, "linewidth": 0.8}
+        # Boxes go below the arrows: a box learns its size as it is drawn, and arrows stop at its edge.
+        self.boxes = [
+            self._write(point, label, size=10 * self.scale, bbox=style, zorder=0.5).get_bbox_patch()
+            for point, label in zip(points, wrapped(labels, 20 if len(points) <= 4 else 14), strict=True)
+        ]
+        axes.set(xlim=(-side / 2, side / 2), ylim=(points.imag.min() - 0.5, points.imag.max() + 0.5))
+        axes.set_aspect("equal")
+
+    def arrow(
+        self, start: int, end: int, bends: tuple[float, ...], weight: float, colour: str, lag: int
+    ) -> None:
+        width, head = self.scale**2 * (0.8 + 2.6 * weight), self.scale * (11 + 6 * weight)
+        look = {"color": colour, "linewidth": width, "mutation_scale": head, "joinstyle": "miter"}
+        spots = self.connect(start, end, bends, arrowstyle="-|>", **look)
+        if lag:
+            text = f"lag {lag}" if len(self.points) <= MAX_ON_CIRCLE else str(lag)
+            spot = spots[_room(spots, np.array(self.taken)).clip(max=0.3 * self.scale).argmax()]
+            self.taken.append(spot)
+            backing = {"boxstyle": "round,pad=0.12", "facecolor": "white", "edgecolor": "none"}
+            self._write(spot, text, size=max(9 * self.scale, 7), color=colour, bbox=backing)
+
+    def connect(self, start: int, end: int, bends: tuple[float, ...], **style: Any) -> np.ndarray:
+        """Join two boxes with the first of the `bends` that misses the others; return points along the line."""
+        a, b = self.points[start], self.points[end]
+        control = (a + b) / 2 - 1j * np.array(bends)[:, None] * (b - a)
+        curves = (1 - ALONG) ** 2 * a + 2 * ALONG * (1 - ALONG) * control + ALONG**2 * b
+        best = _room(curves, np.delete(self.points, [start, end])).min(axis=1).clip(max=0.3).argmax()
+        ends = {"patchA": self.boxes[start], "patchB": self.boxes[end], "shrinkA": 1, "shrinkB": 2}
+        line = FancyArrowPatch(_xy(a), _xy(b), connectionstyle=f"arc3,rad={bends[best]}", **ends, **style)
+        self.axes.add_artist(line).set(in_layout=False, clip_on=False)
+        return curves[best]
+
+    def _write(self, point: complex, text: str, **style: Any) -> Any:
+        return self.axes.text(*_xy(point), text, ha="center", va="center", in_layout=False, **style)
+
+
+def _room(points: np.ndarray, obstacles: np.ndarray) -> np.ndarray:
+    """Each point's distance from the nearest obstacle. Text is wider than tall, so sideways counts for less."""
+    apart = points[..., None] - obstacles
+    return np.hypot(apart.real / 1.8, apart.imag).min(axis=-1, initial=np.inf)
+
+
+def _xy(point: complex) -> tuple[float, float]:
+    return point.real, point.imag

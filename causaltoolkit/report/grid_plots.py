@@ -1,0 +1,62 @@
+"""Pictures made of cells: cause by effect, link by window, link by method."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import ListedColormap
+
+from causaltoolkit.report.canvas import FAINT, INK, shortened
+from causaltoolkit.report.strength import Strength, strength_of
+
+if TYPE_CHECKING:
+    from causaltoolkit.result import Result
+
+SHADES = ListedColormap(colormaps["Blues"](np.linspace(0, 0.9, 256))).with_extremes(bad=FAINT)
+MAX_WITH_LAGS = 30
+
+
+def draw_heatmap(axes: Axes, result: Result, shown: np.ndarray, labels: list[str], side: float) -> None:
+    """The evidence for each pair of the `shown` columns, with a mark on each link. Grey was not tested."""
+    grid, strength, lags = np.ix_(shown, shown), strength_of(result), result.evidence.lags
+    values = np.where(result.pairs, strength.values, np.nan)[grid]
+    image = axes.imshow(values, cmap=SHADES, vmin=0, vmax=1, interpolation="none")
+    size = min(10, 0.62 * 72 * side / len(shown))
+    labels, places = shortened(labels, 24), range(len(shown))
+    lie_flat = len(shown) * max(map(len, labels)) <= 5 * side
+    slant: dict[str, Any] = {"rotation": 45 if len(shown) <= MAX_WITH_LAGS else 90}
+    slant |= {"ha": "right", "va": "center", "rotation_mode": "anchor"}
+    axes.set_xticks(places, labels, size=size, **({} if lie_flat else slant))
+    axes.set_yticks(places, labels, size=size)
+    axes.tick_params(length=0)
+    causes, effects = np.nonzero(result.links[grid])
+    colours = np.where(values[causes, effects] > 0.55, "white", INK)
+    if with_lags := lags is not None and len(shown) <= MAX_WITH_LAGS:
+        assert lags is not None
+        for cause, effect, colour in zip(causes, effects, colours, strict=True):
+            mark = str(lags[shown[cause], shown[effect]] or "●")
+            axes.text(effect, cause, mark, ha="center", va="center", color=colour, size=size, in_layout=False)
+    else:
+        axes.scatter(effects, causes, s=(0.45 * size) ** 2, c=colours.tolist(), linewidths=0)
+    marks = f" ({'number: lag of a link' if with_lags else 'dot: link'})" if len(causes) else ""
+    axes.set(xlabel="effect", ylabel="cause", title=f"Evidence{marks}")
+    add_colour_bar(axes, image, strength)
+
+
+def link_labels(ends: list[str]) -> list[str]:
+    """``cause → effect`` from a list of the causes followed by the effects."""
+    distinct = list(dict.fromkeys(ends))
+    short, count = dict(zip(distinct, shortened(distinct, 24), strict=True)), len(ends) // 2
+    return [
+        f"{short[cause]} → {short[effect]}" for cause, effect in zip(ends[:count], ends[count:], strict=True)
+    ]
+
+
+def add_colour_bar(axes: Axes, image: ScalarMappable, strength: Strength) -> None:
+    bar = axes.figure.colorbar(image, cax=axes.inset_axes((1.03, 0, 0.025, 1)), label=strength.title)
+    bar.set_ticks(list(strength.ticks), labels=list(strength.ticks.values()), size=9)
+    bar.outline.set_visible(False)

@@ -1,0 +1,109 @@
+"""Rolling windows as text, as a table for a file, as a picture and as a page."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from causaltoolkit.report.record import installed_versions
+from causaltoolkit.report.summary import MAX_LINKS, more_rows, notes_section, paragraphs
+from causaltoolkit.report.text import aligned, counted, plain
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from causaltoolkit.report.canvas import Drawing
+    from causaltoolkit.trust.rolling import Rolling
+
+MAX_BANDS, FEW_PAIRS = 30, 6
+
+
+def headline(rolling: Rolling) -> str:
+    count = int(rolling.links.any(axis=0).sum())
+    found = counted(count, "link") if count else "no links"
+    windows = f"{counted(len(rolling.windows), 'window')} of {rolling.window:,} steps, {rolling.step:,} apart"
+    return f"{rolling.method} found {found} among {len(rolling.names):,} variables in {windows}."
+
+
+def summary(rolling: Rolling) -> str:
+    rows, total = _rows(rolling, MAX_LINKS, "->"), len(rolling.spans)
+    spans = [*aligned(rows), *more_rows(total - len(rows) + 1, "spans")] if total else []
+    return paragraphs([headline(rolling)], spans, notes_section(rolling.notes))
+
+
+def file_table(rolling: Rolling) -> pd.DataFrame:
+    return rolling.table
+
+
+def drawing(rolling: Rolling) -> Drawing:
+    from causaltoolkit.report.canvas import ORANGE, Drawing
+    from causaltoolkit.report.grid_plots import SHADES, add_colour_bar, link_labels
+    from causaltoolkit.report.series_plot import plottable
+    from causaltoolkit.report.strength import Strength
+
+    evidence = rolling.evidence
+    assert evidence.scores is not None
+    strength = Strength.of(evidence.scores, evidence.p_values, evidence.is_classifier)
+    cause, effect = _bands(rolling, strength.values)
+    middles = plottable(pd.Index(rolling.windows["middle"]))
+    start, end = plottable(pd.Index([rolling.windows["start"].iloc[0], rolling.windows["end"].iloc[-1]]))
+    borders = np.r_[[start], middles[:-1] + np.diff(middles) / 2, [end]]
+
+    def paint(figure: Figure, labels: list[str]) -> None:
+        axes = figure.subplots()
+        values = np.where(rolling.pairs, strength.values, np.nan)[:, cause, effect].T
+        bands = np.arange(len(cause) + 1)
+        mesh = axes.pcolormesh(borders, bands, values, cmap=SHADES, vmin=0, vmax=1, rasterized=True)
+        axes.hlines(bands, start, end, color="white", linewidth=3)
+        band, window = np.nonzero(np.diff(rolling.links[:, cause, effect].T, prepend=False, append=False))
+        axes.hlines(band[::2] + 0.5, borders[window[::2]], borders[window[1::2]], color=ORANGE, linewidth=3)
+        axes.set_yticks(bands[:-1] + 0.5, link_labels(labels))
+        found = int(rolling.links.any(axis=0).sum())
+        which = f"; the {len(cause)} most lasting of {found:,}" if found > len(cause) else ""
+        axes.set_title(f"Evidence over time ({'line: a link' if found else 'no links found'}{which})")
+        axes.set(xlabel=f"middle of each window of {rolling.window:,} steps", ylim=(len(cause), 0))
+        axes.tick_params(axis="y", length=0)
+        axes.spines[["top", "right", "left"]].set_visible(False)
+        add_colour_bar(axes, mesh, strength)
+
+    names = [rolling.names[column] for column in (*cause, *effect)]
+    return Drawing((10, 1.9 + 0.3 * len(cause)), names, paint)
+
+
+def page(rolling: Rolling, for_notebook: bool = False) -> str:
+    from causaltoolkit.report.pages import Table, fill, inline_svg, most_rows
+
+    return fill(
+        "rolling.html",
+        for_notebook,
+        headline=headline(rolling),
+        links=Table(_rows(rolling, most_rows(for_notebook), "→"), len(rolling.spans)),
+        picture=None if for_notebook else inline_svg(drawing(rolling)),
+        notes=rolling.notes,
+        record=rolling.record,
+        call=rolling.record.call("rolling", rolling.method, window=rolling.window, step=rolling.step),
+        versions=installed_versions(rolling.method),
+    )
+
+
+def _bands(rolling: Rolling, strength: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The pairs to draw: the most lasting links, made up to a few with the strongest other pairs."""
+    cause, effect = np.nonzero(rolling.pairs.any(axis=0))
+    lasting = rolling.links.sum(axis=0)[cause, effect]
+    count = np.clip(np.count_nonzero(lasting), FEW_PAIRS, MAX_BANDS)
+    chosen = np.lexsort((-strength.max(axis=0)[cause, effect], -lasting))[:count]
+    return cause[chosen], effect[chosen]
+
+
+def _rows(rolling: Rolling, most: int, arrow: str) -> list[list[str]]:
+    spans = rolling.spans.nlargest(most, "windows").sort_index()
+    return [["link", "from", "to", "windows"]] + [
+        [plain(f"{cause} {arrow} {effect}"), _when(start), _when(end), f"{windows:,}"]
+        for cause, effect, start, end, windows in spans.itertuples(index=False)
+    ]
+
+
+def _when(time: Any) -> str:
+    return str(time).removesuffix(" 00:00:00") if isinstance(time, pd.Timestamp) else f"{time:.12g}"
