@@ -24,7 +24,7 @@ class DataOptions:
         The variables to analyse. The default is every numeric column.
     time
         The column of time stamps, or several such as ``"year,month"``. It is found by default.
-        ``"none"`` takes the rows as consecutive steps.
+        ``"none"`` counts each row as one step.
     group
         The column that names each row's run. ``"none"`` keeps one from being found.
     combine
@@ -58,7 +58,7 @@ class DataOptions:
                 raise OptionError(f"{name} must be {allowed}, not {getattr(self, name)!r}.")
         if self.date_format not in (None, "dmy", "mdy", "ymd") and "%" not in str(self.date_format):
             raise OptionError(
-                f"date_format must be 'dmy', 'mdy', 'ymd' or a pattern like '%d.%m.%Y', not {self.date_format!r}."
+                f"date_format must be 'dmy', 'mdy', 'ymd' or like '%d.%m.%Y', not {self.date_format!r}."
             )
         if self.columns is not None and not (isinstance(self.columns, Collection) and len(self.columns)):
             raise OptionError(f"columns must be a list of column names, not {self.columns!r}.")

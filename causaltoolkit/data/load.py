@@ -51,8 +51,8 @@ def read(data: Any, **options: Any) -> pd.DataFrame:
     Returns
     -------
     DataFrame
-        A column of floats for each variable, indexed by time, or by run and time. ``attrs["notes"]`` lists what
-        was done. It can be edited and passed to `run`.
+        A column of floats for each variable, indexed by time, or by run and time. ``attrs["notes"]`` lists
+        what was done. It can be edited and passed to `run`.
 
     Examples
     --------

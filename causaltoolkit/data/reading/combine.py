@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from causaltoolkit.data.limits import check_shape
+from causaltoolkit.data.reading.dates import DAY
 from causaltoolkit.data.reading.recording import Recording
-from causaltoolkit.data.reading.steps import resampled, step_name, usual_step, working_week
-from causaltoolkit.data.reading.time_column import DAY
-from causaltoolkit.data.reading.wording import counted, listed, option
+from causaltoolkit.data.reading.steps import count_steps, resampled, step_name, usual_step, working_week
+from causaltoolkit.data.reading.wording import EACH_ROW_A_STEP, counted, listed, option
 from causaltoolkit.errors import DataError
 
 Parts = dict[str, Recording]
@@ -34,12 +34,14 @@ def stack(parts: Parts) -> Recording:
     for label, part in parts.items():
         if odd := sorted(set(part.names) ^ set(first.names)):
             raise DataError(
-                f"Runs need the same variables, but only one of {first_label!r} and {label!r} has {listed(odd)}. "
-                "Choose the shared ones with columns=."
+                f"Runs need the same variables, but only one of {first_label!r} and {label!r} has "
+                f"{listed(odd)}. Choose the shared ones with columns=."
             )
     check_shape(sum(len(part.values) for part in parts.values()), len(first.names))
     times = None
     if any(part.times is not None for part in parts.values()):
+        # A frame that lost rows is timed by its index, while a whole one is not.
+        parts = {label: _numbered(part) for label, part in parts.items()}
         _common_step(parts)
         stamps = _comparable_times(parts)
         times = stamps[0].append(stamps[1:])
@@ -110,6 +112,10 @@ def join(parts: Parts, clashing: set[str]) -> Recording:
     )
 
 
+def _numbered(part: Recording) -> Recording:
+    return replace(part, times=pd.Index(count_steps(part)[1], dtype=float)) if part.times is None else part
+
+
 def _from_frame(frame: pd.DataFrame, names: list[str], notes: tuple[str, ...], *, timed: bool) -> Recording:
     runs, labels = np.zeros(len(frame), dtype=int), None
     if frame.index.nlevels > 1:
@@ -151,8 +157,7 @@ def _comparable_times(parts: Parts) -> list[pd.Index]:
     if len(kinds) > 1:
         told = ", but ".join(f"{label!r} has {kind}" for kind, label in kinds.items())
         raise DataError(
-            f"The inputs need the same kind of time stamps: {told}. "
-            f"Make them alike, or take the rows as they come with {option('time', 'none')}."
+            f"The inputs need the same kind of time stamps: {told}. Make them alike, or {EACH_ROW_A_STEP}."
         )
     stamps = [part.times for part in parts.values() if part.times is not None]
     if "dates with a time zone" in kinds:
@@ -176,7 +181,7 @@ def _common_step(parts: Parts) -> float:
             label: step_name(step) if _are_dated(parts) else f"{step:g}" for label, step in steps.items()
         }
         raise DataError(
-            f"The inputs differ in frequency: {fine!r} has a row every {named[fine]}, {coarse!r} every {named[coarse]}. "
-            f"Pass {option('resample', named[coarse])} to average all over the longer step."
+            f"The inputs differ in frequency: {fine!r} has a row every {named[fine]}, {coarse!r} every "
+            f"{named[coarse]}. Pass {option('resample', named[coarse])} to average all over the longer step."
         )
     return steps[coarse]

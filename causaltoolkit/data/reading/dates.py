@@ -12,6 +12,7 @@ from causaltoolkit.data.reading.table import plain, sample
 from causaltoolkit.data.reading.wording import option
 from causaltoolkit.errors import DataError
 
+DAY = 86400
 ORDERS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 _MONTHS = (
     "january januar janner janvier enero gennaio janeiro januari",
@@ -36,7 +37,6 @@ _CLOCK = r"(\d{1,2}):(\d\d)(?::(\d\d(?:[.,]\d+)?))?\s*([AaPp])?(?:\.?[Mm]\.?)?"
 _ZONE = r"(?:Z|UTC|GMT)?(?:([-+])(\d\d):?(\d\d)?)?"
 _TIME_OF_DAY = re.compile(rf"{_CLOCK}\s*({_ZONE})(?:\s*[A-Z]{{3,4}})?")
 _FROM_CLOCK_ON = r"[T\s,_]*\d{1,2}:\d\d.*$"
-_PERIOD = re.compile(r"(\d{4})\W*([qtkmwhs])(\d{1,2})|([qtkmwhs])(\d{1,2})\W+(\d{4})|(\d)([qt])\W*(\d{4})")
 _MONTHS_IN = {"m": 1, "q": 3, "t": 3, "k": 3, "h": 6, "s": 6}
 
 
@@ -46,7 +46,8 @@ def is_date(text: str) -> bool:
     day = re.sub(_FROM_CLOCK_ON, "", text)
     if len(day) > 40 or (day == text and re.fullmatch(r"[-+]?[\d.,]*", day) and day.count(".") != 2):
         return False
-    return any(_day(day, order) for order in (*ORDERS, "span"))
+    tokens = _tokens(day)
+    return any(_day(tokens, order) for order in (*ORDERS, "span"))
 
 
 def is_clock(text: str) -> bool:
@@ -83,10 +84,15 @@ def read_dates(name: str, column: pd.Index, date_format: str | None) -> tuple[pd
     day_codes, days = pd.factorize(texts.str.replace(_FROM_CLOCK_ON, "", regex=True))
     clocks = texts.str.replace(r"^.*?(\d{1,2}:\d\d.*)?$", r"\1", regex=True)
     seconds, offsets = read_clocks(clocks)
+    tokens = [_tokens(day) for day in days.tolist()]
     readings = {}
     for order in [date_format] if date_format else [*ORDERS, "span"]:
-        parsed = np.array([*(_day(day, order) for day in days.tolist()), None], dtype="datetime64[D]")
-        readings[order] = parsed[day_codes] + as_duration(seconds)
+        ordinals = np.array([*(_day(day, order) for day in tokens), None], dtype=float)
+        readings[order] = (
+            np.datetime64("0000-12-31") + ordinals[day_codes].astype("timedelta64[D]") + as_duration(seconds)
+        )
+        if not np.isnan(ordinals[:-1]).any() and all(map(_has_one_reading, tokens)):
+            break
     local, notes = _best_reading(name, texts, readings)
     if np.isnan(offsets).all() or np.nanmin(seconds) == np.nanmax(seconds):
         return pd.DatetimeIndex(local), notes
@@ -102,14 +108,6 @@ def read_clocks(column: pd.Index) -> tuple[np.ndarray, np.ndarray]:
 
 def as_duration(seconds: np.ndarray) -> np.ndarray:
     return np.round(seconds * 1e6).astype("timedelta64[us]")
-
-
-def from_parts(
-    year: np.ndarray, month: np.ndarray | int = 1, seconds: np.ndarray | int = 0
-) -> pd.DatetimeIndex:
-    """The stamps that lie `seconds` after the start of each month."""
-    months = ((year - 1970) * 12 + month - 1).astype("timedelta64[M]")
-    return pd.DatetimeIndex(np.datetime64("1970-01") + months + as_duration(np.asarray(seconds, dtype=float)))
 
 
 def _best_reading(
@@ -142,38 +140,47 @@ def _unevenness(stamps: np.ndarray) -> float:
     return float(gaps.max() / np.median(gaps)) if len(gaps) else 1.0
 
 
-def _day(text: str, order: str) -> date | None:
-    """The first day of what `text` names. The order "span" reads 2019/20 as a year."""
-    text = _FILLERS.sub(" ", plain(text)).strip()
+def _tokens(text: str) -> list[str]:
+    """The numbers and words of a date, without weekdays and the like."""
+    return re.findall(r"\d+|[^\W\d_]+", _FILLERS.sub(" ", plain(text)))
+
+
+def _has_one_reading(tokens: list[str]) -> bool:
+    return len(tokens) == 3 and (
+        len(tokens[0]) == 4 or (len(tokens[2]) == 4 and not "".join(tokens).isdigit())
+    )
+
+
+def _day(tokens: list[str], order: str) -> int | None:
+    """The ordinal of the first day that the tokens name. The order "span" reads 2019/20 as a year."""
+    numbers = [token for token in tokens if token.isdigit()]
+    words = [token for token in tokens if not token.isdigit()]
     try:
-        if period := _PERIOD.fullmatch(text):
-            kind, count, year = sorted(
-                filter(None, period.groups()), key=lambda part: (part.isdigit(), len(part))
-            )
-            if kind == "w":
-                return date.fromisocalendar(int(year), int(count), 1)
-            return date(int(year), (int(count) - 1) * _MONTHS_IN[kind] + 1, 1)
-        fields = _fields(re.findall(r"\d+|[^\W\d_]+", text), order)
-        return date(_full_year(fields["y"]), int(fields.get("m", 1)), int(fields.get("d", 1)))
+        if words == ["w"]:
+            week, year = sorted(numbers, key=len)
+            return date.fromisocalendar(_full_year(year), int(week), 1).toordinal()
+        fields = _worded_fields(numbers, words, order) if words else _numeric_fields(numbers, order)
+        return date(_full_year(fields["y"]), int(fields.get("m", 1)), int(fields.get("d", 1))).toordinal()
     except (KeyError, ValueError, OverflowError):
         return None
 
 
-def _fields(tokens: list[str], order: str) -> dict[str, str]:
-    """Which token is the year, the month and the day. Raises KeyError or ValueError if they are no date."""
-    numbers = [token for token in tokens if token.isdigit()]
-    if order == "span":
-        first, last = tokens
-        return (
-            {"y": first} if len(first) == 4 and len(last) > 1 and str(int(first) + 1).endswith(last) else {}
-        )
-    if len(numbers) < len(tokens):
-        (word,) = (token for token in tokens if not token.isdigit())
-        year_first = len(numbers) == 1 or len(numbers[0] if numbers else "") == 4
-        year_first |= order == "ymd" and tokens[0] != word and len(tokens[-1]) == 2
-        roles = "yd"[: len(numbers)] if year_first else "dy"
-        return dict(zip(roles, numbers, strict=True), m=str(_month_numbers()[word]))
+def _worded_fields(numbers: list[str], words: list[str], order: str) -> dict[str, str]:
+    (word,) = words
+    if word in _MONTHS_IN:  # 2024Q1, Q1 2024, 2024M01
+        count, year = sorted(numbers, key=len)
+        return {"y": year, "m": str((int(count) - 1) * _MONTHS_IN[word] + 1)}
+    first, *rest = numbers
+    year_first = not rest or len(first) == 4 or (order == "ymd" and len(rest[0]) == 2)
+    roles = "yd"[: len(numbers)] if year_first else "dy"
+    return dict(zip(roles, numbers, strict=True), m=str(_month_numbers()[word]))
+
+
+def _numeric_fields(numbers: list[str], order: str) -> dict[str, str]:
     lengths = [len(number) for number in numbers]
+    if order == "span":
+        first, last = numbers
+        return {"y": first} if lengths in ([4, 2], [4, 4]) and str(int(first) + 1).endswith(last) else {}
     if lengths == [8]:
         return {"y": numbers[0][:4], "m": numbers[0][4:6], "d": numbers[0][6:]}
     if lengths[:1] == [4]:

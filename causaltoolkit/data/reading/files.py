@@ -19,31 +19,17 @@ import pandas as pd
 
 from causaltoolkit.data import limits
 from causaltoolkit.data.reading.header import HEAD_ROWS, Header, count_values, cut_footer, find_header
+from causaltoolkit.data.reading.names import time_kind
 from causaltoolkit.data.reading.numbers import MISSING, decimal_mark
 from causaltoolkit.data.reading.objects import frame_table, object_table
 from causaltoolkit.data.reading.table import Table, as_column
-from causaltoolkit.data.reading.time_column import is_time_name
 from causaltoolkit.data.reading.wording import listed, option
 from causaltoolkit.errors import DataError, unknown_name
 from causaltoolkit.options import DataOptions
 
 _OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-_UNREAD = (
-    ".json",
-    ".xml",
-    ".html",
-    ".pdf",
-    ".zip",
-    ".mat",
-    ".h5",
-    ".nc",
-    ".pkl",
-    ".pickle",
-    ".npz",
-    ".rds",
-    ".sav",
-)
+_UNREAD = (".json", ".xml", ".html", ".pdf", ".zip", ".mat", ".h5", ".nc", ".pkl", ".npz", ".rds", ".sav")
 _SEPARATORS = "\t;|, "  # in a tie the first wins, since commas and spaces also occur inside numbers
 _NO_DECIMAL_MARK = "\x01"  # keeps 1.234 as text until its whole column has been seen
 
@@ -67,8 +53,8 @@ def file_table(path: Path, options: DataOptions) -> Table:
         raise
     except UnicodeError as error:
         raise DataError(
-            f"The file is not {options.encoding or 'UTF-8'} text. Save it as UTF-8 or name its encoding, such as "
-            f"{option('encoding', 'cp1252')} for Windows in Western languages, or utf-16."
+            f"The file is not {options.encoding or 'UTF-8'} text. Save it as UTF-8 or name its encoding, "
+            f"such as {option('encoding', 'cp1252')} for Windows in Western languages, or utf-16."
         ) from error
     except (OSError, EOFError, ValueError, csv.Error, lzma.LZMAError, zlib.error) as error:
         reason = str(getattr(error, "strerror", None) or error).strip().rstrip(".")
@@ -162,7 +148,7 @@ def _names(header: Header, body: list[list[str]], line_numbers: list[int], separ
     names = header.names or [""] * len(rows[0][1])
     if rows and all(len(row) == len(names) + 1 and row[-1] for _, row in rows[:20]):
         first = rows[0][1][0]
-        if first == "1" or not (is_time_name(names[0]) or first.lstrip("-").isdigit()):
+        if first == "1" or not (time_kind(names[0]) or first.lstrip("-").isdigit()):
             names = ["", *names]  # R writes no name above its row names
     for number, row in rows:
         too_short = separator == " " and len(row) < len(names)
@@ -185,12 +171,14 @@ def _workbook_table(path: Path, options: DataOptions) -> Table:
         with zipfile.ZipFile(path) as archive:
             limits.check_bytes(sum(part.file_size for part in archive.infolist()))
     try:
-        with path.open("rb") as file, load_workbook(file, load_merged_cells=False) as book:
+        with path.open("rb") as file, load_workbook(file) as book:
             titles = book.sheet_names
             if options.sheet is not None and options.sheet not in titles:
                 raise DataError(unknown_name("sheet", options.sheet, titles))
             wanted = titles if options.sheet is None else [options.sheet]
-            sheets = {title: book.get_sheet_by_name(title).to_python() for title in wanted}
+            sheets = {
+                title: book.get_sheet_by_name(title, load_merged_cells=False).to_python() for title in wanted
+            }
     except CalamineError as error:
         raise DataError(f"The file is empty, damaged or no workbook ({error}). Save it again.") from error
     title = max(

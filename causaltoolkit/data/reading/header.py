@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from causaltoolkit.data.reading.dates import is_clock, is_date
 from causaltoolkit.data.reading.layouts import are_stamps
+from causaltoolkit.data.reading.names import time_kind
 from causaltoolkit.data.reading.numbers import is_missing, is_number
 from causaltoolkit.data.reading.table import Table
-from causaltoolkit.data.reading.time_column import is_time_name
 from causaltoolkit.data.reading.wording import counted, listed
 from causaltoolkit.errors import DataError
 
@@ -135,7 +135,7 @@ def _merit(row: Row, width: int) -> tuple[bool, int, bool]:
     distinct = {
         cell for cell in row if cell and not _UNIT.fullmatch(cell) and not _PLAIN_NUMBER.fullmatch(cell)
     }
-    return width - 1 <= len(row) <= width + 1, len(distinct), any(map(is_time_name, row[:_COLUMNS_SEEN]))
+    return width - 1 <= len(row) <= width + 1, len(distinct), any(map(time_kind, row[:_COLUMNS_SEEN]))
 
 
 def _told_apart(names: list[str], other: Row) -> list[str]:

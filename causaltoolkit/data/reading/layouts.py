@@ -34,14 +34,14 @@ def are_stamps(names: Sequence[str]) -> bool:
 def refuse_transposed(table: Table) -> None:
     names = _value_columns(table)
     if are_stamps(names):
-        reason = f"the columns are named {listed(names, 2)}"
+        reason = f"they are named {listed(names, 2)}"
     elif table.n_rows < _FEWEST_STEPS and len(names) >= 2 * _FEWEST_STEPS:
         reason = f"it has {counted(table.n_rows, 'row')} and {len(names):,} columns"
     else:
         return
     raise DataError(
-        f"The table is transposed (wide), with time running across the columns: {reason}. Transpose it so that "
-        f"each row is a time step, or pass {option('layout', 'transposed')} and choose the series with columns=."
+        f"The table is transposed (wide): time runs across the columns ({reason}). Transpose it so that "
+        f"each row is a time step, or pass {option('layout', 'transposed')}; columns= then picks the series."
     )
 
 
@@ -73,14 +73,15 @@ def refuse_stacked(table: Table, time: Time, group: str | None) -> None:
     value = _value_column(table, [*time.columns, *keys, group or ""])
     if value is not None:
         raise DataError(
-            f"The table is in long layout: each time stamp has several rows, with the series named in {listed(keys)} "
-            f"and the numbers in {value!r}. Pivot it so that each variable is a column, "
-            f"or pass {option('layout', 'long')} and choose the series with columns=."
+            f"The table is in long layout: each time stamp has several rows, with the series named in "
+            f"{listed(keys)} and the numbers in {value!r}. Pivot it so that each variable is a column, "
+            f"or pass {option('layout', 'long')}; columns= then picks the series."
         )
     if len(keys) == 1 and group is None:
         raise DataError(
-            f"Time stamps repeat, once for each {keys[0]!r}, as in a long or panel table. If these are separate "
-            f"runs, pass {option('group', keys[0])}. If they are separate variables, pass {option('layout', 'long')}."
+            f"Time stamps repeat, once for each {keys[0]!r}, as in a long or panel table. "
+            f"If these are separate runs, pass {option('group', keys[0])}. "
+            f"If they are separate variables, pass {option('layout', 'long')}."
         )
 
 
@@ -89,7 +90,7 @@ def widened(table: Table, time: Time, group: str | None) -> Table:
     keys = _keys(table, time, group)
     if time.stamps is None or not keys:
         raise DataError(
-            'layout="long" needs a time column, and columns of labels that give each series one row per time stamp.'
+            'layout="long" needs a time column, and labels that give each series one row per time stamp.'
         )
     used = [*time.columns, *keys, group or ""]
     value = _value_column(table, used)

@@ -2,13 +2,15 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 import pandas as pd
 
-from causaltoolkit.data.reading.table import sample
+from causaltoolkit.data.reading.table import sample, tidy
 from causaltoolkit.data.reading.wording import counted, listed, option
 
 MISSING = frozenset(
@@ -31,6 +33,9 @@ _DIGITS = {
     mark: re.compile(rf"(?:\d*|[1-9]\d{{0,2}}(?:[{other} '’]\d{{2,3}})*[{other} '’]\d{{3}})(?:[{mark}]\d*)?")
     for mark, other in (".,", ",.")
 }
+
+
+_TO_PLAIN = {".": str.maketrans("", "", ", '’"), ",": str.maketrans(",", ".", ". '’")}
 
 
 @dataclass(frozen=True)
@@ -58,9 +63,13 @@ def holds_numbers(column: pd.Index) -> bool:
 
 def decimal_mark(cells: Iterable[str]) -> str | None:
     """The decimal mark that the cells prove, as 5,2 and 1,229.80 do and 1,234 does not."""
-    proofs = [marks for parts in map(_split, cells) if parts and len(marks := _marks(parts["digits"])) == 1]
-    points, commas = proofs.count("."), proofs.count(",")
-    return "." if points > 20 * commas else "," if commas > 20 * points else None
+    return _proven_mark(map(_split, cells))
+
+
+def _proven_mark(cells: Iterable[re.Match[str] | None]) -> str | None:
+    proofs = (_marks(parts["digits"]) for parts in cells if parts)
+    counts = Counter(islice((marks for marks in proofs if len(marks) == 1), 200))
+    return "." if counts["."] > 20 * counts[","] else "," if counts[","] > 20 * counts["."] else None
 
 
 def read_numbers(name: str, column: pd.Index, *, given: str | None, usual: str | None) -> Numbers:
@@ -68,17 +77,17 @@ def read_numbers(name: str, column: pd.Index, *, given: str | None, usual: str |
     codes, distinct = pd.factorize(column)
     cells = distinct.tolist()
     texts = {place: cell.strip() for place, cell in enumerate(cells) if isinstance(cell, str)}
-    mark = given or decimal_mark(texts.values()) or usual
+    parts = {place: _split(text) for place, text in texts.items()}
+    mark = given or _proven_mark(parts.values()) or usual
     if mark is None:
         marked = [text for text in texts.values() if ("." in text or "," in text) and is_number(text)]
         if marked and not _all_have_points(texts.values()):
             return Numbers(np.full(len(column), np.nan), problem=_ambiguous(name, marked[0]))
         mark = "."
 
-    parts = {place: _split(text) for place, text in texts.items()}
-    units = [found["unit"] for found in parts.values() if found]
+    units = Counter(found["unit"] for found in parts.values() if found)
     # A unit on most cells belongs to the column. On a few it is a flag, or another unit.
-    unit = max(set(units), key=units.count) if 0 < len(set(units)) < 10 else None
+    unit = max(units, key=units.__getitem__, default=None)
     values = np.full(len(cells) + 1, np.nan)  # the last one stands for the empty cells
     unreadable, limits = [], []
     for place, cell in enumerate(cells):
@@ -93,7 +102,7 @@ def read_numbers(name: str, column: pd.Index, *, given: str | None, usual: str |
     notes = []
     if limits:
         count = counted(np.isin(codes, limits).sum(), "cell")
-        notes.append(f"In {name!r}, {count} such as {texts[limits[0]]!r} were read as half that limit.")
+        notes.append(f"In {name!r}, {count} such as {tidy(texts[limits[0]])!r} were read as half that limit.")
     if unreadable:
         rows = np.flatnonzero(np.isin(codes, unreadable))
         shown = listed((cells[place] for place in unreadable), 3)
@@ -145,7 +154,7 @@ def _value(text: str, parts: re.Match[str] | None, mark: str, unit: str | None) 
         return np.nan if is_missing(text) else _WORDS.get(text.casefold())
     if not _DIGITS[mark].fullmatch(parts["digits"]) or parts["unit"] not in (None, unit, *_MAGNITUDES):
         return None
-    digits = re.sub(rf"[^\d{mark}]", "", parts["digits"]).replace(",", ".")
+    digits = parts["digits"].translate(_TO_PLAIN[mark])
     value = float(digits + (parts["exponent"] or "")) * _MAGNITUDES.get(parts["unit"], 1)
     negative = "-" in parts.group("sign", "inner_sign", "last_sign") or parts["bracket"]
     return (-value if negative else value) / (2 if parts["below"] else 1)

@@ -6,12 +6,13 @@ import numpy as np
 import pandas as pd
 
 from causaltoolkit.data.reading import layouts
+from causaltoolkit.data.reading.calendar import is_calendar_part
 from causaltoolkit.data.reading.numbers import Numbers, blank_non_values
 from causaltoolkit.data.reading.runs import find_group, in_repeated_hour, repeats, restarts, run_labels
 from causaltoolkit.data.reading.table import Table
-from causaltoolkit.data.reading.time_column import Time, find_time, is_calendar_part
+from causaltoolkit.data.reading.time_column import Time, find_time
 from causaltoolkit.data.reading.variables import choose_variables, parse_numbers
-from causaltoolkit.data.reading.wording import counted, listed, moment, option
+from causaltoolkit.data.reading.wording import EACH_ROW_A_STEP, counted, listed, moment
 from causaltoolkit.errors import DataError
 from causaltoolkit.options import DataOptions
 
@@ -96,9 +97,9 @@ def record(given: Input, wanted: list[str] | None) -> Recording:
     elif table.runs is not None:
         runs, labels = table.runs, pd.RangeIndex(table.runs[-1] + 1)
     recording = Recording(np.ascontiguousarray(values), names, time.stamps, runs, labels, tuple(notes))
-    if time.stamps is not None and not (
-        labels is None and time.stamps.is_monotonic_increasing and time.stamps.is_unique
-    ):
+    if time.stamps is not None and options.time == "none":
+        recording = _without_times(recording)
+    elif time.stamps is not None and not (time.stamps.is_monotonic_increasing and time.stamps.is_unique):
         recording = _settle_repeats(_without_unstamped(recording), table, time, group)
     return _sorted(recording)
 
@@ -111,10 +112,31 @@ def _time(table: Table, options: DataOptions, group: str | None, wanted: list[st
     if options.time != "none":
         return find_time(table, options, group)
     try:
-        found = find_time(table, options, group).columns
+        found = find_time(table, options, group)
     except DataError:
-        found = []  # dates that cannot be read are text, and so no variable either
-    return Time(None, [name for name in found if name not in (wanted or ())])
+        return Time()  # dates that cannot be read are text, and so no variable either
+    return Time() if set(found.columns) & set(wanted or ()) else found
+
+
+def _without_times(recording: Recording) -> Recording:
+    """For time="none". The stamps still show the borders of runs, and whether the newest row comes first."""
+    assert recording.times is not None
+    stamps = recording.times.values
+    if recording.run_labels is None and (runs := restarts(recording.times)) is not None:
+        recording = _as_runs(recording, runs)
+    recording = replace(recording, times=None, notes=(*recording.notes, "Counted each row as one step."))
+    if np.count_nonzero(stamps[1:] < stamps[:-1]) > np.count_nonzero(stamps[1:] > stamps[:-1]):
+        return recording.take(np.arange(len(stamps))[::-1], "Reversed the rows, to put the oldest first.")
+    return recording
+
+
+def _as_runs(recording: Recording, runs: np.ndarray) -> Recording:
+    if runs[-1] == 0:
+        return recording
+    note = f"Time starts again {counted(runs[-1], 'time')}: took the rows as {runs[-1] + 1:,} separate runs."
+    return replace(
+        recording, runs=runs, run_labels=pd.RangeIndex(runs[-1] + 1), notes=(*recording.notes, note)
+    )
 
 
 def _report(parsed: dict[str, Numbers], names: list[str], notes: list[str]) -> None:
@@ -131,9 +153,7 @@ def _without_unstamped(recording: Recording) -> Recording:
     unstamped = recording.times.isna()
     lost = np.count_nonzero(~np.isnan(recording.values[unstamped]).all(axis=1))
     if unstamped.all() or lost > len(unstamped) / 2:
-        raise DataError(
-            f"Most rows have no time stamp. Fill them in, or take the rows as they come with {option('time', 'none')}."
-        )
+        raise DataError(f"Most rows have no time stamp. Fill them in, or {EACH_ROW_A_STEP}.")
     return recording.take(
         ~unstamped, *([f"Dropped {counted(lost, 'row')} without a time stamp."] if lost else [])
     )
@@ -161,15 +181,11 @@ def _settle_repeats(recording: Recording, table: Table, time: Time, group: str |
     if not isinstance(times, pd.DatetimeIndex) and is_calendar_part(name, table.columns[name]):
         return replace(recording, times=None)  # hours or months that come round again
     if recording.run_labels is None and (runs_found := restarts(times)) is not None:
-        count = runs_found[-1] + 1
-        note = f"Time starts again {counted(count - 1, 'time')}: took the rows as {count:,} separate runs."
-        return replace(
-            recording, runs=runs_found, run_labels=pd.RangeIndex(count), notes=(*recording.notes, note)
-        )
+        return _as_runs(recording, runs_found)
     raise DataError(
-        f"The time stamp {moment(clashes[0])} in {listed(time.columns)} is a duplicate: it occurs more than once, with "
-        f"different values ({counted(len(clashes), 'such row')}). Remove or average the duplicates, name the column that "
-        f"tells runs apart with group=, or take the rows as they come with {option('time', 'none')}."
+        f"Duplicate time stamps in {listed(time.columns)}: {moment(clashes[0])} occurs more than once, with "
+        f"different values ({counted(len(clashes), 'such row')}). Remove or average those rows, name the "
+        f"runs' column with group= or a finer time with time=, or {EACH_ROW_A_STEP}."
     )
 
 

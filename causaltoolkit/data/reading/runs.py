@@ -1,22 +1,13 @@
 """Finds which run (subject, trial, country) each row belongs to, and what a repeated time stamp means."""
 
-import re
-
 import numpy as np
 import pandas as pd
 
-from causaltoolkit.data.reading.table import Column, Table, plain
+from causaltoolkit.data.reading.names import is_run_name
+from causaltoolkit.data.reading.table import Column, Table
 from causaltoolkit.errors import DataError
 
-_RUN_NAME = re.compile(
-    r"(subj(ect)?|participant|patient|person|animal|mouse|trial|run|session|replicate|experiment|group"
-    r"|country|entity|firm|company|station|site|id)([_ .]?(id|no|nr|number|name|code))?|.+[_ .]id"
-)
 _SHORTEST_RUN = 3
-
-
-def is_run_name(name: str) -> bool:
-    return bool(_RUN_NAME.fullmatch(plain(name)))
 
 
 def run_labels(name: str, column: Column) -> pd.Index:
@@ -49,8 +40,8 @@ def find_group(table: Table, stamps: pd.Index | None, used: list[str]) -> str | 
             if stamps is not None and stamps.has_duplicates:
                 if repeats(stamps, column).mean() < 0.01:
                     return name
-            elif np.count_nonzero(np.diff(codes := pd.factorize(column)[0])) == codes.max():
-                return name  # each label fills one block of rows
+            elif _lie_in_blocks(column):
+                return name
     return None
 
 
@@ -74,3 +65,9 @@ def _are_labels(column: Column) -> bool:
     if isinstance(column, np.ndarray) and not (np.round(column) == column).all():
         return False
     return 1 < pd.Index(column).nunique() <= len(column) / _SHORTEST_RUN
+
+
+def _lie_in_blocks(labels: Column) -> bool:
+    codes = pd.factorize(labels)[0]
+    lengths = np.diff(np.flatnonzero(np.diff(codes, prepend=-2, append=-2)))
+    return bool(len(lengths) == codes.max() + 1 and lengths.min() >= _SHORTEST_RUN)

@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from causaltoolkit.data.reading.dates import DAY
 from causaltoolkit.data.reading.recording import Recording
-from causaltoolkit.data.reading.time_column import DAY
-from causaltoolkit.data.reading.wording import counted, moment, option
+from causaltoolkit.data.reading.wording import EACH_ROW_A_STEP, counted, moment, option
 from causaltoolkit.errors import DataError, OptionError
 
 MONTH = 365.25 * DAY / 12
@@ -36,9 +36,10 @@ def count_steps(recording: Recording) -> tuple[Recording, np.ndarray]:
     within = np.diff(recording.runs) == 0
     if len(gaps := np.flatnonzero(within & (jumps > 1))):
         assert recording.times is not None
+        missing = counted(int((jumps[gaps] - 1).sum()), "missing step")
         notes.append(
-            f"Time has {counted(len(gaps), 'gap')} ({counted(int((jumps[gaps] - 1).sum()), 'missing step')}), "
-            f"the first after {moment(recording.times[gaps[0]])}. No lag reaches across a gap."
+            f"Time has {counted(len(gaps), 'gap')} ({missing}), the first after "
+            f"{moment(recording.times[gaps[0]])}. No lag reaches across a gap."
         )
     steps = np.concatenate(([0], np.cumsum(np.where(within, jumps, 0)))).astype(int)
     if not within.all():
@@ -102,9 +103,7 @@ def _step_starts(times: pd.Index, step: str | float) -> tuple[pd.Index, float]:
             )
         return pd.Index(np.floor(times.to_numpy() / count + 1e-9) * count), count
     if unit not in UNITS or not count > 0:
-        raise OptionError(
-            f'resample must be one of {", ".join(UNITS)}, or a multiple such as "15 minutes", not {step!r}.'
-        )
+        raise OptionError(f'resample must be one of {", ".join(UNITS)}, or like "15 minutes", not {step!r}.')
     length = count * UNITS[unit]
     if length >= DAY:
         times = times.tz_localize(None)
@@ -127,7 +126,7 @@ def _is_off(in_steps: np.ndarray) -> np.ndarray:
 
 
 def _jumps(recording: Recording, step: float) -> np.ndarray:
-    """The steps from each row to the next. Months and years vary in length by less than the jitter allowed."""
+    """The steps from each row to the next. Months vary in length by less than the jitter allowed."""
     within = np.diff(recording.runs) == 0
     is_dated = isinstance(recording.times, pd.DatetimeIndex)
     if is_dated and step > 28.5 * DAY and abs(step / MONTH - round(step / MONTH)) < 0.1:
@@ -135,10 +134,10 @@ def _jumps(recording: Recording, step: float) -> np.ndarray:
     in_steps = np.where(within, _waits(recording) / step, 1)
     off = _is_off(in_steps)
     if np.count_nonzero(off & (in_steps < 3)) > max(1, _UNEVEN_SHARE * within.sum()):
-        longer = step_name(2 * step) if is_dated else f"{2 * step:.2g}"
+        longer = step_name(1.4 * step) if is_dated else f"{1.4 * step:.2g}"
         raise DataError(
-            f"The time stamps are unevenly spaced, so a lag has no one length. Average over equal steps, as with "
-            f"{option('resample', longer)}, or count each row as one step with {option('time', 'none')}."
+            f"The time stamps are unevenly spaced, so a lag has no one length. Average over equal steps, "
+            f"as with {option('resample', longer)}, or {EACH_ROW_A_STEP}."
         )
     return np.clip(np.rint(in_steps), np.where(off, 2, 1), 1e9)
 

@@ -4,6 +4,7 @@ import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TypeGuard
 
 import numpy as np
 import pandas as pd
@@ -104,9 +105,16 @@ def as_column(cells: pd.Series | pd.Index) -> Column:
     return pd.DatetimeIndex(cells) if cells.dtype.kind == "M" else pd.Index(cells, dtype=cells.dtype)
 
 
+def is_text(column: Column) -> TypeGuard[pd.Index]:
+    return isinstance(column, pd.Index) and column.dtype.kind not in "Mm"
+
+
+def varies(column: Column) -> bool:
+    cells = pd.Index(column)
+    return cells[:3].nunique() > 1 or cells.nunique() > 1
+
+
 def sample(column: pd.Index, size: int = 40) -> list[str]:
     """Some filled cells from all parts of a column, as text."""
-    spread = column[:: max(1, len(column) // (25 * size))].tolist()
-    filled = [cell for cell in spread if cell is not None and cell is not pd.NA and cell == cell != ""]
-    filled = filled or column.dropna()[:size].tolist()
-    return [str(cell).strip() for cell in filled[:: max(1, len(filled) // size)]]
+    filled = column.dropna() if column.hasnans else column
+    return [str(cell).strip() for cell in filled[:: max(1, len(filled) // size)].tolist()]

@@ -5,40 +5,28 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from causaltoolkit.data.reading.calendar import is_calendar_part
+from causaltoolkit.data.reading.counters import is_counter
 from causaltoolkit.data.reading.dates import holds, is_date
+from causaltoolkit.data.reading.names import is_row_number_name
 from causaltoolkit.data.reading.numbers import Numbers, decimal_mark, holds_numbers, read_numbers
-from causaltoolkit.data.reading.table import Table, sample, tidy
-from causaltoolkit.data.reading.time_column import is_calendar_part, is_counter
+from causaltoolkit.data.reading.table import Table, is_text, sample, tidy
 from causaltoolkit.data.reading.wording import listed
 from causaltoolkit.errors import DataError, unknown_name
 from causaltoolkit.options import DataOptions
 
-_COUNTER_NAMES = ("index", "id", "row", "obs", "no", "nr", "#", "rownames")
-
 
 def parse_numbers(table: Table, options: DataOptions) -> dict[str, Numbers]:
     """Turn the text columns that hold numbers into floats, in place."""
+    group = None if options.group is None else table.match(options.group)
     texts = {
         name: column
         for name, column in table.columns.items()
-        if isinstance(column, pd.Index)
-        and column.dtype.kind not in "Mm"
-        and not holds(is_date, column)
-        and holds_numbers(column)
+        if is_text(column) and name != group and not holds(is_date, column) and holds_numbers(column)
     }
-    if options.group is not None:
-        texts.pop(table.match(options.group) or "", None)
-    written = (
-        cell
-        for column in texts.values()
-        for cell in sample(
-            column[[isinstance(cell, str) for cell in column]] if column.dtype == object else column
-        )
-    )
-    usual = table.decimal or decimal_mark(written)
-    parsed = {
-        name: read_numbers(name, column, given=options.decimal, usual=usual) for name, column in texts.items()
-    }
+    first_cells = (cell for column in texts.values() for cell in column[:50].tolist())
+    usual = table.decimal or decimal_mark(cell for cell in first_cells if isinstance(cell, str))
+    parsed = {name: read_numbers(name, texts[name], given=options.decimal, usual=usual) for name in texts}
     table.columns |= {name: numbers.values for name, numbers in parsed.items()}
     return parsed
 
@@ -105,5 +93,6 @@ def _match(table: Table, wanted: str) -> str | None:
 
 
 def _is_row_number(name: str, column: np.ndarray) -> bool:
-    is_named_so = name.casefold() in _COUNTER_NAMES or name.startswith("Unnamed: 0")
-    return is_named_so and bool((np.round(column) == column).all()) and pd.Index(column).is_unique
+    return (
+        is_row_number_name(name) and bool((np.round(column) == column).all()) and pd.Index(column).is_unique
+    )

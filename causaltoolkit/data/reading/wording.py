@@ -22,3 +22,6 @@ def counted(count: int, noun: str) -> str:
 
 def moment(stamp: float | pd.Timestamp) -> str:
     return str(stamp).removesuffix(" 00:00:00") if isinstance(stamp, pd.Timestamp) else f"{stamp:.12g}"
+
+
+EACH_ROW_A_STEP = f"count each row as one step with {option('time', 'none')}"
