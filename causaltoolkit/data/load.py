@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import fields, replace
 from pathlib import Path
@@ -14,7 +14,8 @@ import pandas as pd
 from causaltoolkit.data.reading import combine
 from causaltoolkit.data.reading.files import file_table
 from causaltoolkit.data.reading.objects import object_table
-from causaltoolkit.data.reading.recording import Recording, in_usual_layout, record
+from causaltoolkit.data.reading.recording import Recording
+from causaltoolkit.data.reading.roles import in_usual_layout, record
 from causaltoolkit.data.reading.steps import count_steps, resampled
 from causaltoolkit.data.reading.table import Table
 from causaltoolkit.data.reading.variables import requested
@@ -26,10 +27,7 @@ from causaltoolkit.options import DataOptions
 def load(data: Any, options: DataOptions) -> TimeSeries:
     """One TimeSeries from a DataFrame, Series, dict, array or path, or from a list of these."""
     if isinstance(data, TimeSeries):
-        (wanted,) = (
-            requested([Table.of(data.names, data.values.T)], options.columns) if options.columns else [None]
-        )
-        return data if wanted is None else data.select([data.names.index(name) for name in wanted])
+        return data if options.columns is None else _selected(data, options.columns)
     recording, sources = _recording(data, options)
     recording, steps = count_steps(recording)
     names = tuple(recording.names)
@@ -69,6 +67,12 @@ def read(data: Any, **options: Any) -> pd.DataFrame:
     return frame
 
 
+def _selected(series: TimeSeries, columns: Sequence[str]) -> TimeSeries:
+    table = Table.of(series.names, series.values.T)
+    (wanted,) = requested([table], columns)
+    return series.select([list(table.columns).index(name) for name in wanted or ()])
+
+
 def _recording(data: Any, options: DataOptions) -> tuple[Recording, tuple[Path, ...]]:
     items = _labelled(data)
     inputs = []
@@ -83,7 +87,7 @@ def _recording(data: Any, options: DataOptions) -> tuple[Recording, tuple[Path, 
         label = given.table.label
         if wanted != [] or len(inputs) == 1:
             with _blamed(items[label], label, len(items)):
-                part = record(given, wanted)
+                part = record(given, wanted, is_alone=len(inputs) == 1)
                 parts[label] = part if options.resample is None else resampled(part, options.resample)
 
     are_files = all(map(_is_path, items.values()))

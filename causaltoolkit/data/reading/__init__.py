@@ -1,8 +1,7 @@
 """The stages behind `load`.
 
-1. `files` (with `header`) and `objects` turn each input into a `Table` of named columns.
-2. `recording` gives the columns their roles (`time_column`, `runs`, `variables`) and orders the rows;
-   `layouts` turns long and transposed tables round first.
+1. Each input becomes a `Table`: `objects`, or `files` with `delimited`, `header`, `trimming`.
+2. `roles` makes a `Recording` of it, with `layouts`, `time_column`, `runs`, `variables` and `order`.
 3. `combine` joins or stacks several recordings.
 4. `steps` counts time in whole steps.
 

@@ -37,6 +37,11 @@ def is_calendar_part(name: str, column: Column) -> bool:
     return kind in _RANGES and isinstance(column, np.ndarray) and _whole_within(column, *_RANGES[kind])
 
 
+def comes_round(name: str, column: Column) -> bool:
+    """Whether such a column goes through its whole cycle, so that starting again marks no new run."""
+    return is_calendar_part(name, column) and np.nanmax(column) >= 0.9 * _RANGES[str(time_kind(name))][1]
+
+
 def find_parts(columns: dict[str, Column], unnamed: set[str]) -> Parts:
     """The parts of a date, known by their names or, if they have none, by their order and values."""
     parts: Parts = {}
@@ -75,7 +80,7 @@ def assemble(parts: Parts) -> tuple[pd.DatetimeIndex, list[str]]:
     for kind in values.keys() & SECONDS.keys():
         seconds += (values[kind] - _RANGES[kind][0]) * SECONDS[kind]
     if "week" in values:  # the first week is the one with 4 January
-        seconds += DAY * (3 - (_stamps(year).dayofweek.to_numpy(float) + 3) % 7)
+        seconds += DAY * (3 - (_stamps(year).day_of_week.to_numpy(float) + 3) % 7)
     month = 3 * values["quarter"] - 2 if "quarter" in values else values.get("month", 1)
     return _stamps(year, month, seconds), [parts[kind][0] for kind in ("year", *kinds)]
 
@@ -84,6 +89,8 @@ def coded_dates(column: np.ndarray, kind: str | None) -> pd.DatetimeIndex | None
     """The dates in 20240131, 202401 or 2024.01 and, if the name fits, in years, Unix time or Excel days."""
     least, most = np.fmin.reduce(column), np.fmax.reduce(column)
     codes = np.round(100 * column, 4) if most < 2500 else column
+    if kind in ("date", "month") and 1 < least <= most < 13:  # 01.2024
+        codes = 100 * np.round(10_000 * (column % 1), 4) + column // 1
     for digits, pattern in _CODES.items():
         if _whole_within(codes, 17 * 10 ** (digits - 2), 22 * 10 ** (digits - 2)):
             texts = pd.Index(codes).astype("Int64").astype("string")

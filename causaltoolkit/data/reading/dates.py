@@ -106,6 +106,11 @@ def read_clocks(column: pd.Index) -> tuple[np.ndarray, np.ndarray]:
     return parsed[codes, 0], parsed[codes, 1]
 
 
+def as_array(times: pd.Index) -> np.ndarray:
+    """Stamps as a NumPy array; in UTC if they have a time zone."""
+    return (times.tz_convert(None) if isinstance(times, pd.DatetimeIndex) and times.tz else times).to_numpy()
+
+
 def as_duration(seconds: np.ndarray) -> np.ndarray:
     return np.round(seconds * 1e6).astype("timedelta64[us]")
 

@@ -1,16 +1,9 @@
 """Text, Excel, Parquet and NumPy files to a Table."""
 
-import bz2
 import csv
-import gzip
-import io
 import lzma
-import re
-import warnings
 import zipfile
 import zlib
-from collections.abc import Callable, Iterable
-from itertools import islice, zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -18,20 +11,17 @@ import numpy as np
 import pandas as pd
 
 from causaltoolkit.data import limits
-from causaltoolkit.data.reading.header import HEAD_ROWS, Header, count_values, cut_footer, find_header
-from causaltoolkit.data.reading.names import time_kind
-from causaltoolkit.data.reading.numbers import MISSING, decimal_mark
+from causaltoolkit.data.reading.delimited import text_table
+from causaltoolkit.data.reading.header import HEAD_ROWS, find_header
 from causaltoolkit.data.reading.objects import frame_table, object_table
-from causaltoolkit.data.reading.table import Table, as_column
+from causaltoolkit.data.reading.table import Table
+from causaltoolkit.data.reading.trimming import trimmed_table
 from causaltoolkit.data.reading.wording import listed, option
 from causaltoolkit.errors import DataError, unknown_name
 from causaltoolkit.options import DataOptions
 
-_OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _UNREAD = (".json", ".xml", ".html", ".pdf", ".zip", ".mat", ".h5", ".nc", ".pkl", ".npz", ".rds", ".sav")
-_SEPARATORS = "\t;|, "  # in a tie the first wins, since commas and spaces also occur inside numbers
-_NO_DECIMAL_MARK = "\x01"  # keeps 1.234 as text until its whole column has been seen
 
 
 def file_table(path: Path, options: DataOptions) -> Table:
@@ -48,7 +38,7 @@ def file_table(path: Path, options: DataOptions) -> Table:
         elif suffix == ".npy":
             table = object_table(np.load(path, mmap_mode="r", allow_pickle=False))
         else:
-            table = _text_table(path, options)
+            table = text_table(path, options)
     except DataError:
         raise
     except UnicodeError as error:
@@ -61,107 +51,6 @@ def file_table(path: Path, options: DataOptions) -> Table:
         raise DataError(f"Cannot read the file: {reason}.") from error
     table.sources = (path.absolute(),)
     return table
-
-
-def _text_table(path: Path, options: DataOptions) -> Table:
-    with _OPENERS.get(path.suffix.lower(), open)(path, "rb") as file:
-        content = _contents(file)
-    stream = io.TextIOWrapper(io.BytesIO(content), encoding=options.encoding or "utf-8-sig")
-    lines = list(islice(stream, HEAD_ROWS))
-    separator = _separator(lines)
-    rows, line_numbers = _split_lines(lines, separator)
-    header = find_header(rows)
-    body = rows[header.start :]
-    names = _names(header, body, line_numbers[header.start :], separator)
-    limits.check_shape(content.count(b"\n") - line_numbers[header.start], len(names))
-
-    # Commas that separate cells leave the point as the only bare decimal mark.
-    proven = decimal_mark(cell for row in body[:: len(body) // 20 + 1] for cell in row[:60])
-    mark = options.decimal or proven or ("." if separator in ", " else _NO_DECIMAL_MARK)
-    stream.seek(0)
-    for _ in range(line_numbers[header.start]):
-        stream.readline()
-    with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
-        try:
-            frame = pd.read_csv(
-                stream,
-                sep=r"\s+" if separator == " " else separator,
-                names=range(len(names)),
-                decimal=mark,
-                na_values=sorted(MISSING | {"NA", "NaN", "NULL", "N/A"}),
-                keep_default_na=False,
-                skipinitialspace=True,
-                comment="#" if separator == " " else None,
-            )
-        except pd.errors.ParserError as error:
-            if found := re.search(r"Expected (\d+) fields in line (\d+), saw (\d+)", str(error)):
-                expected, line, seen = map(int, found.groups())
-                raise DataError(_ragged(line + line_numbers[header.start], seen, expected)) from error
-            raise DataError("A quotation mark is opened and never closed. Remove or close it.") from error
-    table = _finished(names, (cells for _, cells in frame.items()), header)
-    table.decimal = proven
-    return table
-
-
-def _contents(file: io.BufferedIOBase) -> bytes:
-    """Read in pieces, so that a small archive of a huge file is refused before it fills the memory."""
-    content = io.BytesIO()
-    while piece := file.read(1 << 22):
-        content.write(piece)
-        limits.check_bytes(content.tell())
-    return content.getvalue()
-
-
-def _separator(lines: list[str]) -> str:
-    """The separator that cuts the most numbers and dates out of some lines."""
-    spread = [line[:1000] for line in lines[:: -max(1, len(lines) // 8)]]
-
-    def merit(separator: str) -> tuple[int, int]:
-        rows = [row for row in _split_lines(spread, separator)[0] if len(row) > 1]
-        return sum(map(count_values, rows)), -sum(map(len, rows))
-
-    present = [
-        separator
-        for separator in _SEPARATORS
-        if 2 * sum(separator in line for line in spread) >= len(spread) - 1
-    ]
-    return max(present, key=merit) if len(present) > 1 else (*present, ",")[0]
-
-
-def _split_lines(lines: list[str], separator: str) -> tuple[list[list[str]], list[int]]:
-    """The cells of each row, and the line at which each row starts (and at which one more would)."""
-    if separator == " ":
-        lines = [" ".join(line.removeprefix("#").split()) for line in lines]
-    reader = csv.reader(
-        (line.removeprefix("# ") for line in lines), delimiter=separator, skipinitialspace=True
-    )
-    rows, starts = [], [0]
-    for row in reader:
-        rows.append([cell.strip() for cell in row])
-        starts.append(reader.line_num)
-    return rows, starts
-
-
-def _names(header: Header, body: list[list[str]], line_numbers: list[int], separator: str) -> list[str]:
-    """A name for every cell of a row. Rows that do not fit the header would put values in wrong columns."""
-    rows = [(number + 1, row) for number, row in zip(line_numbers, body, strict=False) if any(row)]
-    names = header.names or [""] * len(rows[0][1])
-    if rows and all(len(row) == len(names) + 1 and row[-1] for _, row in rows[:20]):
-        first = rows[0][1][0]
-        if first == "1" or not (time_kind(names[0]) or first.lstrip("-").isdigit()):
-            names = ["", *names]  # R writes no name above its row names
-    for number, row in rows:
-        too_short = separator == " " and len(row) < len(names)
-        if (too_short or any(row[len(names) :])) and count_values(row[:1] if too_short else row):
-            raise DataError(_ragged(number, len(row), len(names)))
-    return names + [""] * (max((len(row) for _, row in rows), default=0) - len(names))
-
-
-def _ragged(line: int, seen: int, expected: int) -> str:
-    return (
-        f"Line {line:,} has {seen} cells where the table has {expected} columns. "
-        "Correct it, and put cells that contain the separator (such as 1,5) in quotes."
-    )
 
 
 def _workbook_table(path: Path, options: DataOptions) -> Table:
@@ -181,21 +70,20 @@ def _workbook_table(path: Path, options: DataOptions) -> Table:
             }
     except CalamineError as error:
         raise DataError(f"The file is empty, damaged or no workbook ({error}). Save it again.") from error
-    title = max(
-        sheets,
-        key=lambda title: (
-            sum(not isinstance(cell, str) for row in sheets[title] for cell in row) + len(sheets[title])
-        ),
-    )
+    title = max(sheets, key=lambda title: _fullness(sheets[title]))
     rows = sheets.pop(title)
     header = find_header([[_shown(cell) for cell in row] for row in rows[:HEAD_ROWS]])
-    limits.check_shape(len(rows), len(rows[0]))
-    columns = zip_longest(*rows[header.start :])
+
+    columns = zip(*rows[header.start :], strict=True)
     cells = (pd.Series([None if cell == "" else cell for cell in column]) for column in columns)
-    table = _finished(header.names or [""] * len(rows[0]), cells, header)
+    table = trimmed_table(header, cells)
     if others := [other for other in sheets if sheets[other]]:
         table.notes.insert(0, f"Read the fullest sheet, {title!r}, and not {listed(others)}; sheet= chooses.")
     return table
+
+
+def _fullness(rows: list[list[Any]]) -> int:
+    return len(rows) + sum(not isinstance(cell, str) for row in rows for cell in row)
 
 
 def _shown(cell: object) -> str:
@@ -208,12 +96,3 @@ def _parquet_table(path: Path) -> Table:
     with ParquetFile(path) as file:
         limits.check_shape(file.metadata.num_rows, file.metadata.num_columns)
         return frame_table(file.read().to_pandas())
-
-
-def _finished(names: list[str], columns: Iterable[pd.Series], header: Header) -> Table:
-    table = Table(notes=list(header.notes))
-    for name, cells in zip(names, columns, strict=False):
-        if name or cells.notna().any():
-            table.add(name, as_column(cells))
-    cut_footer(table)
-    return table

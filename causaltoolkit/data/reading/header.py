@@ -8,27 +8,30 @@ from causaltoolkit.data.reading.dates import is_clock, is_date
 from causaltoolkit.data.reading.layouts import are_stamps
 from causaltoolkit.data.reading.names import time_kind
 from causaltoolkit.data.reading.numbers import is_missing, is_number
-from causaltoolkit.data.reading.table import Table
-from causaltoolkit.data.reading.wording import counted, listed
+from causaltoolkit.data.reading.wording import counted
 from causaltoolkit.errors import DataError
 
 Row = Sequence[str]
 HEAD_ROWS = 300  # the header must lie within these
-_COLUMNS_SEEN = 60
+COLUMNS_SEEN = 60  # are enough to tell a row of data from any other
+_HEADER_ROWS = 4  # groups, names, units and the like
 _UNIT = re.compile(
     r"[(\[].*[)\]]|.*[°%].{0,2}|[a-zA-Zµ]{1,3}[²³23]?/.{1,4}|[mck]m|kg|h?Pa|kWh?|USD|EUR|units?"
 )
-_SUMMARY = re.compile(r"(grand )?totals?|sum(me)?|mean|average|gesamt|insgesamt", re.IGNORECASE)
 _PLAIN_NUMBER = re.compile(r"-?\d+(?:[.,]\d+)?")
 
 
 @dataclass(frozen=True)
 class Header:
-    """The column names (None if the file has none), and the first row of data."""
+    """The column names ("" where there is none), and the first row of data."""
 
-    names: list[str] | None
+    names: list[str]
     start: int
     notes: list[str]
+
+    @classmethod
+    def absent(cls, width: int, start: int, notes: list[str]) -> "Header":
+        return cls([""] * width, start, [*notes, "The file has no header: its columns are x0, x1, ..."])
 
 
 def is_value(cell: str) -> bool:
@@ -40,77 +43,52 @@ def is_word(cell: str) -> bool:
 
 
 def count_values(row: Row) -> int:
-    return sum(not is_missing(cell) and is_value(cell) for cell in row[:_COLUMNS_SEEN])
+    return sum(not is_missing(cell) and is_value(cell) for cell in row[:COLUMNS_SEEN])
 
 
 def find_header(rows: Sequence[Row]) -> Header:
-    filled = [number for number, row in enumerate(rows) if any(row)]
-    if not filled:
+    numbers = [number for number, row in enumerate(rows) if any(row)]
+    if not numbers:
         raise DataError("The file is empty.")
-    places, width = _value_columns([rows[number] for number in filled])
+    filled = [rows[number] for number in numbers]
+    places, width = _value_columns(filled)
 
-    def cells(number: int) -> list[str]:
-        return [rows[number][place] if place < len(rows[number]) else "" for place in places]
+    def cells(at: int) -> list[str]:
+        """The cells of a filled row that, in a row of data, are numbers or dates."""
+        return [filled[at][place] if place < len(filled[at]) else "" for place in places]
 
-    def is_data(number: int) -> bool:
-        known = [cell for cell in cells(number) if not is_missing(cell)]
-        return bool(known) and is_value(known[0])
-
-    def is_start(place: int) -> bool:
-        following = (number for number in filled[place + 1 : place + 3] if any(map(is_word, cells(number))))
+    def starts_data(at: int) -> bool:
+        known = [[cell for cell in cells(n) if not is_missing(cell)] for n in range(at, len(filled))[:3]]
         return (
-            is_data(filled[place]) and len(rows[filled[place]]) > width / 2 and all(map(is_data, following))
+            len(filled[at]) > width / 2 and bool(known[0]) and all(is_value(row[0]) for row in known if row)
         )
 
-    first = next(filter(is_start, range(len(filled))), None)
+    def could_be_header(at: int) -> bool:
+        return 2 * sum(map(bool, cells(at))) >= len(places) and sum(map(bool, filled[at])) >= min(
+            2, len(places)
+        )
+
+    first = next(filter(starts_data, range(len(filled))), None)
     if first is None:
-        raise DataError(
-            "The file has no rows of numbers. It needs a column for each variable, a row for each step."
-        )
-    above = [number for number in filled[:first][-4:] if 2 * sum(map(bool, cells(number))) >= len(places)]
-    above = [number for number in above if sum(map(bool, rows[number])) > 1 or len(places) == 1]
-    if are_stamps(cells(filled[first])) or (not above and _names_by_number(cells(filled[first]))):
-        above, first = [filled[first]], first + 1
-    start = filled[first] if first < len(filled) else len(rows)
+        raise DataError("The file has no rows of numbers. It needs a column for each variable.")
+    above = list(filter(could_be_header, range(first)[-_HEADER_ROWS:]))
+    if are_stamps(cells(first)) or (not above and _names_by_number(cells(first))):
+        above, first = [first], first + 1
     if not above:
-        return Header(None, start, [*_skipped(first), "The file has no header: its columns are x0, x1, ..."])
+        return Header.absent(len(filled[first]), numbers[first], _skipped(first))
 
-    line = max(above, key=lambda number: (*_merit(rows[number], width), number))
+    line = max(above, key=lambda at: (*_merit(filled[at], width), at))
     # Rows under the header that hold mostly values are data, even if a word has strayed into them.
-    start = next((n for n in filled if line < n < start and 2 * count_values(cells(n)) >= len(places)), start)
-    names = list(rows[line])
-    for other in sorted(set(filled[:first][-4:]) - {line}, key=lambda number: abs(number - line)):
-        if other < start and abs(other - line) == 1:
-            names = _told_apart(names, rows[other])
-    return Header(names, start, _skipped(sum(number < start for number in filled) - 1))
-
-
-def cut_footer(table: Table) -> None:
-    """Drop the totals, footnotes and empty rows under the data."""
-    tails = [column[-HEAD_ROWS:] for column in list(table.columns.values())[:_COLUMNS_SEEN]]
-    if not table.n_rows:
-        return
-    starts_with_word = [is_word(_text(column[0])) for column in list(table.columns.values())[:_COLUMNS_SEEN]]
-    footer, remarks = 0, []
-    while footer < len(tails[0]) - 1:
-        row = [_text(tail[-1 - footer]) for tail in tails]
-        place = next((place for place, cell in enumerate(row) if cell), None)
-        if place is not None:
-            stray = not starts_with_word[place] or not any(row[place + 1 :]) or _SUMMARY.fullmatch(row[place])
-            if not (is_word(row[place]) and stray):
-                break
-            remarks.append(row[place][:40])
-        footer += 1
-    if footer:
-        table.columns = {name: column[:-footer] for name, column in table.columns.items()}
-    if remarks:
-        table.notes.append(
-            f"Skipped {counted(len(remarks), 'row')} below the data: {listed(remarks[::-1], 2)}."
-        )
-
-
-def _text(cell: object) -> str:
-    return "" if cell is None or cell != cell else str(cell).strip()
+    first = next((at for at in range(line + 1, first) if 2 * count_values(cells(at)) >= len(places)), first)
+    names = list(filled[line])
+    for other in (line + 1, line - 1):
+        if (
+            0 <= other < first
+            and abs(numbers[other] - numbers[line]) == 1
+            and sum(map(bool, filled[other])) > 1
+        ):
+            names = _told_apart(names, filled[other])
+    return Header(names, [*numbers, len(rows)][first], _skipped(first - 1))
 
 
 def _value_columns(rows: list[Row]) -> tuple[list[int], int]:
@@ -119,7 +97,7 @@ def _value_columns(rows: list[Row]) -> tuple[list[int], int]:
     counts = [count_values(row) for row in spread]
     typical = [row for row, count in zip(spread, counts, strict=True) if 2 * count > max(counts)]
     width = min(map(len, typical), default=0)
-    columns = enumerate(zip(*(row[:_COLUMNS_SEEN] for row in typical), strict=False))
+    columns = enumerate(zip(*(row[:COLUMNS_SEEN] for row in typical), strict=False))
     return [place for place, cells in columns if count_values(cells) > sum(map(is_word, cells))], width
 
 
@@ -135,7 +113,7 @@ def _merit(row: Row, width: int) -> tuple[bool, int, bool]:
     distinct = {
         cell for cell in row if cell and not _UNIT.fullmatch(cell) and not _PLAIN_NUMBER.fullmatch(cell)
     }
-    return width - 1 <= len(row) <= width + 1, len(distinct), any(map(time_kind, row[:_COLUMNS_SEEN]))
+    return width - 1 <= len(row) <= width + 1, len(distinct), any(map(time_kind, row[:COLUMNS_SEEN]))
 
 
 def _told_apart(names: list[str], other: Row) -> list[str]:

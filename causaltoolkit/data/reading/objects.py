@@ -25,7 +25,7 @@ def object_table(data: Any) -> Table:
             "Pass a DataFrame, a dict of columns, an array, a path, or a list of these."
         )
     try:
-        if isinstance(data, Mapping) or getattr(getattr(data, "dtype", None), "names", None):
+        if _has_named_columns(data):
             return frame_table(pd.DataFrame(data))
         return _array_table(np.asanyarray(data))
     except DataError:
@@ -49,6 +49,13 @@ def frame_table(frame: pd.DataFrame) -> Table:
                 table.index.append(table.add(shown, as_column(index.get_level_values(level))))
     table.sources = tuple(map(Path, frame.attrs.get("sources", ())))
     return table
+
+
+def _has_named_columns(data: Any) -> bool:
+    """Whether these are a dict of columns, a list of dicts or a structured array."""
+    if isinstance(data, list | tuple):
+        return bool(data) and isinstance(data[0], Mapping)
+    return isinstance(data, Mapping) or bool(np.asarray(data).dtype.names)
 
 
 def _array_table(array: np.ndarray) -> Table:

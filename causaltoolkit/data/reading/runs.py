@@ -57,7 +57,7 @@ def in_repeated_hour(stamps: pd.Index) -> bool:
     """Whether all these stamps fall on a Sunday night on which clocks may have been put back."""
     if not isinstance(stamps, pd.DatetimeIndex) or stamps.tz is not None:
         return False
-    on_the_night = (stamps.dayofweek == 6) & stamps.month.isin((3, 4, 9, 10, 11))
+    on_the_night = (stamps.day_of_week == 6) & stamps.month.isin((3, 4, 9, 10, 11))
     return bool((on_the_night & stamps.hour.isin((1, 2, 3))).all())
 
 

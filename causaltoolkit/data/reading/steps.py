@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from causaltoolkit.data.reading.dates import DAY
+from causaltoolkit.data.reading.dates import DAY, as_array
 from causaltoolkit.data.reading.recording import Recording
 from causaltoolkit.data.reading.wording import EACH_ROW_A_STEP, counted, moment, option
 from causaltoolkit.errors import DataError, OptionError
@@ -27,7 +27,8 @@ def count_steps(recording: Recording) -> tuple[Recording, np.ndarray]:
     step, notes = usual_step(recording), []
     if week := working_week(recording, step):
         recording = _without_holidays(recording)
-        days = np.asarray(recording.times.values, dtype="datetime64[D]")  # type: ignore[union-attr]
+        assert recording.times is not None
+        days = as_array(recording.times).astype("datetime64[D]")
         jumps = np.busday_count(days[:-1], days[1:], weekmask=week)
         jumps[jumps <= _LONGEST_HOLIDAY + 1] = 1
         notes.append("The rows are trading days: weekends and holidays do not count as steps.")
@@ -63,7 +64,7 @@ def working_week(recording: Recording, step: float) -> list[bool] | None:
     times = recording.times
     if not isinstance(times, pd.DatetimeIndex) or not 0.9 * DAY < step < 1.1 * DAY or len(times) < 10:
         return None
-    weekdays = (times.values.astype("datetime64[D]").astype(int) + 3) % 7
+    weekdays = (as_array(times).astype("datetime64[D]").astype(int) + 3) % 7
     counts = np.bincount(weekdays, minlength=7)
     is_open = counts > 0.1 * counts.max()
     return is_open.tolist() if 5 <= is_open.sum() < 7 else None
@@ -108,7 +109,7 @@ def _step_starts(times: pd.Index, step: str | float) -> tuple[pd.Index, float]:
     if length >= DAY:
         times = times.tz_localize(None)
     if UNITS[unit] >= MONTH:
-        months = times.values.astype("datetime64[M]").astype(int)
+        months = as_array(times).astype("datetime64[M]").astype(int)
         months -= (months + 1970 * 12) % max(1, round(length / MONTH))
         return pd.DatetimeIndex(months.astype("datetime64[M]").astype("datetime64[s]")), length
     monday = pd.Timestamp("1970-01-05", tz=times.tz)
@@ -117,7 +118,7 @@ def _step_starts(times: pd.Index, step: str | float) -> tuple[pd.Index, float]:
 
 def _waits(recording: Recording) -> np.ndarray:
     assert recording.times is not None
-    waits = np.diff(recording.times.values)
+    waits = np.diff(as_array(recording.times))
     return waits / np.timedelta64(1, "s") if waits.dtype.kind == "m" else waits
 
 

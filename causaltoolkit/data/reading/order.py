@@ -1,0 +1,103 @@
+"""Puts a recording's rows in order of run and time, with each stamp once in each run."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from causaltoolkit.data.reading import layouts
+from causaltoolkit.data.reading.calendar import comes_round
+from causaltoolkit.data.reading.dates import as_array
+from causaltoolkit.data.reading.recording import Recording
+from causaltoolkit.data.reading.runs import in_repeated_hour, repeats, restarts
+from causaltoolkit.data.reading.table import Table
+from causaltoolkit.data.reading.time_column import Time
+from causaltoolkit.data.reading.wording import EACH_ROW_A_STEP, counted, listed, moment
+from causaltoolkit.errors import DataError
+
+
+def in_order(
+    recording: Recording, table: Table, time: Time, group: str | None, *, use_times: bool
+) -> Recording:
+    stamps = recording.times
+    if stamps is not None and not use_times:
+        recording = _without_times(recording)
+    elif stamps is not None and not (stamps.is_monotonic_increasing and stamps.is_unique):
+        recording = _settle_repeats(_without_unstamped(recording), table, time, group)
+    return _sorted(recording)
+
+
+def _without_times(recording: Recording) -> Recording:
+    """For time="none". The stamps still show the borders of runs, and whether the newest row comes first."""
+    assert recording.times is not None
+    stamps = as_array(recording.times)
+    if recording.run_labels is None and (runs := restarts(recording.times)) is not None:
+        recording = _as_runs(recording, runs)
+    recording = replace(recording, times=None, notes=(*recording.notes, "Counted each row as one step."))
+    if np.count_nonzero(stamps[1:] < stamps[:-1]) > np.count_nonzero(stamps[1:] > stamps[:-1]):
+        return recording.take(np.arange(len(stamps))[::-1], "Reversed the rows, to put the oldest first.")
+    return recording
+
+
+def _without_unstamped(recording: Recording) -> Recording:
+    assert recording.times is not None
+    if not recording.times.hasnans:
+        return recording
+    unstamped = recording.times.isna()
+    lost = np.count_nonzero(~np.isnan(recording.values[unstamped]).all(axis=1))
+    if unstamped.all() or lost > len(unstamped) / 2:
+        raise DataError(f"Most rows have no time stamp. Fill them in, or {EACH_ROW_A_STEP}.")
+    return recording.take(
+        ~unstamped, *([f"Dropped {counted(lost, 'row')} without a time stamp."] if lost else [])
+    )
+
+
+def _settle_repeats(recording: Recording, table: Table, time: Time, group: str | None) -> Recording:
+    """Give every run each time stamp once, or say why that cannot be done."""
+    times, runs = recording.times, recording.runs
+    assert times is not None
+    if times.is_unique or not (repeated := repeats(times, runs)).any():
+        return recording
+    layouts.refuse_stacked(table, time, group)
+    copies = repeats(
+        times, runs, pd.util.hash_pandas_object(pd.DataFrame(recording.values), index=False).to_numpy()
+    )
+    clashes = times[repeated & ~copies]
+    if clashes.empty:
+        return recording.take(
+            ~copies, f"Dropped {counted(copies.sum(), 'row')} that repeated an earlier row."
+        )
+    if in_repeated_hour(clashes):
+        note = f"Left a gap at the hour that the end of daylight saving repeats ({moment(clashes[0])})."
+        return recording.take(~copies & ~times.isin(clashes), note)
+    name = time.columns[0]
+    if not isinstance(times, pd.DatetimeIndex) and comes_round(name, table.columns[name]):
+        note = f"Counted each row as one step, as {name!r} comes round again."
+        return replace(recording, times=None, notes=(*recording.notes, note))
+    if recording.run_labels is None and (runs_found := restarts(times)) is not None:
+        return _as_runs(recording, runs_found)
+    raise DataError(
+        f"Duplicate time stamps in {listed(time.columns)}: {moment(clashes[0])} occurs more than once, with "
+        f"different values ({counted(len(clashes), 'such row')}). Remove or average those rows, name the "
+        f"runs' column with group= or a finer time with time=, or {EACH_ROW_A_STEP}."
+    )
+
+
+def _as_runs(recording: Recording, runs: np.ndarray) -> Recording:
+    if runs[-1] == 0:
+        return recording
+    note = f"Time starts again {counted(runs[-1], 'time')}: took the rows as {runs[-1] + 1:,} separate runs."
+    return replace(
+        recording, runs=runs, run_labels=pd.RangeIndex(runs[-1] + 1), notes=(*recording.notes, note)
+    )
+
+
+def _sorted(recording: Recording) -> Recording:
+    times, runs = recording.times, recording.runs
+    if recording.run_labels is None and (times is None or times.is_monotonic_increasing):
+        return recording
+    by_run = np.argsort(runs, kind="stable")
+    order = by_run if times is None else np.lexsort((as_array(times), runs))
+    return recording.take(
+        order, *([] if (order == by_run).all() else ["Sorted the rows by time, oldest first."])
+    )

@@ -1,0 +1,55 @@
+"""The cells under a file's header to a Table, without the totals, footnotes and empty columns around them."""
+
+import re
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+from causaltoolkit.data.limits import check_shape
+from causaltoolkit.data.reading.header import COLUMNS_SEEN, HEAD_ROWS, Header, is_word
+from causaltoolkit.data.reading.table import Column, Table, as_column
+from causaltoolkit.data.reading.wording import counted, listed
+from causaltoolkit.errors import DataError
+
+_SUMMARY = re.compile(r"(grand )?totals?|sum(me)?|mean|average|gesamt|insgesamt", re.IGNORECASE)
+
+
+def trimmed_table(header: Header, cells: Iterable[pd.Series]) -> Table:
+    columns = [as_column(column) for column in cells]
+    table = Table(notes=list(header.notes))
+    if not columns or not len(columns[0]):
+        return table
+    check_shape(len(columns[0]), len(header.names))
+    footer = _footer(columns[:COLUMNS_SEEN])
+    if remarks := [remark[:40] for remark in footer if remark]:
+        table.notes.append(f"Skipped {counted(len(remarks), 'row')} below the data: {listed(remarks, 2)}.")
+    for place, column in enumerate(columns):
+        column = column[: len(column) - len(footer)]
+        name = header.names[place] if place < len(header.names) else None
+        if name or (filled := ~pd.isna(column)).any():
+            if name is None:
+                raise DataError(
+                    f"Data row {np.argmax(filled) + 1:,} has more cells than the table has columns. "
+                    "Correct it, and put cells that contain the separator in quotes."
+                )
+            table.add(name, column)
+    return table
+
+
+def _footer(columns: list[Column]) -> list[str]:
+    """The first filled cell of each row under the data ("" for an empty row)."""
+    holds_words = [is_word(_text(column[0])) for column in columns]
+    footer: list[str] = []
+    while len(footer) < min(HEAD_ROWS, len(columns[0]) - 1):
+        row = [_text(column[-1 - len(footer)]) for column in columns]
+        place = next((place for place, cell in enumerate(row) if cell), 0)
+        is_remark = not holds_words[place] or not any(row[place + 1 :]) or _SUMMARY.fullmatch(row[place])
+        if any(row) and not (is_word(row[place]) and is_remark):
+            break
+        footer.append(row[place])
+    return footer[::-1]
+
+
+def _text(cell: object) -> str:
+    return "" if cell is None or cell != cell else str(cell).strip()
