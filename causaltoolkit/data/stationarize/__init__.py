@@ -1,0 +1,32 @@
+"""Removes what makes unlinked series look linked, and leaves stationary series as they are."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from causaltoolkit.data.scale import standardize
+from causaltoolkit.data.series import TimeSeries
+from causaltoolkit.data.stationarize.autoregression import FEWEST_WINDOWS
+from causaltoolkit.data.stationarize.cleaner import Cleaner
+
+
+def stationarize(series: TimeSeries) -> TimeSeries:
+    """Standardized series in, standardized series of the same shape out.
+
+    Handles different levels between runs, seasons, shared shocks, outliers, trends, level shifts, unit
+    roots and changing volatility. Cells may become NaN. If anything changes, the answer's ``original``
+    holds the values as they came, and its ``notes`` gain a sentence for each step.
+    """
+    if series.n_rows < FEWEST_WINDOWS + 2:
+        return series
+    cleaner = Cleaner(series)
+    cleaner.clean()
+    if not cleaner.record:
+        return series
+    values = standardize(cleaner.grid.values(cleaner.tracks))
+    return replace(
+        series,
+        values=np.ascontiguousarray(values),
+        original=series.values,
+        notes=(*series.notes, *cleaner.record.sentences()),
+    )

@@ -1,0 +1,73 @@
+"""Finds the links that live in a wandering column's level, which taking changes would destroy."""
+
+import math
+
+import numpy as np
+
+from causaltoolkit.data.stationarize.autoregression import Autoregression, centred
+
+# About the 1% point of the squared t statistic of error correction, for two unlinked random walks.
+THRESHOLD = 12.0
+MOST_JOINT = 8
+
+
+def tied_by_level(fit: Autoregression, walks: np.ndarray, rival_scores: np.ndarray) -> np.ndarray:
+    """Which tracks must keep their level: the `walks` whose level predicts another track, and those tracks.
+
+    This is the error-correction test (Banerjee, Dolado & Mestre 1998). A level must also
+    explain more than the track's own trend or shifts do, whose scores are `rival_scores`.
+    """
+    n_tracks = len(fit.tracks)
+    causes = centred(fit.tracks[walks])[:, fit.order - 1 : -1]
+    is_other = (np.arange(n_tracks)[:, None] != walks) & fit.is_noisy[:, None]
+    threshold = THRESHOLD + 2.2 * math.log(max(is_other.sum() / 2, 1))
+    needed = np.maximum(threshold, rival_scores + 6)
+
+    gains = _gains(fit, causes)
+    ties = is_other & (gains > needed[:, None])
+    if 2 <= len(walks) <= MOST_JOINT and n_tracks > 2:
+        ties |= is_other & _jointly_tied(fit, causes, is_other, needed) & ~ties.any(axis=1, keepdims=True)
+    keeps_level = ties.any(axis=1)
+
+    # A level may also act through its square, or on the size of another track's noise.
+    is_steady = ~np.isin(np.arange(n_tracks), walks)
+    if is_steady.any():
+        sizes = centred(np.where(fit.terms[:, 0] > 0, abs(fit.surprises[:, fit.order :]).clip(max=4), np.nan))
+        lengths = np.outer((sizes * sizes).sum(axis=1), (causes * causes).sum(axis=1)) + 1e-300
+        on_size = fit.count[:, None] * (sizes @ causes.T) ** 2 / lengths
+        ties |= is_other & is_steady[:, None] & (on_size > threshold + 5)
+    squares = centred(fit.tracks[walks] ** 2)[:, fit.order - 1 : -1]
+    curved = is_other & (_gains(fit, squares) > needed[:, None] + 10)
+    keeps_level |= curved.any(axis=1)
+    keeps_level[walks] |= (ties | curved).any(axis=0)
+    return keeps_level
+
+
+def _overlaps(fit: Autoregression, causes: np.ndarray) -> np.ndarray:
+    """Of each track's orthonormal terms with each cause, (tracks, terms, causes)."""
+    products = fit.terms.reshape(-1, causes.shape[1]) @ causes.T
+    return fit.whitener @ products.reshape(len(fit.terms), -1, len(causes))
+
+
+def _gains(fit: Autoregression, causes: np.ndarray) -> np.ndarray:
+    """What each cause adds to each track's autoregression, (tracks, causes)."""
+    squares = _overlaps(fit, causes) ** 2
+    lengths = fit.terms[:, 0] @ (causes * causes).T
+    share = squares[:, -1] / np.maximum(lengths - squares[:, :-1].sum(axis=1), 1e-9 * lengths + 1e-300)
+    return -fit.freedom[:, None] * np.log1p(-share.clip(max=1 - 1e-12))
+
+
+def _jointly_tied(
+    fit: Autoregression, causes: np.ndarray, is_other: np.ndarray, needed: np.ndarray
+) -> np.ndarray:
+    """The causes that tie a track down together, as where it follows their sum."""
+    overlaps = _overlaps(fit, causes) * is_other[:, None]
+    whole = causes @ causes.T
+    gram = whole * is_other[:, None] * is_other[:, :, None] - overlaps[:, :-1].mT @ overlaps[:, :-1]
+    inverse = np.linalg.inv(gram + np.diag(1e-7 * whole.diagonal() + 1e-100))
+    weights = (inverse @ overlaps[:, -1, :, None])[:, :, 0]
+    left = np.maximum(1 - (weights * overlaps[:, -1]).sum(axis=1), 1e-12)
+    freedom = fit.freedom - len(causes)
+    together = -freedom * np.log(left) > needed + 5 * (is_other.sum(axis=1) - 1)
+    each = freedom[:, None] * weights**2 / (inverse.diagonal(axis1=1, axis2=2) * left[:, None])
+    return together[:, None] & (each > 9)

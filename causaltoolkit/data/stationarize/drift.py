@@ -1,0 +1,164 @@
+"""Explains a moving level: by a smooth trend, by a few level shifts, or as a random walk.
+
+The three compete on how well the track can be predicted afterwards. Scores are twice a log likelihood
+ratio against the plain autoregression, less a penalty for each thing that was searched for.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from causaltoolkit.data.stationarize.autoregression import Autoregression, centred, coefficients, polynomials
+
+HIGHEST_DEGREE = 8
+MOST_SHIFTS = 8
+LINE_PENALTY = 6.0
+DEGREE_PENALTY = 4.0
+# The head start of the random walk: about the 7% point of the squared Dickey-Fuller statistic.
+WALK_BONUS = 7.5
+WALK_BONUS_A_DEGREE = 3.0
+WALK_MEMORY = 0.75  # on a short series much is consistent with a walk, but less memory than this is harmless
+
+
+@dataclass(frozen=True, eq=False)
+class Drift:
+    """For each track, its best explanation as stationary noise around a `path`, and whether a walk beats it.
+
+    Attributes
+    ----------
+    degree, shifts
+        The path's polynomial degree, and the steps at which it jumps (padded with 0).
+    score, walk_score
+        The scores of the path (0 for none) and of the random walk.
+    """
+
+    path: np.ndarray
+    degree: np.ndarray
+    shifts: np.ndarray
+    score: np.ndarray
+    walk_score: np.ndarray
+
+    @property
+    def wanders(self) -> np.ndarray:
+        """A walk can be mistaken for any curve, so the more a path bends, the more it must win by."""
+        return self.walk_score > self.score - WALK_BONUS_A_DEGREE * np.maximum(self.degree - 1, 0)
+
+
+def explain_drift(fit: Autoregression, n_tests: int) -> Drift | None:
+    """None if every track stays around one level. `n_tests` is how many tracks are searched in all."""
+    tracks, (n_tracks, length) = fit.tracks, fit.tracks.shape
+    doubt = 2 * math.log(n_tests) + 2
+    walk_score = np.where(fit.memory > WALK_MEMORY, WALK_BONUS + fit.gain(fit.walk_misfit), -np.inf)
+    suspects = np.flatnonzero(fit.is_noisy & ((_unevenness(fit) > 6 + doubt) | (walk_score > -20)))
+    # A state that is on or off for long spells is no level shift and no walk.
+    suspects = suspects[~_is_binary(tracks[suspects])] if len(suspects) else suspects
+    if len(suspects) == 0:
+        return None
+
+    drift = Drift(
+        np.zeros(tracks.shape),
+        np.zeros(n_tracks, dtype=int),
+        np.zeros((n_tracks, MOST_SHIFTS), dtype=int),
+        np.zeros(n_tracks),
+        np.full(n_tracks, -np.inf),
+    )
+    drift.walk_score[suspects] = walk_score[suspects]
+    if len(suspects) < n_tracks:
+        fit = Autoregression(tracks[suspects], fit.order)
+    _try_trends(fit, suspects, drift)
+    _try_shifts(fit, suspects, drift)
+    # One track must drift beyond doubt; then the same in the others is believed more readily.
+    # A slow track drifts by chance more often.
+    if not (drift.score > doubt + 5 * np.isfinite(walk_score))[~drift.wanders].any():
+        drift.path[:] = drift.degree[:] = drift.shifts[:] = drift.score[:] = 0
+        return drift if drift.wanders.any() else None
+    return drift
+
+
+def _unevenness(fit: Autoregression) -> np.ndarray:
+    """A quick χ² for the most unusual stretch of each track, allowing for its memory."""
+    values = centred(fit.tracks)
+    totals = np.cumsum(values, axis=1)
+    length = values.shape[1]
+    before = np.arange(1, length + 1)
+    split = (totals**2 * (length / (before * (length + 1 - before)))).max(axis=1)
+    stretch = (totals.max(axis=1) - totals.min(axis=1)) ** 2 * (3 / length)
+    memory = fit.memory.clip(-0.5, 0.8)
+    variance = (values * values).sum(axis=1) / (fit.count + fit.order) + 1e-300
+    return np.maximum(split, stretch) / variance * (1 - memory) / (1 + memory / 2)
+
+
+def _is_binary(tracks: np.ndarray) -> np.ndarray:
+    low, high = np.fmin.reduce(tracks, axis=1)[:, None], np.fmax.reduce(tracks, axis=1)[:, None]
+    return ~((tracks > low) & (tracks < high)).any(axis=1)
+
+
+def _try_trends(fit: Autoregression, columns: np.ndarray, drift: Drift) -> None:
+    length = fit.tracks.shape[1]
+    basis = polynomials(length, min(HIGHEST_DEGREE, 1 + length // 15))
+    scores = fit.nested_gains(basis[1:]) - LINE_PENALTY - DEGREE_PENALTY * np.arange(len(basis) - 1)
+    wins = scores.max(axis=1) > 0
+    if wins.any():
+        degree = scores.argmax(axis=1)[wins] + 1
+        drift.path[columns[wins]] = coefficients(fit.tracks[wins], basis, degree + 1) @ basis
+        drift.degree[columns[wins]] = degree
+        drift.score[columns[wins]] = scores.max(axis=1)[wins]
+
+
+def _try_shifts(fit: Autoregression, columns: np.ndarray, drift: Drift) -> None:
+    """Add the best shift again and again, once to a constant level and once to a straight line."""
+    n_tracks, length = fit.tracks.shape
+    source, degree = np.tile(np.arange(n_tracks), 2), np.repeat([0, 1], n_tracks)
+    tracks, time = fit.tracks[source], np.arange(length)
+    observed = ~np.isnan(tracks)
+    rest = centred(tracks)
+    after = np.cumsum(observed[:, ::-1], axis=1)[:, ::-1]
+    # The squared length of the step that starts at each time, less what the path so far explains of it.
+    room = after * (1 - after / after[:, :1])
+    is_allowed = observed & (after >= 5) & (after <= after[:, :1] - 5)
+    basis = np.zeros((len(tracks), 0, length))
+    shifts = np.zeros((len(tracks), MOST_SHIFTS), dtype=int)
+    direction = time * degree[:, None]
+    penalty = 7 + 1.2 * math.log(length)
+    best = np.zeros(len(tracks))
+
+    for count in range(min(MOST_SHIFTS, 1 + length // 25) + 1):
+        if count:
+            evidence = np.cumsum(rest[:, ::-1], axis=1)[:, ::-1] ** 2 / np.maximum(room, 1e-6)
+            start = (evidence * is_allowed).argmax(axis=1)
+            shifts[:, count - 1] = start
+            is_allowed &= abs(time - start[:, None]) >= 5
+            direction = time >= start[:, None]
+        direction = centred(tracks * 0 + direction)
+        direction -= ((basis @ direction[:, :, None]).mT @ basis)[:, 0]
+        direction /= np.sqrt((direction * direction).sum(axis=1, keepdims=True) + 1e-12)
+        basis = np.concatenate([basis, direction[:, None]], axis=1)
+        rest -= direction * (direction * rest).sum(axis=1, keepdims=True)
+        room -= np.cumsum(direction[:, ::-1], axis=1)[:, ::-1] ** 2
+        if not count:
+            continue
+
+        refit = Autoregression(rest + tracks * 0, fit.order)
+        gain = fit.freedom[source] * np.log(fit.misfit[source] / refit.misfit)
+        if (gain > penalty * count).any():  # a shift counts for less in a turbulent stretch
+            leverage = (basis * basis).sum(axis=1)
+            gain /= np.maximum((leverage * refit.surprises**2).sum(axis=1) / (count + degree), 1)
+        score = gain - penalty * count - LINE_PENALTY * degree
+        for row in np.flatnonzero(score > drift.score[columns[source]]):
+            if score[row] > drift.score[column := columns[source[row]]]:
+                drift.path[column] = np.where(observed[row], tracks[row] - rest[row], 0)
+                drift.degree[column], drift.shifts[column], drift.score[column] = (
+                    degree[row],
+                    shifts[row],
+                    score[row],
+                )
+        # The first of two opposite shifts may gain little by itself, so one miss is forgiven.
+        goes_on = score > best - 1.2 * penalty - LINE_PENALTY * degree
+        if not goes_on.any():
+            return
+        best = np.maximum(best, score)
+        state = (source, degree, tracks, observed, rest, room, is_allowed, basis, shifts, best)
+        source, degree, tracks, observed, rest, room, is_allowed, basis, shifts, best = (
+            a[goes_on] for a in state
+        )

@@ -1,0 +1,65 @@
+"""Evens out volatility that changes slowly in several columns.
+
+One such column alone makes no false link, and may be the effect of a true link on the variance. A link
+that acts on the variance within a few steps is faster than the scale that is divided out, and stays.
+"""
+
+import math
+
+import numpy as np
+
+from causaltoolkit.data.stationarize.autoregression import Autoregression, centred, moving_sum
+
+SMALLEST_CHANGE = 0.2  # the scale's standard deviation over time, as a share of its mean
+MOST_MEMORY = 0.85  # a level that is built from many surprises does not follow their present size
+
+
+def even_out(fit: Autoregression, sizes: np.ndarray) -> np.ndarray:
+    """Divide the tracks whose volatility changes by their local scale, in place, and return their numbers."""
+    n_tracks, length = sizes.shape
+    counted = sizes > 0
+    sizes = sizes.clip(max=5)
+    evidence = _evidence(sizes, counted) * (fit.memory < MOST_MEMORY)
+    if np.count_nonzero(evidence > math.sqrt(2 * math.log(n_tracks) + 6.5)) < 2:
+        return np.zeros(0, dtype=int)
+
+    columns = np.flatnonzero(evidence > 2.5)
+    reach = min(max(round(math.sqrt(length) / 2), 4), 15)
+    sizes, counted = abs(fit.surprises[columns]), counted[columns]
+    typical = sizes.sum(axis=1, keepdims=True) / counted.sum(axis=1, keepdims=True)
+    total, weight = moving_sum(moving_sum(np.stack([sizes, counted]), reach), reach)
+    scale = (total + reach * typical) / (weight + reach)
+    tracks = fit.tracks[columns]
+    fit.tracks[columns] = (centred(tracks) + tracks * 0) / scale
+    return columns
+
+
+def _evidence(sizes: np.ndarray, counted: np.ndarray) -> np.ndarray:
+    """A z-score for the differences in size between stretches of each track, short ones or long ones."""
+    length = sizes.shape[1]
+    starts = np.arange(0, length, min(max(length // 12, 5), 25))
+    totals, counts = (
+        np.add.reduceat(sizes, starts, axis=1),
+        np.add.reduceat(counted, starts, axis=1, dtype=float),
+    )
+    count = counts.sum(axis=1) + 1e-9
+    mean = totals.sum(axis=1) / count
+    variance = (sizes * sizes).sum(axis=1) / count - mean**2 + 1e-9
+    totals -= counts * mean[:, None]
+    # Sizes that resemble only their neighbours, as in skewed or chaotic data, are no slow change.
+    near, far = (np.vecdot(sizes[:, lag:], sizes[:, :-lag]) / (length - lag) for lag in (1, 5))
+    clustering = 1 + 3 * ((near - far) / variance).clip(0)
+    evidence = np.zeros(len(sizes))
+    for _ in range(2):
+        between = (totals**2 / np.maximum(counts, 1)).sum(axis=1)
+        freedom = np.maximum((counts > 0).sum(axis=1) - 1, 1)
+        ratio = (
+            between / freedom / np.maximum(variance - between / count, 1e-9) * (1 - freedom / count).clip(0)
+        )
+        ratio /= clustering
+        z = (np.cbrt(ratio) - 1 + 2 / (9 * freedom)) * np.sqrt(4.5 * freedom)  # Wilson and Hilferty's
+        matters = between - freedom * variance > count * (SMALLEST_CHANGE * mean) ** 2
+        evidence = np.maximum(evidence, z * matters)
+        starts = np.arange(0, totals.shape[1], max(totals.shape[1] // 4, 1))
+        totals, counts = np.add.reduceat(totals, starts, axis=1), np.add.reduceat(counts, starts, axis=1)
+    return evidence
