@@ -1,11 +1,37 @@
-"""The kernel Kalman filter of Zhu, Chen & Príncipe (2014), in a finite feature space.
+"""The kernel Kalman filter of Zhu, Chen & Príncipe (2014), KKF-CEO, in two equivalent forms.
 
 The state is the embedding of a series' recent past. It moves by a conditional embedding operator,
 with process noise ``q I``, and is observed with noise ``r I``. Only the ratio r/q matters. At r = 0
 the state is the last observation, and a prediction from it is kernel ridge regression.
+
+`filter_weights` works on Gram matrices, and suits a few training pairs. `filter_states` works on
+finite features, and its cost is linear in the length of the series.
 """
 
 import numpy as np
+
+
+def filter_weights(gram: np.ndarray, ridge: float, noise_ratio: float) -> np.ndarray:
+    """Learn the operator from a window of observations, filter the window, and predict one step past it.
+
+    `gram` is the kernel among the W observations; leading batch axes are allowed. The predicted
+    embedding is the sum of the feature maps of all but the first, with the W - 1 weights returned.
+    """
+    size = gram.shape[-1] - 1
+    before, after = gram[..., :-1, :-1], gram[..., 1:, 1:]
+    inverse = np.linalg.inv(before + ridge * size * np.eye(size))
+    direct = inverse @ gram[..., :-1, :]  # the prediction from each observation alone
+    if noise_ratio == 0:
+        return direct[..., -1]
+    trust = noise_ratio / (1 + noise_ratio)
+    advance, spread = direct[..., 1:], inverse @ before @ inverse
+    weights, covariance = direct[..., :1], spread
+    for step in range(1, size + 1):
+        gain = np.linalg.solve((1 + noise_ratio) * np.eye(size) + covariance @ after, covariance)
+        kept = trust * (weights + gain @ (gram[..., 1:, step, None] - after @ weights))
+        weights = advance @ kept + (1 - trust) * direct[..., step, None]
+        covariance = trust * (noise_ratio * advance @ gain @ advance.mT + spread)
+    return weights[..., 0]
 
 
 def filter_states(

@@ -1,7 +1,7 @@
 """Gaussian kernels and their finite feature maps."""
 
 import numpy as np
-from scipy.linalg import eigh
+from scipy.linalg.lapack import dsygv
 
 # Added to the landmarks' Gram matrix, which is singular when the kernel is wide or landmarks repeat.
 JITTER = 1e-6
@@ -35,31 +35,40 @@ def choose_landmarks(points: np.ndarray, count: int) -> np.ndarray:
     return np.searchsorted(weights, (np.arange(count) + 0.5) * (weights[-1] / count))
 
 
-def principal_features(kernel: np.ndarray, gram: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Centred Nyström features with orthogonal columns, and their squared norms in rising order.
+def principal_axes(centred: np.ndarray, gram: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The axes of the Nyström features ``centred @ axes``, and the features' squared norms in rising order.
 
-    `kernel` is between the points and the landmarks, `gram` among the landmarks. Inner products of
-    the features approximate the centred kernel. Since the columns are orthogonal, a ridge regression
-    on them takes no further solve, whatever its penalty.
+    `centred` is the kernel between the points and the landmarks, less its column means; `gram` is the
+    kernel among the landmarks. Inner products of the features approximate the centred kernel. Their
+    columns are orthogonal, so a ridge regression on them takes no further solve, whatever its penalty.
     """
-    centred = kernel - np.full(len(kernel), 1 / len(kernel)) @ kernel
-    spectrum, axes = eigh(centred.T @ centred, gram + JITTER * np.eye(len(gram)), check_finite=False)
-    return centred @ axes, np.maximum(spectrum, 0.0)
+    metric = gram.copy()
+    metric.flat[:: len(gram) + 1] += JITTER
+    # At these sizes the checks in scipy.linalg.eigh take a third as long as the work.
+    spectrum, axes, failed = dsygv(centred.T @ centred, metric)
+    if failed:
+        raise np.linalg.LinAlgError("The kernel's eigenvalues did not converge.")
+    return axes, np.maximum(spectrum, 0.0)
 
 
-def draw_waves(
-    dimension: int, count: int, gamma: float | np.ndarray, rng: np.random.Generator
-) -> np.ndarray:
+def centre(kernel: np.ndarray) -> np.ndarray:
+    """Subtract each column's mean, in place."""
+    kernel -= np.full(len(kernel), 1 / len(kernel)) @ kernel
+    return kernel
+
+
+def draw_waves(dimension: int, count: int, gamma: float | np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Random Fourier features of ``exp(-γ d²)``: a column of frequencies for each, its phase in the last row."""
     frequencies = np.sqrt(2 * gamma) * rng.standard_normal((dimension, count))
     return np.vstack([frequencies, rng.uniform(0, 2 * np.pi, count)])
 
 
 def mean_embedding(points: np.ndarray, waves: np.ndarray) -> np.ndarray:
-    """The mean over `points` of the random Fourier features that `draw_waves` gave."""
+    """The mean over `points` of the random Fourier features that `draw_waves` gave, less the origin's."""
     total = np.zeros(waves.shape[1])
-    for start in range(0, len(points), 4096):
-        angles = points[start : start + 4096] @ waves[:-1] + waves[-1]
-        # NumPy's cosine is many times faster in single precision, which is all that a forest reads.
-        total += np.cos(angles.astype(np.float32)).sum(axis=0, dtype=float)
+    for start in range(0, len(points), 2048):
+        # NumPy's sine is many times faster in single precision, which is all that a forest reads.
+        half = (points[start : start + 2048] @ (waves[:-1] / 2)).astype(np.float32)
+        # This is cos(2 half + phase) - cos(phase), without the cancellation near the origin.
+        total -= 2 * (np.sin(half) * np.sin(half + waves[-1].astype(np.float32))).sum(axis=0, dtype=float)
     return total / len(points)

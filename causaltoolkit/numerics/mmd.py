@@ -1,25 +1,32 @@
 """The MMD between a variable's next value given a past, and given that past and a cause's."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
+from itertools import permutations
+from typing import Any, TypeVar
 
 import numpy as np
-from scipy.linalg import solve_triangular
 
 from causaltoolkit.data.series import TimeSeries
-from causaltoolkit.numerics.embedding import Embedding, embed, target_features
+from causaltoolkit.errors import DataError
+from causaltoolkit.numerics.embedding import Embedding, embed, spaces, target_features, tune
 from causaltoolkit.options import Options
 
 WINDOW = 12  # the paper's W: the filter reads this many observations
 ORDERS = (1, 2, 3, 6, 12, 24, 48)
 DEFAULT_MAX_LAG = 12
+LONGEST_LAG = 200
+MIN_WINDOWS = 10
+CACHE_ROWS = 2_000_000  # summed over the fits that are kept
+
+Kept = TypeVar("Kept")
 
 
-def candidate_orders(series: TimeSeries, options: Options) -> list[int]:
-    """The orders to choose from: those that the user allows and the data can afford."""
+def candidate_orders(depth: np.ndarray, options: Options) -> list[int]:
+    """The orders to choose from: those that the user allows and windows of this `depth` can afford."""
     if options.lag is not None:
         return [options.lag]
     longest = options.max_lag or DEFAULT_MAX_LAG
-    depth = series.depth()
     available = np.count_nonzero(depth >= 1)
 
     def affordable(order: int) -> bool:
@@ -38,7 +45,7 @@ def whiten(lags: np.ndarray) -> np.ndarray:
     """
     centred = lags - lags.mean(axis=0)
     covariance = centred.T @ centred / len(lags) + 1e-4 * np.eye(lags.shape[1])
-    return solve_triangular(np.linalg.cholesky(covariance), centred.T, lower=True, check_finite=False).T
+    return centred @ np.linalg.inv(np.linalg.cholesky(covariance)).T
 
 
 def innovation(present: np.ndarray, white_lags: np.ndarray) -> np.ndarray:
@@ -50,7 +57,7 @@ def innovation(present: np.ndarray, white_lags: np.ndarray) -> np.ndarray:
     n_rows = len(present)
     centred = present - present.mean()
     weights = centred @ white_lags / n_rows
-    left = np.maximum(centred @ centred / n_rows - np.cumsum(np.r_[0, weights**2]), 1e-12)
+    left = np.maximum(centred @ centred / n_rows - np.cumsum(np.append(0, weights**2)), 1e-12)
     order = np.argmin(n_rows * np.log(left) + np.log(n_rows) * np.arange(len(left)))
     return centred - white_lags[:, :order] @ weights[:order]
 
@@ -67,42 +74,105 @@ def mmd_terms(restricted: Embedding, full: Embedding) -> np.ndarray:
     return np.column_stack([plug_in, held_out]) / max(restricted.error, 1e-12)
 
 
+class TooFewRows(DataError):
+    """Some variables are observed together too rarely to be compared."""
+
+
+def untested_notes(
+    series: TimeSeries, pairs: np.ndarray, untested: np.ndarray, refusals: Sequence[TooFewRows]
+) -> list[str]:
+    """The note on the `untested` among the `pairs`. If that is all of them, the first refusal is raised."""
+    if not untested.any():
+        return []
+    if np.array_equal(untested, pairs):
+        raise refusals[0]
+    cells = np.argwhere(np.triu(untested | untested.T))
+    named = "; ".join(f"{series.names[x]!r} and {series.names[y]!r}" for x, y in cells[:5])
+    more = f"; and {len(cells) - 5} more" if len(cells) > 5 else ""
+    return [f"These pairs share too few complete rows and were not tested: {named}{more}."]
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """The rows that some variables share, and for each how many rows before it the filter may read."""
+
+    gappy: tuple[int, ...]  # the variables with gaps, which alone decide the rows
+    orders: list[int]
+    rows: np.ndarray
+    history: np.ndarray
+
+
 class Conditionals:
-    """The embeddings of one series. Each subset of up to `keep` variables is fitted once and kept."""
+    """The embeddings of one series. A subset of variables is fitted once and kept, as memory allows."""
 
-    def __init__(self, series: TimeSeries, options: Options, keep: int = 1) -> None:
-        self.orders = candidate_orders(series, options)
-        self.windows = series.windows(self.orders[-1])
-        self.history = np.minimum(series.take(self.windows.rows).reach, WINDOW - 1)
-        self._keep = keep
-        self._fits: dict[frozenset[int], dict[int, Embedding]] = {}
-        self._lags, self._targets = [], []
-        for column in range(series.n_variables):
-            lags = whiten(np.ascontiguousarray(self.windows.past[:, column]))
-            self._lags.append(lags)
-            self._targets.append(target_features(innovation(self.windows.present[:, column].copy(), lags)))
+    def __init__(self, series: TimeSeries, options: Options) -> None:
+        if max(options.lag or 0, options.max_lag or 0) > LONGEST_LAG:
+            raise DataError(f"The kernel embeddings take up to {LONGEST_LAG} lags. For more, use gc_var.")
+        self.series, self.options = series, options
+        self._has_gaps = np.isnan(series.values).any(axis=0)
+        self._kept: dict[Hashable, Any] = {}
 
-    def given(self, columns: Sequence[int]) -> dict[int, Embedding]:
-        """The embedding of each of these variables given the past of them all."""
-        subset = frozenset(columns)
-        if subset in self._fits:
-            return self._fits[subset]
+    def sequences(self, columns: Sequence[int]) -> dict[tuple[int, int], np.ndarray]:
+        """For each ``(cause, effect)`` among the columns, its `mmd_terms` given the rest of them."""
+        frame = self.frame(columns)
+        full = self.given(columns, frame)
+        return {
+            (cause, effect): mmd_terms(self.given(list({*columns} - {cause}), frame)[effect], full[effect])
+            for cause, effect in permutations(columns, 2)
+        }
+
+    def frame(self, columns: Sequence[int]) -> Frame:
+        """The rows on which these columns can be compared. Gaps in other columns cost none."""
+        gappy = tuple(sorted(column for column in columns if self._has_gaps[column]))
+
+        def build() -> Frame:
+            depth = self.series.depth(list(gappy))
+            orders = candidate_orders(depth, self.options)
+            rows = np.flatnonzero(depth >= orders[-1])
+            if len(rows) < max(MIN_WINDOWS, 2 * orders[-1]):
+                names = " and ".join(repr(self.series.names[column]) for column in columns)
+                raise TooFewRows(
+                    f"{names} share only {len(rows)} complete windows of {orders[-1] + 1} steps, which is "
+                    "too few. Use more rows or a smaller lag, or leave out the columns with the most gaps."
+                )
+            return Frame(gappy, orders, rows, np.minimum(depth[rows] - orders[-1], WINDOW - 1))
+
+        return self.keep(gappy, build)
+
+    def variable(self, column: int, frame: Frame) -> tuple[np.ndarray, np.ndarray]:
+        """A variable's whitened lags, as (rows, lags), and φ of its next value, as (features, rows)."""
+
+        def build() -> tuple[np.ndarray, np.ndarray]:
+            values = self.series.values[:, column]
+            lags = whiten(values[frame.rows[:, None] - np.arange(1, frame.orders[-1] + 1)])
+            return lags, target_features(innovation(values[frame.rows], lags))
+
+        return self.keep(("variable", column, frame.gappy), build)
+
+    def past(self, columns: Sequence[int], frame: Frame) -> np.ndarray:
+        """The whitened lags of these columns, as (rows, lags, variables)."""
+        lags = [self.variable(column, frame)[0] for column in columns]
         # Ordered by their values, so that not even the rounding depends on the order of the columns.
-        ordered = sorted(subset, key=lambda column: self._lags[column][:32].tobytes())
-        past = np.stack([self._lags[column] for column in ordered], axis=-1)
-        targets = np.stack([self._targets[column] for column in ordered])
-        fits = dict(zip(ordered, embed(past, targets, self.orders, self.history), strict=True))
-        if len(subset) <= self._keep:
-            self._fits[subset] = fits
-        return fits
+        return np.stack(sorted(lags, key=lambda variable: variable[:32].tobytes()), axis=-1)
 
-    def sequence(self, x: int, y: int, full: dict[int, Embedding]) -> np.ndarray:
-        """The MMD sequence, (rows, 2 estimates, 2 directions): x -> y, then y -> x.
+    def given(self, columns: Sequence[int], frame: Frame) -> dict[int, Embedding]:
+        """The embedding of each of these variables given the past of them all."""
 
-        `full` comes from `given`. Any variables in it besides x and y are conditioned on.
-        """
-        terms = [
-            mmd_terms(self.given([column for column in full if column != cause])[effect], full[effect])
-            for cause, effect in ((x, y), (y, x))
-        ]
-        return np.stack(terms, axis=-1)
+        def build() -> dict[int, Embedding]:
+            targets = np.stack([self.variable(column, frame)[1] for column in columns])
+            settings = tune(spaces(self.past(columns, frame), frame.orders), targets)
+            return {
+                column: embed(space, ridge, target, frame.history)
+                for column, (space, ridge), target in zip(columns, settings, targets, strict=True)
+            }
+
+        # A subset of three is needed by no larger one.
+        return self.keep((frozenset(columns), frame.gappy), build) if len(columns) < 3 else build()
+
+    def keep(self, key: Hashable, build: Callable[[], Kept]) -> Kept:
+        """What `build` returns, from memory if this `key` was asked for lately."""
+        if (found := self._kept.get(key)) is None:
+            if len(self._kept) > max(16, CACHE_ROWS // self.series.n_rows):
+                self._kept.clear()
+            found = self._kept[key] = build()
+        return found

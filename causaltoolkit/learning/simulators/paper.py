@@ -3,13 +3,13 @@
     X_t = (1/P) Σ a_τ X_{t-τ} + noise
     Y_t = (1/P) Σ (c_τ g(X_{t-τ}) + d_τ Y_{t-τ}) + noise
 
-with τ = 1..P, P from {1, 2, 3}, a and d from U(-1, 1), and c from {-1, 1}.
+with τ = 1..P, P from {1, 2, 3}, a and d from U(-1, 1), and c from {-1, 1}. g is the identity or the
+standard sigmoid.
 """
 
 from collections.abc import Callable
 
 import numpy as np
-from scipy.special import expit
 
 from causaltoolkit.data.scale import standardize
 from causaltoolkit.errors import OptionError, unknown_name
@@ -20,14 +20,32 @@ BURN_IN = 100
 
 def linear_pair(length: int, label: str, rng: np.random.Generator, noise_variance: float = 1.0) -> np.ndarray:
     """A standardized (length, 2) series in which g is the identity."""
-    return _pair(lambda cause: cause, length, label, rng, noise_variance)
+    if label not in LABELS:
+        raise OptionError(unknown_name("label", label, LABELS))
+    links = np.array([[False, label != "none"], [False, False]])
+    values = paper_system(lambda cause: cause, links, length, rng, noise_variance)
+    return values[:, ::-1] if label == "<-" else values
 
 
-def sigmoid_pair(
-    length: int, label: str, rng: np.random.Generator, noise_variance: float = 1.0
+def paper_system(
+    shape: Callable[[np.ndarray], np.ndarray],
+    links: np.ndarray,
+    length: int,
+    rng: np.random.Generator,
+    noise_variance: float = 1.0,
 ) -> np.ndarray:
-    """A standardized (length, 2) series in which g is the standard sigmoid."""
-    return _pair(expit, length, label, rng, noise_variance)
+    """Standardized series with g = `shape`. ``links[cause, effect]`` must run from earlier to later columns."""
+    n_variables, order = len(links), rng.integers(1, 4)
+    memories = rng.uniform(-1, 1, (n_variables, order)) / order
+    weights = np.zeros((n_variables, n_variables, order))
+    possible = np.triu_indices(n_variables, 1)
+    weights[possible] = rng.choice([-1.0, 1.0], (len(possible[0]), order)) / order
+    values = rng.normal(scale=np.sqrt(noise_variance), size=(n_variables, BURN_IN + length))
+    for effect in range(n_variables):
+        for cause in np.flatnonzero(links[:, effect]):
+            values[effect] += delayed_sum(shape(values[cause]), weights[cause, effect])
+        values[effect] = autoregress(values[effect], memories[effect])
+    return standardize(values.T[BURN_IN:])
 
 
 def autoregress(drive: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
@@ -40,22 +58,3 @@ def autoregress(drive: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
 def delayed_sum(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """The series ``Σ weights[k] values[t-1-k]``."""
     return np.convolve(values, np.r_[0.0, weights])[: len(values)]
-
-
-def _pair(
-    shape: Callable[[np.ndarray], np.ndarray],
-    length: int,
-    label: str,
-    rng: np.random.Generator,
-    noise_variance: float,
-) -> np.ndarray:
-    if label not in LABELS:
-        raise OptionError(unknown_name("label", label, LABELS))
-    order = rng.integers(1, 4)
-    memory_x, memory_y = rng.uniform(-1, 1, (2, order)) / order
-    link = rng.choice([-1.0, 1.0], order) / order
-    noise_x, noise_y = rng.normal(scale=np.sqrt(noise_variance), size=(2, BURN_IN + length))
-
-    x = autoregress(noise_x, memory_x)
-    y = autoregress(noise_y if label == "none" else noise_y + delayed_sum(shape(x), link), memory_y)
-    return standardize(np.column_stack((y, x) if label == "<-" else (x, y))[BURN_IN:])

@@ -1,0 +1,139 @@
+"""A random forest as plain arrays: scikit-learn grows it, and NumPy alone reads it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
+from typing import Any
+
+import numpy as np
+
+from causaltoolkit.options import Options
+from causaltoolkit.parallel import spread
+
+SIZES = (100, 200, 500, 1000, 2000)  # the paper's choices
+FOLDS = 5
+LEAST_GAIN = 0.002  # a larger forest must lower the cross-validated Brier score by this share
+BATCH = 100  # trees in one task
+LEAVES = 160  # keeps the largest forest under 5 MB
+ROWS_PER_TREE = 5000
+
+
+@dataclass(frozen=True, eq=False)
+class Forest:
+    """Arrays of (trees, nodes, ...). A leaf is its own child; `shares` are the classes' shares, of 255."""
+
+    feature: np.ndarray
+    threshold: np.ndarray
+    children: np.ndarray
+    shares: np.ndarray
+
+    @property
+    def arrays(self) -> dict[str, np.ndarray]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> Forest:
+        return cls(**{field.name: arrays[field.name] for field in fields(cls)})
+
+    def probabilities(self, rows: np.ndarray) -> np.ndarray:
+        """The classes' probabilities for each row of features."""
+        n_trees, n_nodes = self.feature.shape
+        roots, row = np.arange(n_trees) * n_nodes, np.arange(len(rows))[:, None]
+        feature, threshold, children = self.feature.ravel(), self.threshold.ravel(), self.children.ravel()
+        rows = rows.astype(np.float32)  # as scikit-learn saw them
+        nodes = np.tile(roots, (len(rows), 1))
+        for _ in range(n_nodes):
+            following = roots + children[2 * nodes + (rows[row, feature[nodes]] > threshold[nodes])]
+            if np.array_equal(following, nodes):
+                break
+            nodes = following
+        votes = self.shares.reshape(n_trees * n_nodes, -1)[nodes].sum(axis=1)
+        return votes / votes.sum(axis=1, keepdims=True)
+
+
+@dataclass(frozen=True, eq=False)
+class _Table:
+    rows: np.ndarray
+    labels: np.ndarray
+    folds: np.ndarray
+    seed: int
+
+
+def grow(
+    rows: np.ndarray, labels: np.ndarray, groups: np.ndarray, options: Options
+) -> tuple[Forest, dict[str, Any]]:
+    """A forest whose size is chosen by cross-validation, and the scores that chose it, as JSON values.
+
+    `labels` count from 0, and rows of one of the `groups` stay in one fold.
+    """
+    group_numbers = np.unique(groups, return_inverse=True)[1]
+    folds = np.random.default_rng(options.seed).permutation(group_numbers.max() + 1)[group_numbers] % FOLDS
+    table = _Table(rows.astype(np.float32), labels, folds, options.seed)
+    size, scores = _choose_size(table, options)
+    batches = list(spread(_final_batch, table, range(size // BATCH), options, "growing the forest"))
+    arrays = {name: np.concatenate([batch.arrays[name] for batch in batches]) for name in batches[0].arrays}
+    return Forest(**arrays), {"trees": size, "cross_validation": scores}
+
+
+def _choose_size(table: _Table, options: Options) -> tuple[int, dict[str, dict[str, float]]]:
+    """Each size adds trees to the last. The gains shrink as 1/size, so the first small one ends the search."""
+    truth = np.eye(table.labels.max() + 1)[table.labels]
+    votes, scores = np.zeros_like(truth), {}
+    chosen, lowest = 0, np.inf
+    for size in SIZES:
+        tasks = [(fold, n) for fold in np.unique(table.folds) for n in range(chosen // BATCH, size // BATCH)]
+        answers = spread(_held_out_batch, table, tasks, options, f"cross-validating {size} trees")
+        for (fold, _), probabilities in zip(tasks, answers, strict=True):
+            votes[table.folds == fold] += probabilities
+        brier = float(((votes * BATCH / size - truth) ** 2).sum(axis=1).mean())
+        scores[str(size)] = {"brier": brier, "accuracy": float(np.mean(votes.argmax(axis=1) == table.labels))}
+        if brier >= lowest * (1 - LEAST_GAIN):
+            break
+        chosen, lowest = size, brier
+    return chosen, scores
+
+
+def _fit(table: _Table, used: np.ndarray, stream: Sequence[int]) -> Any:
+    from sklearn.ensemble import RandomForestClassifier
+
+    n_rows = int(used.sum())
+    return RandomForestClassifier(
+        BATCH,
+        max_leaf_nodes=LEAVES,
+        min_samples_leaf=min(1 + n_rows // 200, 5),
+        max_samples=min(n_rows, ROWS_PER_TREE),
+        random_state=np.random.default_rng([table.seed, *stream]).integers(2**31),
+    ).fit(table.rows[used], table.labels[used])
+
+
+def _held_out_batch(table: _Table, task: tuple[int, int]) -> np.ndarray:
+    held_out = table.folds == task[0]
+    fitted = _fit(table, ~held_out, task)
+    return fitted.predict_proba(table.rows[held_out]) @ np.eye(table.labels.max() + 1)[fitted.classes_]
+
+
+def _final_batch(table: _Table, number: int) -> Forest:
+    return from_scikit_learn(_fit(table, table.folds >= 0, (FOLDS, number)))
+
+
+def from_scikit_learn(fitted: Any) -> Forest:
+    """The arrays of a fitted ``RandomForestClassifier`` whose ``max_leaf_nodes`` is set."""
+    shape = (len(fitted.estimators_), 2 * fitted.max_leaf_nodes - 1)
+    forest = Forest(
+        np.zeros(shape, np.uint16),
+        np.zeros(shape, np.float32),
+        np.zeros((*shape, 2), np.uint16),
+        np.zeros((*shape, fitted.classes_.max() + 1), np.uint8),
+    )
+    for number, tree in enumerate(estimator.tree_ for estimator in fitted.estimators_):
+        splits, leaves = np.flatnonzero(tree.children_left >= 0), np.flatnonzero(tree.children_left < 0)
+        rounded = tree.threshold.astype(np.float32)
+        # Rounding down leaves every single-precision value on the side where it was.
+        rounded = np.where(rounded > tree.threshold, np.nextafter(rounded, np.float32(-np.inf)), rounded)
+        forest.feature[number, splits] = tree.feature[splits]
+        forest.threshold[number, splits] = rounded[splits]
+        forest.children[number, splits] = np.column_stack([tree.children_left, tree.children_right])[splits]
+        forest.children[number, leaves] = leaves[:, None]
+        forest.shares[number, leaves[:, None], fitted.classes_] = np.rint(255 * tree.value[leaves, 0])
+    return forest

@@ -1,0 +1,166 @@
+"""The pairs and triples that the paper's classifiers are trained on.
+
+Part are the paper's linear and sigmoid systems. In those, cause and effect are always correlated, and a
+variable's own memory is always short and linear; the rest are drawn from a wider family.
+"""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+from scipy.special import expit
+
+from causaltoolkit.data.scale import standardize
+from causaltoolkit.learning.simulators import nuisance
+from causaltoolkit.learning.simulators.paper import BURN_IN, autoregress, delayed_sum, paper_system
+
+Sample = tuple[np.ndarray, np.ndarray]  # the values, and their links as [cause, effect]
+
+PAPER_LENGTH = 42
+LINEAR_SHARE, SIGMOID_SHARE = 0.25, 0.1
+OVERLAID_SHARE = 0.15
+FEEDBACK_SHARE = 0.06
+
+SHAPES: tuple[Callable[[np.ndarray], np.ndarray], ...] = (
+    lambda x: x,
+    lambda x: x,
+    lambda x: np.tanh(2 * x),
+    np.abs,
+    np.square,
+    np.sign,
+    lambda x: np.maximum(x, 0),
+    lambda x: np.sin(1.5 * x),
+    lambda x: np.minimum(np.abs(x), 1.2),
+)
+MEMORY_SHAPES: tuple[Callable[[float], float], ...] = (
+    abs,
+    lambda y: 2 * math.tanh(y),
+    lambda y: 2 * math.sin(y),
+    lambda y: max(y, 0.0),
+    lambda y: min(y * y, 3.0),
+)
+
+
+def paper_pair(number: int, rng: np.random.Generator) -> Sample:
+    """The paper's own training set: 42 steps, linear or sigmoid, with the three labels in turn."""
+    links = np.array([[False, number % 3 == 0], [number % 3 == 1, False]])
+    shape = expit if number % 2 else SHAPES[0]
+    order = [1, 0] if links[1, 0] else [0, 1]
+    return paper_system(shape, links[np.ix_(order, order)], PAPER_LENGTH, rng)[:, order], links
+
+
+def pair(number: int, rng: np.random.Generator) -> Sample:
+    """In turn x -> y, x <- y, an unlinked pair like them, and an unlinked pair of any kind."""
+    length = draw_length(rng)
+    links = np.array([[False, number % 4 < 2], [False, False]])
+    if number % 4 == 3:
+        values = unlinked(length, 2, rng)
+    elif links.any() and rng.random() < FEEDBACK_SHARE:
+        values = _feedback(length, rng)
+    else:
+        values = _system(links, length, rng)
+    return (values[:, ::-1], links.T) if number % 4 == 1 else (values, links)
+
+
+def triple(number: int, rng: np.random.Generator) -> Sample:
+    """In turn a chain, a common cause, any graph without a cycle, and any of these or no links."""
+    length, links = draw_length(rng), np.zeros((3, 3), dtype=bool)
+    if number % 8 == 3:
+        return unlinked(length, 3, rng), links
+    links[np.triu_indices(3, 1)] = (
+        ((1, 0, 1), (1, 1, 0))[number % 4] if number % 4 < 2 else rng.random(3) < 0.5
+    )
+    return _system(links, length, rng), links
+
+
+def unlinked(length: int, n_variables: int, rng: np.random.Generator) -> np.ndarray:
+    """Variables of which none drives another, half the time with a trend, a season or the like."""
+    if rng.random() < 0.5:
+        return nuisance.unlinked(rng.choice(nuisance.KINDS), length, rng, n_variables)
+    return _system(np.zeros((n_variables, n_variables), dtype=bool), length, rng)
+
+
+def draw_length(rng: np.random.Generator) -> int:
+    """Mostly short, where the decision is hard and a sample is cheap."""
+    shortest, longest = (20, 320) if rng.random() < 0.92 else (320, 1500)
+    return round(shortest * (longest / shortest) ** rng.random())
+
+
+def _system(links: np.ndarray, length: int, rng: np.random.Generator) -> np.ndarray:
+    """`links` must run from earlier columns to later ones."""
+    family = rng.random()
+    if family < LINEAR_SHARE + SIGMOID_SHARE:
+        values = paper_system(SHAPES[0] if family < LINEAR_SHARE else expit, links, length, rng)
+    else:
+        values = np.zeros((BURN_IN + length, len(links)))
+        for effect in range(len(links)):
+            drive = _noise(len(values), rng)
+            for cause in np.flatnonzero(links[:, effect]):
+                drive = _drive(drive, values[:, cause], length, rng)
+            values[:, effect] = _scaled(_remember(_scaled(drive), rng))
+        values = values[BURN_IN:]
+    if rng.random() < OVERLAID_SHARE:
+        values = nuisance.overlay(rng.choice(nuisance.KINDS), values, rng)
+    return values
+
+
+def _noise(length: int, rng: np.random.Generator) -> np.ndarray:
+    match rng.integers(10):
+        case 0:
+            return _scaled(rng.standard_t(4, length))
+        case 1:
+            return _scaled(rng.exponential(size=length))
+        case 2:
+            return _scaled(rng.random(length))
+    return rng.standard_normal(length)
+
+
+def _drive(drive: np.ndarray, cause: np.ndarray, length: int, rng: np.random.Generator) -> np.ndarray:
+    """Add a link. The longer the series, the weaker the link may be, and the longer its delay."""
+    weights = rng.standard_normal(rng.integers(1, 4))
+    if rng.random() < 0.15:
+        weights = np.append(np.zeros(rng.integers(1, 3 if length < 150 else 10)), 1.0)
+    index = _scaled(delayed_sum(cause, weights))
+    if length > 120 and rng.random() < 0.06:
+        return drive * np.exp(rng.choice([-1, 1]) * rng.uniform(0.5, 0.9) * np.tanh(2 * index))
+    weakest = min(5.5 / math.sqrt(length), 0.9)
+    strength = weakest * (1.6 / weakest) ** rng.random() * (3 if rng.random() < 0.08 else 1)
+    shape = SHAPES[rng.integers(len(SHAPES))]
+    return drive + rng.choice([-1, 1]) * strength * _scaled(shape(index + rng.normal(0, 0.25)))
+
+
+def _remember(drive: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Give a variable a memory of its own: short, long, oscillating, blurred by noise, or nonlinear."""
+    match rng.integers(10):
+        case 0:
+            return autoregress(drive, rng.uniform(0.8, 0.98, 1))
+        case 1:
+            radius, angle = rng.uniform(0.6, 0.95), rng.uniform(0.2, 2.0)
+            return autoregress(drive, np.array([2 * radius * math.cos(angle), -radius * radius]))
+        case 2:
+            return np.convolve(drive, [1, rng.uniform(-0.8, 0.8)])[:-1]
+        case 3 | 4 | 5:
+            shape, weight = MEMORY_SHAPES[rng.integers(len(MEMORY_SHAPES))], rng.uniform(-0.9, 0.9)
+            values = drive.tolist()
+            for step in range(1, len(values)):
+                values[step] += weight * shape(values[step - 1])
+            return np.array(values)
+    return autoregress(drive, rng.uniform(-0.5, 0.8, 1))
+
+
+def _feedback(length: int, rng: np.random.Generator) -> np.ndarray:
+    """x -> y with a weaker link back. With three labels, the stronger direction is the best answer."""
+    memory_x, memory_y = rng.uniform(-0.3, 0.4, 2)
+    forward = rng.choice([-1, 1]) * rng.uniform(0.4, 0.9)
+    backward = forward * rng.uniform(-1, 1) * 0.7
+    backward = np.clip(backward, -0.3 / abs(forward), 0.3 / abs(forward))  # keeps the loop stable
+    transition = np.array([[memory_x, forward], [backward, memory_y]])
+    values = rng.standard_normal((BURN_IN + length, 2))
+    for step in range(1, len(values)):
+        values[step] += values[step - 1] @ transition
+    return standardize(values[BURN_IN:])
+
+
+def _scaled(values: np.ndarray) -> np.ndarray:
+    centred = values - values.mean()
+    return centred / (math.sqrt(centred @ centred / len(centred)) + 1e-12)

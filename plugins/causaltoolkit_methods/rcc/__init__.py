@@ -1,0 +1,76 @@
+"""The randomized causation coefficient of Lopez-Paz et al. (2015), trained on SIGC's pairs.
+
+It reads the scatter plot of x and y, and ignores the order of the rows.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from causaltoolkit.data.scale import standardize
+from causaltoolkit.data.series import TimeSeries
+from causaltoolkit.evidence import Evidence
+from causaltoolkit.hookspec import MethodInfo, hookimpl
+from causaltoolkit.learning import pair_classifier
+from causaltoolkit.learning.model_file import Model
+from causaltoolkit.learning.pair_classifier import Group, Halves, PairFeatures
+from causaltoolkit.numerics.kernels import draw_waves, mean_embedding
+from causaltoolkit.numerics.mmd import MIN_WINDOWS, TooFewRows
+from causaltoolkit.options import Options
+
+GAMMAS = (0.15, 1.5, 15.0)
+WAVES_PER_SCALE = 17
+WARNING = (
+    "rcc ignores the order of the rows, and on time series it is little better than chance. "
+    "It is here for comparison: do not rely on its answer."
+)
+
+
+class ScatterFeatures(PairFeatures):
+    """For each direction, mean random cosine features of the cause and of (cause, effect), at three scales."""
+
+    @classmethod
+    def draw_waves(cls, rng: np.random.Generator) -> np.ndarray:
+        gammas = np.repeat(GAMMAS, WAVES_PER_SCALE)
+        marginal, joint = (draw_waves(2, len(gammas), gammas, rng) for _ in range(2))
+        marginal[1] = 0
+        return np.hstack([marginal, joint])
+
+    def halves(self, group: Group) -> Halves:
+        x, y = group
+        points = self.series.values[:, [x, y]]
+        points = points[~np.isnan(points).any(axis=1)]
+        if len(points) < MIN_WINDOWS:
+            names = f"{self.series.names[x]!r} and {self.series.names[y]!r}"
+            raise TooFewRows(
+                f"{names} share only {len(points)} rows. Leave out the columns with the most gaps."
+            )
+        points = standardize(points)
+        return {
+            link: np.append(mean_embedding(ordered, self.waves), len(points))
+            for link, ordered in (((x, y), points), ((y, x), points[:, ::-1]))
+        }
+
+
+@hookimpl
+def describe() -> MethodInfo:
+    return MethodInfo(
+        name="rcc",
+        summary="The paper's baseline: a forest reads the scatter plot. Ignores time order; near chance.",
+        training_options={"pairs": 20_000},
+        max_variables=300,
+        uses_time_order=False,
+    )
+
+
+@hookimpl
+def find_evidence(series: TimeSeries, options: Options, pairs: np.ndarray) -> Evidence:
+    model = options.model or pair_classifier.shipped_model(__file__)
+    evidence = pair_classifier.classify(ScatterFeatures, model, series, options, pairs, most_probable=True)
+    return replace(evidence, notes=[*evidence.notes, WARNING])
+
+
+@hookimpl
+def train(examples: Sequence[tuple[TimeSeries, np.ndarray]] | None, options: Options) -> Model:
+    return pair_classifier.train("rcc", ScatterFeatures, examples, options, "pairs")

@@ -1,0 +1,50 @@
+"""SIGC, the supervised inference of Granger causality of Chikahara & Fujino (2018), as we reconstruct it.
+
+series -> conditional embeddings -> MMD sequence -> random Fourier features -> forest -> label
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from causaltoolkit.data.series import TimeSeries
+from causaltoolkit.errors import OptionError, unknown_name
+from causaltoolkit.evidence import Evidence
+from causaltoolkit.hookspec import MethodInfo, hookimpl
+from causaltoolkit.learning import pair_classifier
+from causaltoolkit.learning.model_file import Model
+from causaltoolkit.options import Options
+from causaltoolkit_methods.sigc.literal import LiteralFeatures
+
+# Where the operator is fitted: on the whole series, or inside each window as the paper's text has it.
+READINGS = {"series": pair_classifier.MMDFeatures, "literal": LiteralFeatures}
+
+
+def _features(reading: object) -> type[pair_classifier.PairFeatures]:
+    if str(reading) not in READINGS:
+        raise OptionError(unknown_name("reading", reading, READINGS))
+    return READINGS[str(reading)]
+
+
+@hookimpl
+def describe() -> MethodInfo:
+    return MethodInfo(
+        name="sigc",
+        summary="The paper's method: a forest reads kernel distances between predictions, pair by pair.",
+        training_options={"pairs": 20_000, "reading": "series"},
+        min_rows=15,
+        max_rows=1_000_000,
+        max_variables=300,
+    )
+
+
+@hookimpl
+def find_evidence(series: TimeSeries, options: Options, pairs: np.ndarray) -> Evidence:
+    model = options.model or pair_classifier.shipped_model(__file__)
+    features = _features(model.recipe.get("reading"))
+    return pair_classifier.classify(features, model, series, options, pairs, most_probable=True)
+
+
+@hookimpl
+def train(examples: Sequence[tuple[TimeSeries, np.ndarray]] | None, options: Options) -> Model:
+    return pair_classifier.train("sigc", _features(options.extra["reading"]), examples, options, "pairs")

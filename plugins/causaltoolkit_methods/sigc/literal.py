@@ -1,0 +1,82 @@
+"""The paper taken literally: the operator is learned anew inside each window of W observations.
+
+Eleven pairs are too few to learn an operator from, so this reading is kept for comparison only.
+"""
+
+from itertools import product
+
+import numpy as np
+
+from causaltoolkit.learning.pair_classifier import Group, Halves, PairFeatures
+from causaltoolkit.numerics.kalman import filter_weights
+from causaltoolkit.numerics.kernels import draw_waves, mean_embedding, median_heuristic
+from causaltoolkit.numerics.mmd import WINDOW, TooFewRows
+
+RIDGES = (0.003, 0.03, 0.3)
+NOISE_RATIOS = (0.0, 1.0)
+TUNING_WINDOWS = 24
+WINDOWS_AT_ONCE = 1024
+
+
+class LiteralFeatures(PairFeatures):
+    """For each direction, the mean of 50 random Fourier features of the plug-in MMD² of each window."""
+
+    null_lengths = (20, 42, 100)
+
+    @classmethod
+    def draw_waves(cls, rng: np.random.Generator) -> np.ndarray:
+        return draw_waves(1, 50, np.geomspace(0.3, 300, 50), rng)
+
+    @staticmethod
+    def simulate(number: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+        from causaltoolkit.learning.simulators.curriculum import paper_pair
+
+        return paper_pair(number, rng)
+
+    def halves(self, group: Group) -> Halves:
+        rows = np.flatnonzero(self.series.depth(group) >= WINDOW)
+        if len(rows) == 0:
+            raise TooFewRows(f"The literal reading needs {WINDOW + 1} complete time steps in a row.")
+        # (variables, windows, steps): W observations, and the next one to tune on.
+        spans = self.series.values.T[list(group)][:, rows[:, None] + np.arange(-WINDOW, 1)]
+        sequences = window_mmds(spans)
+        x, y = group
+        return {
+            link: np.append(mean_embedding(sequence[:, None], self.waves), len(rows))
+            for link, sequence in zip(((y, x), (x, y)), sequences, strict=True)
+        }
+
+
+def window_mmds(spans: np.ndarray) -> np.ndarray:
+    """For each of two variables and each window, ``‖μ_joint - μ_own‖²`` of the step after the window."""
+    sample = spans[:, :: -(-spans.shape[1] // TUNING_WINDOWS)]
+    gammas = np.array([median_heuristic(distances) for distances in _distances(sample)])
+    settings = [_tune(gram) for gram in _grams(sample, gammas)]
+    sequences = []
+    for start in range(0, spans.shape[1], WINDOWS_AT_ONCE):
+        grams = _grams(spans[:, start : start + WINDOWS_AT_ONCE, :-1], gammas)
+        weights = np.array([filter_weights(gram, *best) for gram, best in zip(grams, settings, strict=True)])
+        gap = weights[2] - weights[:2]
+        sequences.append(np.vecdot(gap, np.matvec(grams[:2, :, 1:, 1:], gap)))
+    return np.concatenate(sequences, axis=1)
+
+
+def _distances(spans: np.ndarray) -> np.ndarray:
+    return (spans[..., :, None] - spans[..., None, :]) ** 2
+
+
+def _grams(spans: np.ndarray, gammas: np.ndarray) -> np.ndarray:
+    """Within each window: the kernel of x, that of y, and their product."""
+    own = np.exp(-gammas[:, None, None, None] * _distances(spans))
+    return np.stack([*own, own[0] * own[1]])
+
+
+def _tune(gram: np.ndarray) -> tuple[float, float]:
+    """The ridge and r/q with the least squared error in predicting each window's last observation."""
+
+    def error(setting: tuple[float, float]) -> float:
+        weights = filter_weights(gram[:, :-1, :-1], *setting)
+        return np.vdot(weights, np.matvec(gram[:, 1:-1, 1:-1], weights) - 2 * gram[:, 1:-1, -1])
+
+    ridge, _ = min(product(RIDGES, NOISE_RATIOS[:1]), key=error)
+    return min(product([ridge], NOISE_RATIOS), key=error)

@@ -1,0 +1,36 @@
+"""SIGC_tri: SIGC with the MMDs given a third variable beside the pair's own, averaged over third variables."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from causaltoolkit.data.series import TimeSeries
+from causaltoolkit.evidence import Evidence
+from causaltoolkit.hookspec import MethodInfo, hookimpl
+from causaltoolkit.learning import pair_classifier
+from causaltoolkit.learning.model_file import Model
+from causaltoolkit.options import Options
+from causaltoolkit_methods.sigc_tri.triples import TripleFeatures
+
+
+@hookimpl
+def describe() -> MethodInfo:
+    return MethodInfo(
+        name="sigc_tri",
+        summary="The paper's method for three or more variables: allows for one common cause at a time.",
+        training_options={"triples": 6000},
+        min_rows=15,
+        max_rows=1_000_000,
+        max_variables=150,
+    )
+
+
+@hookimpl
+def find_evidence(series: TimeSeries, options: Options, pairs: np.ndarray) -> Evidence:
+    model = options.model or pair_classifier.shipped_model(__file__)
+    return pair_classifier.classify(TripleFeatures, model, series, options, pairs, most_probable=False)
+
+
+@hookimpl
+def train(examples: Sequence[tuple[TimeSeries, np.ndarray]] | None, options: Options) -> Model:
+    return pair_classifier.train("sigc_tri", TripleFeatures, examples, options, "triples")
