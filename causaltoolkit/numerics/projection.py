@@ -1,0 +1,95 @@
+"""What is left of a series once the conditions have explained what they can, and tests on it."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import cho_solve
+from scipy.linalg.lapack import dpstrf
+from scipy.special import fdtrc
+
+# A mean square below this is rounding error: the data come with variance 1.
+NEGLIGIBLE = 1e-10
+MEMORY_FACTOR = 5.0
+
+
+class Projection:
+    """Least squares on a constant and `regressors`, which are (columns, rows) and may be collinear."""
+
+    def __init__(self, regressors: np.ndarray) -> None:
+        n_rows = regressors.shape[1]
+        centred = regressors - regressors.mean(axis=1, keepdims=True)
+        factor, pivots, rank, _ = dpstrf(centred @ centred.T, tol=NEGLIGIBLE * n_rows)
+        if rank == 1 and factor[0, 0] ** 2 < NEGLIGIBLE * n_rows:  # LAPACK always accepts the first pivot
+            rank = 0
+        self._regressors = centred[pivots[:rank] - 1]
+        self._factor = factor[:rank, :rank]
+        self.freedom = n_rows - 1 - rank
+
+    def residuals(self, values: np.ndarray) -> np.ndarray:
+        """Of one series, or of each row of an array."""
+        left = values - values.mean(axis=-1, keepdims=True)
+        if len(self._factor):
+            weights = cho_solve((self._factor, False), self._regressors @ left.T, check_finite=False)
+            left -= weights.T @ self._regressors
+        return left
+
+
+class Fits(NamedTuple):
+    """Models that each add some terms to one baseline, as an entry in each array.
+
+    Attributes
+    ----------
+    gains
+        Weighted sums of the squares that the added directions explain.
+    weights, square_weights
+        The sum of those weights, and of their squares.
+    noise_weights
+        The sum of the weights, each times the noise variance where its direction lies over the mean one.
+    residuals, freedoms
+        The sum of squares and the degrees of freedom that are left.
+    """
+
+    gains: np.ndarray
+    weights: np.ndarray
+    square_weights: np.ndarray
+    noise_weights: np.ndarray
+    residuals: np.ndarray
+    freedoms: np.ndarray
+
+    def p_values(self, inflation: float = 1.0) -> np.ndarray:
+        """Of the F-test on effective degrees of freedom; 1 where the terms add nothing or leave nothing.
+
+        By chance a gain is a weighted sum of chi-squares, which is matched in mean and variance
+        (Satterthwaite). The noise weights keep a spike or a turbulent spell in both series from passing
+        for a link. They are estimates, so they are never allowed to strengthen the evidence.
+        """
+        is_testable = (self.weights > 0.01) & (self.freedoms >= 1)
+        gains, weights, squares, noise_weights, residuals, freedoms = np.where(is_testable, self, 1.0)
+        by_chance = (
+            inflation * np.maximum(weights, noise_weights) * np.maximum(residuals, NEGLIGIBLE) / freedoms
+        )
+        p_values = fdtrc(weights * weights / squares, freedoms, np.maximum(gains, 0.0) / by_chance)
+        return np.where(is_testable, p_values, 1.0)
+
+
+def memory_inflation(cause: np.ndarray, effect: np.ndarray, rows: np.ndarray) -> float:
+    """How much larger than an F-test expects the chance gain is, when both series have a long memory.
+
+    A short sample understates the effect's memory, and leaves slow swings in its residuals that any slow
+    series can fit. The excess goes with ``r / (1 - r) / rows``, where r is the product of the two lag-one
+    autocorrelations. Its factor was measured on unlinked AR(1) pairs.
+    """
+    product = _autocorrelation(cause, rows) * _autocorrelation(effect, rows)
+    shared = min(max(product, 0.0), 1 - 2 / len(rows))
+    return 1 + MEMORY_FACTOR * shared / (1 - shared) / len(rows)
+
+
+def _autocorrelation(values: np.ndarray, rows: np.ndarray) -> float:
+    earlier = values[rows - 1]
+    return float(values[rows] @ earlier / (earlier @ earlier + NEGLIGIBLE))
+
+
+def sign_of(residual: np.ndarray, cause: np.ndarray, share: float) -> int:
+    """The sign of a link that explains this `share`; 0 unless a straight line explains a fair part of it."""
+    correlation = residual @ cause / np.sqrt((residual @ residual) * (cause @ cause) + NEGLIGIBLE)
+    return int(np.sign(correlation)) if correlation**2 > share / 4 else 0

@@ -1,0 +1,87 @@
+"""Surrogate series that keep their memory but lose their timing, and p-values from them."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+BLOCK_LENGTH = 50
+BATCH = 10
+MOST_SURROGATES = 200
+# Besag & Clifford (1991): once this many surrogates have beaten the data, more would change little.
+ENOUGH_WINS = 10
+TAIL_SHARE = 0.15
+# A fitted p-value that no correction can undo ends the drawing, once the fit has this many surrogates.
+OVERWHELMING, FEWEST_FOR_TAIL = 1e-9, 60
+
+
+class Rotations:
+    """Reorderings of rows that turn each block of about `BLOCK_LENGTH` rows round like a wheel.
+
+    Neighbours stay neighbours, so a series keeps its memory. Rows stay in their block, so it also keeps
+    what changes slowly: a run's level, or a turbulent spell that it shares with other series.
+
+    Parameters
+    ----------
+    runs
+        The run of each row. A block spans several runs only if they are short.
+    margin
+        Turns of up to this many rows are not drawn, since they would leave a link in place at another lag.
+    """
+
+    def __init__(self, runs: np.ndarray, margin: int) -> None:
+        shortest = max(BLOCK_LENGTH // 2, 4 * margin)
+        borders = [0]
+        for end in [*(np.flatnonzero(np.diff(runs)) + 1).tolist(), len(runs)]:
+            if (length := end - borders[-1]) >= shortest:
+                count = round(length / max(BLOCK_LENGTH, shortest)) or 1
+                borders += np.linspace(borders[-1], end, count + 1)[1:].round().astype(int).tolist()
+        borders = [*(borders[:-1] or [0]), len(runs)]  # a short remainder joins the last block
+        self._lengths = np.diff(borders)
+        self._margins = np.minimum(margin, self._lengths // 4)
+        self._block = np.repeat(np.arange(len(self._lengths)), self._lengths)
+        self._start = np.array(borders)[self._block]
+
+    def draw(self, count: int, rng: np.random.Generator) -> np.ndarray:
+        """`count` permutations of the rows. Half of the blocks also run backwards, which keeps autocorrelation."""
+        size = (count, len(self._lengths))
+        turns = rng.integers(self._margins + 1, self._lengths - self._margins, size)
+        ways = 2 * rng.integers(2, size=size) - 1
+        places = ways[:, self._block] * (np.arange(len(self._block)) - self._start) + turns[:, self._block]
+        return self._start + places % self._lengths[self._block]
+
+
+def surrogate_test(
+    observed: float, simulate: Callable[[int], np.ndarray], count: int | None = None
+) -> tuple[float, np.ndarray]:
+    """The p-value of a large `observed` statistic, and the surrogates' statistics behind it.
+
+    ``simulate(n)`` gives n statistics. Exactly `count` are drawn; by default, only as many as it takes
+    to see the answer. Where few surrogates or none beat the data, the p-value comes from their fitted tail,
+    so it can be small enough to survive any correction.
+    """
+    null = np.empty(0)
+    most = count or MOST_SURROGATES
+    while len(null) < most:
+        null = np.r_[null, simulate(min(BATCH, most - len(null)))]
+        if count is None:
+            if len(wins := np.flatnonzero(null >= observed)) >= ENOUGH_WINS:
+                return ENOUGH_WINS / (wins[ENOUGH_WINS - 1] + 1), null
+            if len(null) >= FEWEST_FOR_TAIL and tail_area(observed, null) < OVERWHELMING:
+                break
+    return tail_area(observed, null), null
+
+
+def tail_area(observed: float, null: np.ndarray) -> float:
+    """The chance that one more draw like `null` reaches `observed`.
+
+    It is counted where that is possible. Further out, the m largest draws are taken to exceed the next
+    one by exponential amounts, of sum S. A new excess is then above x with chance ``(1 + x / S)^-m``,
+    which allows for the error in the fitted scale, and errs on the safe side for lighter tails.
+    """
+    wins = np.count_nonzero(null >= observed)
+    size = int(TAIL_SHARE * len(null))
+    threshold, *largest = np.sort(null)[-size - 1 :]
+    spread = sum(largest) - size * threshold
+    if wins >= min(ENOUGH_WINS, size) or spread <= 0:
+        return (wins + 1) / (len(null) + 1)
+    return (size + 1) / (len(null) + 1) * (1 + (observed - threshold) / spread) ** -size

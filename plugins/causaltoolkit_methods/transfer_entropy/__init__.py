@@ -1,0 +1,118 @@
+"""Transfer entropy by nearest neighbours, tested against surrogates."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from scipy.special import ndtri
+
+from causaltoolkit.data.series import TimeSeries
+from causaltoolkit.evidence import Evidence
+from causaltoolkit.hookspec import MethodInfo, hookimpl
+from causaltoolkit.numerics.conditioning import Baseline, lagged, shapes
+from causaltoolkit.numerics.pair_tests import Finding, LagSets, count_option, run_on_pairs
+from causaltoolkit.numerics.projection import NEGLIGIBLE, Projection, sign_of
+from causaltoolkit.numerics.surrogates import Rotations, surrogate_test
+from causaltoolkit.options import Options
+from causaltoolkit_methods.transfer_entropy.lag_choice import LagChooser
+from causaltoolkit_methods.transfer_entropy.neighbours import NeighbourEstimator, to_grid
+
+# Neighbours lose their meaning in many dimensions, so only the most telling conditions are coordinates.
+MOST_COORDINATES = 3
+
+
+@hookimpl
+def describe() -> MethodInfo:
+    return MethodInfo(
+        name="transfer_entropy",
+        summary="Nearest-neighbour transfer entropy against surrogates; finds links of any shape",
+        options={"neighbours": None, "surrogates": None},
+        min_rows=20,
+        max_rows=1_000_000,
+        max_variables=50,
+    )
+
+
+@hookimpl
+def find_evidence(series: TimeSeries, options: Options, pairs: np.ndarray) -> Evidence:
+    neighbours = count_option(options, "neighbours", 1, 100)
+    surrogates = count_option(options, "surrogates", 19, 100_000)
+    test = EntropyTest(series, neighbours, surrogates, options.seed)
+    return run_on_pairs(test, series, options, pairs, "transfer_entropy")
+
+
+def normal_scores(column: np.ndarray, tie_breaker: np.ndarray | float = 0.5) -> np.ndarray:
+    """The normal quantiles of the ranks; 0 where a value is missing.
+
+    Tied values share a span of ranks. `tie_breaker`, between 0 and 1, says where in it each one falls.
+    """
+    observed = ~np.isnan(column)
+    order = np.argsort(column)[: observed.sum()]
+    level = np.r_[0, np.cumsum(np.diff(column[order]) > 1e-9)]
+    counts = np.bincount(level)
+    within = np.broadcast_to(tie_breaker, column.shape)[order] * (counts[level] - 1) + 0.5
+    scores = np.zeros(len(column))
+    scores[order] = ndtri(((counts.cumsum() - counts)[level] + within) / len(order))
+    return scores
+
+
+class EntropyTest:
+    """Estimates I(effect; cause's past | baseline), and the same with the cause's past turned out of step.
+
+    Subtracting a function of the conditions from either side leaves that information as it is. So both
+    sides are replaced by their residuals: this removes most of the estimator's bias, and lets a surrogate
+    keep the cause's relation to the conditions.
+    """
+
+    def __init__(self, series: TimeSeries, neighbours: int | None, surrogates: int | None, seed: int) -> None:
+        columns = series.values.T
+        # Random numbers belong to a role, not to a column, so that the columns' order does not matter.
+        as_cause, as_effect = np.random.default_rng([seed, 0]).random((2, series.n_rows))
+        self._causes = np.array([normal_scores(column, as_cause) for column in columns])
+        self._effects = np.array([normal_scores(column, as_effect) for column in columns])
+        self._conditions = np.array([normal_scores(column) for column in columns])
+        self._runs = series.runs
+        self._neighbours, self._surrogates, self._seed = neighbours, surrogates, seed
+
+    def __call__(self, baseline: Baseline, causes: Sequence[int], lags: LagSets) -> Iterator[Finding]:
+        rows = baseline.rows
+        given = lagged(self._conditions, baseline.curved, rows)
+        curves = shapes(given)[:, 1:].reshape(-1, len(rows))
+        model = Projection(np.vstack([lagged(self._conditions, baseline.straight, rows), curves]))
+        effect = _unit_variance(model.residuals(self._effects[baseline.effect, rows]))
+        estimator = NeighbourEstimator(to_grid(effect), to_grid(given[:MOST_COORDINATES]), self._neighbours)
+        rotations = Rotations(self._runs[rows], lags.order)
+        for cause in causes:
+            past = _unit_variance(model.residuals(lagged(self._causes, lags.of(cause), rows)))
+            yield self._test(past, effect, lags, estimator, rotations) if effect.any() else Finding()
+
+    def _test(
+        self,
+        past: np.ndarray,
+        effect: np.ndarray,
+        lags: LagSets,
+        estimator: NeighbourEstimator,
+        rotations: Rotations,
+    ) -> Finding:
+        chooser = LagChooser(past, effect, lags)
+        points = to_grid(past)
+        rng = np.random.default_rng([self._seed, 1])
+
+        def information(orders: np.ndarray) -> np.ndarray:
+            # Each surrogate chooses its own lags, as the data did, so the choice needs no correction.
+            return estimator([points[chooser.best_set(order)].take(order, axis=1) for order in orders])
+
+        in_step = np.arange(len(effect))
+        observed = information(in_step[None])[0]
+        p_value, null = surrogate_test(
+            observed, lambda n: information(rotations.draw(n, rng)), self._surrogates
+        )
+        # For Gaussian data this is the share of the unexplained variance that the cause explains.
+        share = -np.expm1(-2 * max(0.0, observed - null.mean()))
+        lag = int(chooser.strengths(in_step).argmax()) + 1
+        return Finding(p_value, lag, sign_of(effect, past[lag - 1], share), share)
+
+
+def _unit_variance(residuals: np.ndarray) -> np.ndarray:
+    """Rounding error is not blown up: it becomes 0."""
+    variance = (residuals * residuals).mean(axis=-1, keepdims=True)
+    return residuals * np.where(variance > NEGLIGIBLE, (variance + NEGLIGIBLE) ** -0.5, 0.0)
