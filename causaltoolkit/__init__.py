@@ -8,6 +8,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from causaltoolkit.data.examples import example as example
+    from causaltoolkit.data.load import read as read
     from causaltoolkit.data.series import TimeSeries as TimeSeries
     from causaltoolkit.errors import DataError as DataError
     from causaltoolkit.errors import OptionError as OptionError
@@ -17,28 +19,48 @@ if TYPE_CHECKING:
     from causaltoolkit.hookspec import CausalMethod as CausalMethod
     from causaltoolkit.hookspec import MethodInfo as MethodInfo
     from causaltoolkit.hookspec import hookimpl as hookimpl
+    from causaltoolkit.learning.model_file import Model as Model
+    from causaltoolkit.learning.training import train as train
+    from causaltoolkit.options import DataOptions as DataOptions
     from causaltoolkit.options import Options as Options
     from causaltoolkit.registry import methods as methods
     from causaltoolkit.registry import register as register
+    from causaltoolkit.report.result_file import load_result as load_result
     from causaltoolkit.result import Result as Result
     from causaltoolkit.toolkit import run as run
+    from causaltoolkit.trust.comparison import Comparison as Comparison
+    from causaltoolkit.trust.comparison import compare as compare
+    from causaltoolkit.trust.rolling import Rolling as Rolling
+    from causaltoolkit.trust.rolling import rolling as rolling
+
+__version__ = "0.1.0"
 
 # Names load on first use, so that `causaltoolkit --help` imports no numerical library.
 _HOMES = {
     "CausalMethod": "hookspec",
+    "Comparison": "trust.comparison",
     "DataError": "errors",
+    "DataOptions": "options",
     "Evidence": "evidence",
     "MethodInfo": "hookspec",
+    "Model": "learning.model_file",
     "OptionError": "errors",
     "Options": "options",
     "PluginError": "errors",
     "Result": "result",
+    "Rolling": "trust.rolling",
     "TimeSeries": "data.series",
     "ToolkitError": "errors",
+    "compare": "trust.comparison",
+    "example": "data.examples",
     "hookimpl": "hookspec",
+    "load_result": "report.result_file",
     "methods": "registry",
+    "read": "data.load",
     "register": "registry",
+    "rolling": "trust.rolling",
     "run": "toolkit",
+    "train": "learning.training",
 }
 __all__ = list(_HOMES)
 
@@ -46,7 +68,8 @@ __all__ = list(_HOMES)
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'causaltoolkit' has no attribute {name!r}")
-    return getattr(import_module(f"causaltoolkit.{_HOMES[name]}"), name)
+    value = globals()[name] = getattr(import_module(f"causaltoolkit.{_HOMES[name]}"), name)
+    return value
 
 
 def __dir__() -> list[str]:

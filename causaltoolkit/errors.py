@@ -25,5 +25,5 @@ def unknown_name(kind: str, name: object, valid: Iterable[str]) -> str:
     choices = list(valid)
     nearest = get_close_matches(str(name), choices, n=1, cutoff=0.4)
     hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
-    listed = ", ".join(choices[:30]) + (", ..." if len(choices) > 30 else "")
+    listed = ", ".join(choices[:40]) + (f" and {len(choices) - 40:,} more" if len(choices) > 40 else "")
     return f"Unknown {kind} {name!r}.{hint} Choose from: {listed}."

@@ -41,6 +41,9 @@ class MethodInfo:
         Size limits. The core refuses data outside them.
     uses_time_order
         False for a method that treats rows as independent draws.
+    manages_gaps
+        True for a method that itself keeps one column's gaps from costing other pairs their rows, as one
+        that works pair by pair does. Any other is called once for each group of columns with like gaps.
     """
 
     name: str
@@ -51,6 +54,7 @@ class MethodInfo:
     max_rows: int | None = None
     max_variables: int | None = None
     uses_time_order: bool = True
+    manages_gaps: bool = False
 
 
 class CausalMethod:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from numbers import Integral, Real
 from typing import Any
 
 from causaltoolkit.errors import OptionError, unknown_name
 
+DEFAULT_METHOD = "auto"
 DEFAULT_ALPHA = 0.05
 CORRECTIONS = ("fdr", "fdr_by", "holm", "bonferroni", "none")
 _DATA_CHOICES = {"combine": ("join", "runs"), "layout": ("long", "transposed"), "decimal": (".", ",")}
@@ -26,7 +27,7 @@ class DataOptions:
         The column of time stamps, or several such as ``"year,month"``. It is found by default.
         ``"none"`` counts each row as one step.
     group
-        The column that names each row's run. ``"none"`` keeps one from being found.
+        The column, or columns, that name each row's run. ``"none"`` keeps one from being found.
     combine
         ``"join"`` or ``"runs"``: how several inputs belong together.
     resample
@@ -42,7 +43,7 @@ class DataOptions:
 
     columns: Sequence[str] | None = None
     time: str | Sequence[str] | None = None
-    group: str | None = None
+    group: str | Sequence[str] | None = None
     combine: str | None = None
     resample: str | float | None = None
     layout: str | None = None
@@ -133,11 +134,36 @@ class Options:
             raise OptionError("Give lag (exactly this order) or max_lag (choose up to it), not both.")
         if self.alpha is not None and not (isinstance(self.alpha, Real) and 0 < self.alpha < 1):
             raise OptionError(f"alpha must lie between 0 and 1, not {self.alpha!r}.")
+        if self.correction is None:
+            object.__setattr__(self, "correction", "none")
         if self.correction not in CORRECTIONS:
             raise OptionError(unknown_name("correction", self.correction, CORRECTIONS))
-        for name in ("conditional", "stationarize"):
-            if getattr(self, name) not in (True, False):
-                raise OptionError(f"{name} must be True or False, not {getattr(self, name)!r}.")
+        for name in ("conditional", "stationarize", "progress"):
+            value = getattr(self, name)
+            if value not in (True, False) and not (name == "progress" and value is None):
+                raise OptionError(f"{name} must be True or False, not {value!r}.")
+        for name in ("causes", "effects"):
+            if (value := getattr(self, name)) is not None:
+                object.__setattr__(self, name, tuple(value) if _is_list(value) else (value,))
+        object.__setattr__(self, "forbidden", _forbidden_pairs(self.forbidden))
+
+
+def _is_list(value: Any) -> bool:
+    return isinstance(value, Iterable) and not isinstance(value, str)
+
+
+def _forbidden_pairs(given: Any) -> tuple[tuple[str, str], ...]:
+    """From ``[("a", "b")]``, ``["a->b"]``, or one such pair without the list."""
+    items = [] if given is None else list(given) if _is_list(given) else [given]
+    if len(items) == 2 and not any(_is_list(item) or "->" in str(item) for item in items):
+        items = [items]
+    pairs = []
+    for item in items:
+        pair = tuple(item) if _is_list(item) else tuple(name.strip() for name in str(item).split("->"))
+        if len(pair) != 2:
+            raise OptionError(f"forbidden takes pairs such as ('a', 'b') or 'a->b', not {item!r}.")
+        pairs.append((pair[0], pair[1]))
+    return tuple(pairs)
 
 
 def split_options(given: Mapping[str, Any], own: Mapping[str, Any]) -> tuple[DataOptions, Options]:

@@ -1,69 +1,200 @@
-"""Finds methods by name. A plugin is imported only when it is asked for."""
+"""Finds methods by name. A plugin is imported only when it is asked for, so a broken one harms no other."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, fields
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
-from typing import Any
+from typing import Any, TypeVar
 
 import pluggy
 
-from causaltoolkit.errors import OptionError, PluginError, unknown_name
+from causaltoolkit.errors import OptionError, PluginError, ToolkitError, unknown_name
 from causaltoolkit.hookspec import CausalMethod, MethodInfo
+from causaltoolkit.options import DEFAULT_METHOD, DataOptions, Options
 
 GROUP = "causaltoolkit.methods"
+
+Plugin = TypeVar("Plugin")
 
 
 @dataclass(frozen=True)
 class Method:
-    """A loaded plugin: its description and its hooks."""
+    """A loaded plugin: its description, its hooks, and the module or object that they come from."""
 
     info: MethodInfo
     hook: pluggy.HookRelay
+    plugin: Any
+
+    @property
+    def learns(self) -> bool:
+        """Whether it can be trained, and so takes ``model=``."""
+        return bool(self.hook.train.get_hookimpls())
+
+    @contextmanager
+    def blamed(self) -> Iterator[None]:
+        """Around a call of a hook: an error that nobody meant for users is raised as this method's."""
+        try:
+            yield
+        except ToolkitError:
+            raise
+        except Exception as error:
+            raise PluginError(f"Method {self.info.name!r} failed: {_described(error)}") from error
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Workers connect the plugin anew, which also serves one that was registered by hand.
+        return _connect, (self.plugin, f"Method {self.info.name!r}")
 
 
 _loaded: dict[str, Method] = {}
 
 
-def _key(name: str) -> str:
-    return str(name).lower().replace("-", "").replace("_", "")
-
-
-@cache
-def _announced() -> dict[str, EntryPoint]:
-    return {_key(point.name): point for point in entry_points(group=GROUP)}
-
-
-def _connect(plugin: Any) -> Method:
-    # One manager for each plugin: hooks are called on one method at a time, and a broken one stays alone.
-    manager = pluggy.PluginManager("causaltoolkit")
-    manager.add_hookspecs(CausalMethod)
-    manager.register(plugin() if isinstance(plugin, type) else plugin)
-    manager.check_pending()
-    return Method(manager.hook.describe(), manager.hook)
-
-
-def register(plugin: Any) -> Any:
-    """Add a method for this process, without an entry point. Works as a class decorator."""
-    method = _connect(plugin)
-    _loaded[_key(method.info.name)] = method
-    return plugin
+def methods() -> list[str]:
+    """The names of all methods, built-in and third-party. No plugin is imported."""
+    names = {key: points[0].name for key, points in _announced().items()}
+    return sorted((names | {key: method.info.name for key, method in _loaded.items()}).values())
 
 
 def get(name: str) -> Method:
     """The method of this name. Case, ``-`` and ``_`` do not matter."""
+    if not isinstance(name, str):
+        raise OptionError(
+            f"A method is named by a string, not a {type(name).__name__}. "
+            f"It comes before the data, as in run({DEFAULT_METHOD!r}, data)."
+        )
     key = _key(name)
     if key not in _loaded:
         if key not in _announced():
             raise OptionError(unknown_name("method", name, methods()))
-        try:
-            _loaded[key] = _connect(_announced()[key].load())
-        except Exception as error:
-            raise PluginError(f"Method {name!r} failed to load: {error}") from error
+        _loaded[key] = _load(_announced()[key][0])
     return _loaded[key]
 
 
-def methods() -> list[str]:
-    """The names of all methods, built-in and third-party."""
-    return sorted({point.name for point in _announced().values()} | {m.info.name for m in _loaded.values()})
+def register(plugin: Plugin) -> Plugin:
+    """Add a method for this process, without an entry point. Works as a class decorator.
+
+    `plugin` is a class, an object or a module with the hooks of `CausalMethod`. Its name must be free,
+    unless it is a new definition of the same class, as when a notebook's cell runs again.
+    """
+    method = _connect(plugin, f"The plugin {getattr(plugin, '__name__', type(plugin).__name__)}")
+    key = _key(method.info.name)
+    if key in _announced():
+        owner = _origin(_announced()[key][0])
+    elif key in _loaded and _home(_loaded[key].plugin) != _home(method.plugin):
+        owner = _home(_loaded[key].plugin)
+    else:
+        _loaded[key] = method
+        return plugin
+    raise PluginError(f"The method name {method.info.name!r} is taken by {owner}. Choose another.")
+
+
+def survey() -> tuple[list[Method], list[str]]:
+    """Load every plugin. Return those that work, and a sentence on each that is broken or repeats a name."""
+    working, faults = [], []
+    for name in methods():
+        try:
+            working.append(get(name))
+        except PluginError as error:
+            faults.append(str(error))
+    for first, *repeats in _announced().values():
+        faults += [_repeated(point, first) for point in repeats]
+    return working, faults
+
+
+def namesakes(name: str) -> list[str]:
+    """A sentence on each installed plugin that is passed over because it repeats this `name`."""
+    points = _announced().get(_key(name), [])
+    return [_repeated(point, points[0]) for point in points[1:]]
+
+
+def _key(name: str) -> str:
+    return name.lower().replace("-", "").replace("_", "")
+
+
+@cache
+def _announced() -> dict[str, list[EntryPoint]]:
+    """Entry points by key. The first of each list owns the name: a built-in, or the first by its origin."""
+    found = defaultdict(list)
+    for point in entry_points(group=GROUP):
+        found[_key(point.name)].append(point)
+    for points in found.values():
+        if len(points) > 1:
+            points.sort(key=lambda point: (_package(point) != "causaltoolkit", _origin(point)))
+    return dict(found)
+
+
+def _load(point: EntryPoint) -> Method:
+    try:
+        method = _connect(point.load(), f"Method {point.name!r} ({point.value})")
+    except PluginError:
+        raise
+    except (Exception, SystemExit) as error:
+        raise PluginError(
+            f"Method {point.name!r} of {_origin(point)} failed to load: {_described(error)}"
+        ) from error
+    if _key(method.info.name) != _key(point.name):
+        raise PluginError(
+            f"Method {point.name!r} of {_origin(point)} describes itself as {method.info.name!r}. "
+            "The two names must agree."
+        )
+    return method
+
+
+def _connect(plugin: Any, title: str) -> Method:
+    # One manager for each plugin: hooks are called on one method at a time, and a broken one stays alone.
+    manager = pluggy.PluginManager("causaltoolkit")
+    manager.add_hookspecs(CausalMethod)
+    try:
+        plugin = plugin() if isinstance(plugin, type) else plugin
+        manager.register(plugin)
+        manager.check_pending()
+        info = manager.hook.describe()
+    except Exception as error:
+        raise PluginError(f"{title} failed to load: {_described(error)}") from error
+    if fault := _fault(info, manager.hook):
+        raise PluginError(f"{title} is malformed: {fault}.")
+    return Method(info, manager.hook, plugin)
+
+
+def _fault(info: object, hook: pluggy.HookRelay) -> str | None:
+    for required in ("describe", "find_evidence"):
+        if not getattr(hook, required).get_hookimpls():
+            return f"it has no function {required} marked @hookimpl"
+    if not isinstance(info, MethodInfo):
+        return f"describe returned {type(info).__name__}, not a MethodInfo"
+    if not (isinstance(info.name, str) and _key(info.name).isalnum()):
+        return f"its name must be made of letters, digits, '_' and '-', not {info.name!r}"
+    if not (isinstance(info.options, Mapping) and isinstance(info.training_options, Mapping)):
+        return "its options must be a dict of names and defaults"
+    shared = {option.name for option in fields(Options) + fields(DataOptions)}
+    for name in [*info.options, *info.training_options]:
+        if name in shared:
+            return f"its own option {name!r} repeats a shared one"
+    if not all(
+        isinstance(size, int) for size in (info.min_rows, info.max_rows or 0, info.max_variables or 0)
+    ):
+        return "its size limits must be whole numbers"
+    return None
+
+
+def _repeated(point: EntryPoint, owner: EntryPoint) -> str:
+    return f"Method {point.name!r} of {_origin(point)} is passed over: {_origin(owner)} has that name."
+
+
+def _package(point: EntryPoint) -> str:
+    return point.dist.name if point.dist else ""
+
+
+def _origin(point: EntryPoint) -> str:
+    return f"the package {_package(point)} ({point.value})"
+
+
+def _home(plugin: Any) -> str:
+    return getattr(plugin, "__name__", None) or f"{type(plugin).__module__}.{type(plugin).__qualname__}"
+
+
+def _described(error: BaseException) -> str:
+    return f"{type(error).__name__}: {error}".removesuffix(": ")

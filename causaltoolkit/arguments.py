@@ -1,0 +1,213 @@
+"""The words of the command line. Each flag is an option of the library, with ``-`` for ``_``."""
+
+from argparse import SUPPRESS, ArgumentParser, BooleanOptionalAction, RawDescriptionHelpFormatter
+from ast import literal_eval
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NoReturn
+
+from causaltoolkit import __version__
+from causaltoolkit.data.examples import CATALOGUE
+from causaltoolkit.errors import OptionError, unknown_name
+from causaltoolkit.options import CORRECTIONS, DEFAULT_ALPHA, DEFAULT_METHOD
+from causaltoolkit.report.formats import SUFFIXES, TABLE_SUFFIXES
+
+COMMANDS = {
+    "run": "Find which series drives which.",
+    "compare": "Run several methods on the same data, and show where they agree.",
+    "rolling": "Follow the links through time, window by window.",
+    "methods": "List the methods, with their own options and their limits.",
+    "train": "Train a learned method, on its simulations or on your labelled series.",
+}
+EXAMPLES = """examples:
+  causaltoolkit run --example radiation
+  causaltoolkit run data.csv --out report.html
+  causaltoolkit run data.csv --method gc_var --columns rain,river --max-lag 4
+
+`causaltoolkit COMMAND --help` lists a command's options."""
+OWN_OPTIONS = (
+    "A method's own options are flags too, as in --kernel VALUE. `causaltoolkit methods` lists them."
+)
+LISTS = ("methods", "columns", "causes", "effects", "forbidden")
+TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+
+
+class Parser(ArgumentParser):
+    """Leaves out the options not given, so that the library's defaults are the only ones."""
+
+    def __init__(self, prog: str, description: str, epilog: str | None = None, **settings: Any) -> None:
+        super().__init__(
+            prog, None, description, epilog, argument_default=SUPPRESS, allow_abbrev=False, **settings
+        )
+
+    def error(self, message: str) -> NoReturn:
+        raise OptionError(f"{message[:1].upper()}{message[1:]}. See `{self.prog} --help`.")
+
+    @property
+    def flags(self) -> list[str]:
+        return [flag for action in self._actions for flag in action.option_strings]
+
+
+def parse_command(words: Sequence[str]) -> str:
+    """The command that `words` start with. ``--help`` and ``--version`` print and exit here."""
+    listing = "\n".join(f"  {name:9}{summary}" for name, summary in COMMANDS.items())
+    epilog = f"commands:\n{listing}\n\n{EXAMPLES}"
+    parser = Parser(
+        "causaltoolkit",
+        "Find out which time series drives which.",
+        epilog,
+        formatter_class=RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("command", metavar="COMMAND", help=", ".join(COMMANDS))
+    parser.add_argument("--version", action="version", version=f"causaltoolkit {__version__}")
+    command = parser.parse_args(words[:1] or ["--help"]).command
+    if command not in COMMANDS:
+        if Path(command).suffix:
+            raise OptionError(f"A command comes before the file, as in: causaltoolkit run {command}")
+        raise OptionError(unknown_name("command", command, COMMANDS))
+    return command
+
+
+def parse_options(
+    command: str, words: Sequence[str], own_options: Callable[[Mapping[str, Any]], Mapping[str, Any]]
+) -> dict[str, Any]:
+    """What was given, by the library's names. `own_options` gives the chosen methods' defaults."""
+    parser = _parser(command)
+    known = parser.flags
+    flags = dict.fromkeys(word.partition("=")[0] for word in words if word.startswith("--") and word != "--")
+    # Which flags a method adds is known only once it is loaded, so each unknown one is taken on trust first.
+    unknown = [flag for flag in flags if flag not in known]
+    for flag in unknown:
+        parser.add_argument(flag, nargs="?", const="true", dest=flag, help=SUPPRESS)
+    given = vars(parser.parse_intermixed_args(words))
+    _split_lists(given)
+
+    own = own_options(given) if unknown else {}
+    for flag in unknown:
+        name = flag[2:].replace("-", "_")
+        if name not in own:
+            raise OptionError(
+                unknown_name("option", flag, [*map(as_flag, own), *(f for f in known if len(f) > 2)])
+            )
+        if flag in given:
+            given[name] = _like(own[name], given.pop(flag), flag)
+    return given
+
+
+def as_flag(name: str) -> str:
+    return f"--{name.replace('_', '-')}"
+
+
+def _split_lists(given: dict[str, Any]) -> None:
+    """Lists may be written with spaces or with commas, and the files may follow them."""
+    lacks_files = not given.get("files") and not given.keys() & {"example", "examples"}
+    for name in (name for name in LISTS if name in given):
+        words = given[name]
+        while lacks_files and len(words) > 1 and Path(words[-1]).suffix and Path(words[-1]).is_file():
+            given["files"] = [words.pop(), *given.get("files", [])]
+        given[name] = [part for word in words for part in word.split(",") if part]
+
+
+def _like(default: object, text: str, flag: str) -> object:
+    """`text` as a value of the same kind as `default`."""
+    try:
+        if isinstance(default, bool):
+            return TRUTH[text.lower()]
+        return type(default)(text) if isinstance(default, int | float | str) else _number_or_text(text)
+    except (KeyError, ValueError):
+        kind = {bool: "true or false", int: "a whole number"}.get(type(default), "a number")
+        raise OptionError(f"{flag} must be {kind}, not {text!r}.") from None
+
+
+def _number_or_text(text: str) -> object:
+    try:
+        return literal_eval(text)
+    except (ValueError, SyntaxError):
+        return text
+
+
+def _parser(command: str) -> Parser:
+    parser = Parser(
+        f"causaltoolkit {command}", COMMANDS[command], None if command == "methods" else OWN_OPTIONS
+    )
+    if command == "train":
+        _add_training(parser)
+    elif command != "methods":
+        _add_job(parser, command)
+        _add_analysis(parser, command)
+    if command != "methods":
+        _add_reading(parser)
+        _add_running(parser)
+    return parser
+
+
+def _add_training(parser: Parser) -> None:
+    add = parser.add_argument
+    add("method", metavar="METHOD", help="a learned method, such as sigc")
+    add(
+        "--examples", metavar="FILE", help="a CSV list with the columns file,cause,effect (default: simulate)"
+    )
+    add("-o", "--out", metavar="FILE", help="where to save the model (default: METHOD.npz)")
+    add("--stationarize", action=BooleanOptionalAction, help="prepare the series as `run` does (default: on)")
+
+
+def _add_job(parser: Parser, command: str) -> None:
+    add = parser.add_argument
+    add("files", nargs="*", metavar="FILE", help="CSV, TSV, Excel or Parquet; several are joined on time")
+    add("--example", metavar="NAME", help=f"a shipped recording in place of a file: {', '.join(CATALOGUE)}")
+    if command == "compare":
+        add("-m", "--methods", "--method", nargs="+", action="extend", metavar="NAME", help="default: all")
+    else:
+        add("-m", "--method", metavar="NAME", help=f"default: {DEFAULT_METHOD}")
+    if command == "rolling":
+        add("--window", type=int, required=True, metavar="N", help="time steps in each window")
+        add("--step", type=int, metavar="N", help="steps between windows (default: a quarter of one)")
+    kinds = " ".join(SUFFIXES if command == "run" else TABLE_SUFFIXES)
+    add("-o", "--out", action="append", metavar="FILE", help=f"also save as {kinds}; may be repeated")
+
+
+def _add_analysis(parser: Parser, command: str) -> None:
+    add = parser.add_argument_group("analysis").add_argument
+    add("--lag", type=int, metavar="N", help="use exactly this many lags")
+    add("--max-lag", type=int, metavar="N", help="choose the lags, up to this many")
+    add("--alpha", type=float, metavar="P", help=f"accepted rate of false links (default: {DEFAULT_ALPHA})")
+    add("--correction", metavar="NAME", help=f"for multiple tests: {', '.join(CORRECTIONS)} (default: fdr)")
+    add("--conditional", action=BooleanOptionalAction, help="allow for the other variables (default: on)")
+    add(
+        "--stationarize", action=BooleanOptionalAction, help="remove trends, seasons and shifts (default: on)"
+    )
+    add("--causes", nargs="+", action="extend", metavar="NAME", help="the only possible causes")
+    add("--effects", nargs="+", action="extend", metavar="NAME", help="the only possible effects")
+    add("--forbidden", nargs="+", action="extend", metavar="PAIR", help="pairs to leave out, as 'rain->sun'")
+    if command != "rolling":
+        add("--bootstrap", type=int, metavar="N", help="say how often each link survives N resamples")
+    if command != "compare":
+        add("--model", metavar="FILE", help="a model from `causaltoolkit train`, in place of the shipped one")
+
+
+def _add_reading(parser: Parser) -> None:
+    add = parser.add_argument_group("reading the data").add_argument
+    add("--columns", nargs="+", action="extend", metavar="NAME", help="the variables (default: all numbers)")
+    add("--time", metavar="NAME", help="the column of time stamps, 'year,month', or 'none' (default: found)")
+    add("--group", metavar="NAME", help="the column that names each row's run, such as a subject")
+    add("--combine", metavar="HOW", help="several files are 'runs', or 'join' on time (default: join)")
+    add(
+        "--resample",
+        type=_number_or_text,
+        metavar="STEP",
+        help="average first, as by 'month' or '15 minutes'",
+    )
+    add("--layout", metavar="KIND", help="'long' or 'transposed', where a column is not a variable")
+    add("--sheet", metavar="NAME", help="the sheet of a workbook (default: the fullest)")
+    add("--encoding", metavar="NAME", help="of a text file (default: UTF-8)")
+    add("--decimal", metavar="MARK", help="'.' or ',', where a file leaves it open")
+    add("--date-format", metavar="FORMAT", help="'dmy', 'mdy', 'ymd' or a pattern such as '%%d.%%m.%%Y'")
+
+
+def _add_running(parser: Parser) -> None:
+    add = parser.add_argument_group("running").add_argument
+    add("--seed", type=int, metavar="N", help="the random seed (default: 0)")
+    add("--n-jobs", type=int, metavar="N", help="worker processes; -1 for all cores (default: 1)")
+    add("--scheduler", metavar="ADDRESS", help="run on this Dask scheduler")
+    add("--progress", action=BooleanOptionalAction, help="show a bar for long work (default: on a terminal)")
+    add("--traceback", action="store_true", help="show where an error was raised")

@@ -1,0 +1,107 @@
+"""Asks a method for its evidence on prepared data, in as many calls as the gaps require."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from causaltoolkit.data.series import TimeSeries
+from causaltoolkit.decision import decide
+from causaltoolkit.errors import DataError
+from causaltoolkit.evidence import BLANKS, Evidence, validate
+from causaltoolkit.gaps import Group, groups_with_like_gaps, shared_windows
+from causaltoolkit.options import Options
+from causaltoolkit.parallel import spread
+from causaltoolkit.registry import Method
+from causaltoolkit.report.text import counted, listed
+
+FEW_GROUPS = 8  # so few are uneven in size: the workers are better left to the method
+
+
+def gather(
+    method: Method, series: TimeSeries, pairs: np.ndarray, options: Options
+) -> tuple[Evidence, np.ndarray]:
+    """The method's validated evidence, and those of the `pairs` that had rows enough to be tested."""
+    groups = _plan(method, series, pairs, options)
+    shared = (method, series, options)
+    if len(groups) <= FEW_GROUPS:
+        answers = [_ask(shared, group) for group in groups]
+    else:
+        answers = list(spread(_ask, shared, groups, options, method.info.name))
+    done = [(group, one) for group, one in zip(groups, answers, strict=True) if isinstance(one, Evidence)]
+    if not done:
+        raise next(error for error in answers if isinstance(error, DataError))
+
+    if len(done) == 1 and len(done[0][0].columns) == series.n_variables:
+        evidence, tested = done[0][1], done[0][0].pairs
+    else:
+        evidence, tested = _merge(done, series.n_variables, options)
+    notes = _gap_notes(series, [group for group, _ in done], pairs & ~tested, options)
+    return (replace(evidence, notes=[*notes, *evidence.notes]) if notes else evidence), tested
+
+
+def _plan(method: Method, series: TimeSeries, pairs: np.ndarray, options: Options) -> list[Group]:
+    if not np.isnan(series.values).any():
+        return [Group(np.arange(series.n_variables), pairs)]
+    order = options.lag or 1
+    least = min(max(method.info.min_rows - order, 1), np.count_nonzero(series.reach >= order))
+    testable = pairs & (shared_windows(series, order) >= least)
+    if not testable.any():
+        raise DataError(
+            f"No pair has enough consecutive time steps in common: {_named_pairs(series, pairs)}. "
+            "Check that the columns cover the same times at the same frequency, or use a smaller lag."
+        )
+    if method.info.manages_gaps:
+        return [Group(np.arange(series.n_variables), testable)]
+    return groups_with_like_gaps(series, testable, options)
+
+
+def _ask(shared: tuple[Method, TimeSeries, Options], group: Group) -> Evidence | DataError:
+    method, series, options = shared
+    if len(group.columns) < series.n_variables:
+        series = series.select(group.columns)
+    try:
+        with method.blamed():
+            answer = method.hook.find_evidence(series=series, options=options, pairs=group.pairs.copy())
+    except DataError as error:  # a group that is too thin does not take the others with it
+        return error
+    return validate(answer, group.pairs, method.info.name)
+
+
+def _merge(done: list[tuple[Group, Evidence]], size: int, options: Options) -> tuple[Evidence, np.ndarray]:
+    if any(part.links is not None for _, part in done):
+        done = [(group, replace(part, links=decide(part, group.pairs, options))) for group, part in done]
+    arrays: dict = {}
+    tested = np.zeros((size, size), dtype=bool)
+    for group, part in done:
+        causes, effects = group.columns[np.argwhere(group.pairs).T]
+        tested[causes, effects] = True
+        for name, blank in BLANKS.items():
+            if (matrix := getattr(part, name)) is not None:
+                if name not in arrays:
+                    arrays[name] = np.full((size, size), blank, dtype=matrix.dtype)
+                arrays[name][causes, effects] = matrix[group.pairs]
+    notes = dict.fromkeys(note for _, part in done for note in part.notes)
+    return Evidence(**arrays, is_classifier=done[0][1].is_classifier, notes=list(notes)), tested
+
+
+def _gap_notes(series: TimeSeries, groups: list[Group], untested: np.ndarray, options: Options) -> list[str]:
+    notes = []
+    if options.conditional and any(len(group.columns) < series.n_variables for group in groups):
+        gaps = np.isnan(series.values).sum(axis=0)
+        appearances = np.bincount(np.concatenate([group.columns for group in groups]), minlength=len(gaps))
+        patchy = [column for column in np.argsort(-gaps, kind="stable") if appearances[column] < len(groups)]
+        notes.append(
+            f"Gaps in {listed([repr(series.names[column]) for column in patchy])} would have cost other "
+            "pairs too many rows, so some pairs were tested without allowing for them."
+        )
+    if untested.any():
+        notes.append(
+            f"Too few shared time steps to test {counted(int(untested.sum()), 'pair')}: "
+            f"{_named_pairs(series, untested)}."
+        )
+    return notes
+
+
+def _named_pairs(series: TimeSeries, pairs: np.ndarray) -> str:
+    names = series.names
+    return listed([f"{names[cause]!r} -> {names[effect]!r}" for cause, effect in np.argwhere(pairs)], most=4)
