@@ -83,12 +83,14 @@ def test_columns_are_chosen_in_the_order_given(clean):
     assert series(data, columns=["flow", "peak", "rain"]).names == ("flow, peak", "rain")
     assert series(data, columns="rain,Débit").names == ("rain", "Débit")
     assert series(series(data), columns=["Débit"]).names == ("Débit",)
+    assert series(VALUES[0], columns=[1]).names == ("x1",)
     with pytest.raises(DataError, match="Did you mean 'rain'"):
         series(data, columns=["rian"])
     with pytest.raises(DataError, match="'site' holds text"):
         series(data, columns=["site", "rain"])
 
 
+NESTED = panel().assign(subject=np.repeat([1, 1, 2], 20), trial=np.repeat([1, 2, 1], 20))
 RUNS = {
     "3-D array": (VALUES, {}),
     "arrays": (list(VALUES), {}),
@@ -109,6 +111,9 @@ RUNS = {
     "a run's name": (panel(), {}),
     "a run's name without time": (panel().drop(columns="year"), {}),
     "numbered trials": (panel("trial", "t").assign(trial=np.repeat([1, 2, 3], 20)), {}),
+    "two labels": (NESTED, {}),
+    "two labels without time": (NESTED.drop(columns="year"), {}),
+    "two labels, named": (NESTED.rename(columns={"trial": "k"}), {"group": "subject,k"}),
     "MultiIndex": (panel("who").set_index(["who", "year"]), {}),
     "time starts again": (panel(time="t").drop(columns="subject"), {}),
     "time starts again, each row a step": (panel(time="t").drop(columns="subject"), {"time": "none"}),

@@ -106,6 +106,7 @@ def test_time_columns_are_found_and_never_variables(stamps, columns):
         {"Time (s)": np.round(np.arange(90) / 256, 3)},
         {"t": np.arange(90)[::-1] * 0.1},
         {"year": np.round(1990 + np.arange(90) / 12, 2)},
+        {"vintage": np.arange(2020, 1930, -1)},
         {"anything": np.arange(90) + 1},
         {"clock": (HOURS + pd.Timedelta("30s")).strftime("%H:%M:%S")},
         {"elapsed": pd.to_timedelta(np.arange(90), unit="ms")},
@@ -114,6 +115,11 @@ def test_time_columns_are_found_and_never_variables(stamps, columns):
 )
 def test_numeric_time(columns):
     assert_regular(series(table(**columns)))
+
+
+def test_utc_stamps(write):
+    path = write(table(date=HOURS.strftime("%Y-%m-%dT%H:%M:%SZ")).to_csv(index=False))
+    assert_regular(series(path), HOURS.tz_localize("UTC"))
 
 
 def test_named_time_columns():

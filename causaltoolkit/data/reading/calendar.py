@@ -23,7 +23,14 @@ _RANGES = {
     "minute": (0, 59),
     "second": (0, 60),
 }
-_WITHIN_YEAR = (["month", "day"], ["day of year"], ["week"], ["month"], ["quarter"], [])
+_WITHIN_YEAR: tuple[list[str], ...] = (
+    ["month", "day"],
+    ["day of year"],
+    ["week"],
+    ["month"],
+    ["quarter"],
+    [],
+)
 _IN_ORDER = ("year", "month", "day", "hour", "minute", "second")
 _CODES = {6: "%Y%m", 8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
 

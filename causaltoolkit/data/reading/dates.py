@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import date
 from functools import cache
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from causaltoolkit.data.reading.table import plain, sample
 from causaltoolkit.data.reading.wording import option
@@ -32,7 +34,7 @@ _FILLERS = re.compile(
     r"\b(?:(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?|of|de|at)\b"
     r"|(?<=\d)(?:st|nd|rd|th|er)\b|[年月日년월일]"
 )
-_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?)?")
+_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?)?(?P<utc>Z)?")
 _CLOCK = r"(\d{1,2}):(\d\d)(?::(\d\d(?:[.,]\d+)?))?\s*([AaPp])?(?:\.?[Mm]\.?)?"
 _ZONE = r"(?:Z|UTC|GMT)?(?:([-+])(\d\d):?(\d\d)?)?"
 _TIME_OF_DAY = re.compile(rf"{_CLOCK}\s*({_ZONE})(?:\s*[A-Z]{{3,4}})?")
@@ -73,11 +75,11 @@ def read_dates(name: str, column: pd.Index, date_format: str | None) -> tuple[pd
         except ValueError as error:
             raise DataError(f"date_format={date_format!r} is no date format: {error}.") from error
         return stamps, []
-    if all(map(_ISO.fullmatch, sample(column, 10))):
-        try:
-            return pd.to_datetime(texts, format="ISO8601", cache=False), []
-        except ValueError:
-            pass  # some cell is written otherwise, so look at each
+    if iso := _ISO.fullmatch(sample(column, 1)[0]):
+        with suppress(pa.ArrowInvalid):  # if some cell is written otherwise, each is looked at below
+            zone = "UTC" if iso["utc"] else None
+            instants = pa.array(texts).cast(pa.timestamp("us", zone))  # ten times as fast as pandas
+            return pd.DatetimeIndex(instants.to_numpy(zero_copy_only=False), tz=zone), []
 
     # Days and times of day repeat, so each distinct one is parsed once.
     texts = texts.str.strip()
@@ -133,7 +135,7 @@ def _best_reading(
         return rivals[best], [
             f"The dates in {name!r} were read {ORDERS[best]}: only so are they evenly spaced."
         ]
-    example = texts[np.argmax((rivals[best] != rivals[second]) & ~np.isnat(rivals[best]))]
+    example = texts[(rivals[best] != rivals[second]) & ~np.isnat(rivals[best])][0]
     choices = " or ".join(f"{option('date_format', order)} for {ORDERS[order]}" for order in rivals)
     raise DataError(
         f"In column {name!r}, the date {example!r} can be read in more than one way. Pass {choices}."

@@ -10,7 +10,7 @@ import pandas as pd
 from causaltoolkit.data.limits import check_shape
 from causaltoolkit.data.reading.dates import is_date
 from causaltoolkit.data.reading.runs import label_columns, repeats
-from causaltoolkit.data.reading.table import Column, Table, plain
+from causaltoolkit.data.reading.table import Table, joined, plain
 from causaltoolkit.data.reading.time_column import Time
 from causaltoolkit.data.reading.wording import counted, listed, option
 from causaltoolkit.errors import DataError
@@ -48,13 +48,15 @@ def refuse_transposed(table: Table) -> None:
 def transposed(table: Table) -> Table:
     """Each row becomes a variable, named by the first text column that tells the rows apart."""
     steps = _value_columns(table)
+    if not steps:
+        raise DataError("There is no column of numbers to transpose.")
     stamped = [name for name in steps if _YEAR.fullmatch(name) or is_date(name)]
     steps = stamped if 2 * len(stamped) > len(steps) else steps
     texts = [column for name, column in table.columns.items() if name not in steps]
     telling = next(([column] for column in texts if pd.Index(column).is_unique), texts)
     check_shape(len(steps), table.n_rows)
     turned = Table.of(
-        _joined(telling) or [""] * table.n_rows, np.column_stack([table.columns[name] for name in steps])
+        joined(telling) or [""] * table.n_rows, np.column_stack([table.columns[name] for name in steps])
     )
     if steps is stamped:
         turned.add(
@@ -96,14 +98,15 @@ def widened(table: Table, time: Time, group: str | None) -> Table:
     value = _value_column(table, used)
     values = [value] if value else [name for name in _value_columns(table) if name not in used]
     rows = {time.columns[0]: time.stamps} | ({group: table.columns[group]} if group else {})
-    labels = pd.Index(_joined([table.columns[key] for key in keys]))
+    labels = pd.Index(joined([table.columns[key] for key in keys]))
     check_shape(time.stamps.nunique(), labels.nunique() * len(values))
     index = pd.MultiIndex.from_arrays([*rows.values(), labels])
     wide = pd.DataFrame({name: table.columns[name] for name in values}, index=index)[
         time.stamps.notna()
     ].unstack()
     assert isinstance(wide, pd.DataFrame)
-    turned = Table.of(wide.columns.droplevel(0) if value else wide.columns.swaplevel(), wide.to_numpy().T)
+    names = [pair[1] if value else pair[::-1] for pair in wide.columns]
+    turned = Table.of(names, wide.to_numpy().T)
     for level, name in enumerate(rows):
         turned.add(name, wide.index.get_level_values(level))
     notes = [*table.notes, f"Made a variable of each {listed(keys)} in the long table."]
@@ -140,11 +143,3 @@ def _value_column(table: Table, used: list[str]) -> str | None:
 def _value_columns(table: Table) -> list[str]:
     numeric = (name for name, column in table.columns.items() if isinstance(column, np.ndarray))
     return [name for name in numeric if name not in table.index]
-
-
-def _joined(columns: list[Column]) -> list[str]:
-    cells = (
-        [f"{cell:.15g}" if isinstance(cell, float) else str(cell) for cell in column.tolist()]
-        for column in columns
-    )
-    return [" ".join(row) for row in zip(*cells, strict=True)]

@@ -27,7 +27,8 @@ _TOLERATED_SHARE = 0.05  # of a column's cells may be unreadable, and then count
 _NUMBER = re.compile(
     r"(?P<below><=?|≤)? ?(?P<bracket>\()?(?P<sign>[-+])?(?:[A-Z]{0,2}[$€£¥₹] ?)?(?P<inner_sign>-)?"
     r"(?P<digits>[.,]?\d(?:[\d.,'’]| (?=\d{3}))*)(?P<exponent>[eE][-+]?\d+)?(?P<last_sign>-)?"
-    r" ?(?P<unit>[%‰$€£¥₹]|°?[^\W\d_]{1,4}(?:/[^\W\d_]{1,2})?|°)?(?(bracket)\))"
+    # One letter stuck to the digits makes a label (12A), unless it is a magnitude.
+    r" ?(?P<unit>[%‰$€£¥₹kKMBT]|°[CF]?|(?:(?<= )[^\W\d_]|[^\W\d_]{2,4})(?:/[^\W\d_]{1,2})?)?(?(bracket)\))"
 )
 _DIGITS = {
     mark: re.compile(rf"(?:\d*|[1-9]\d{{0,2}}(?:[{other} '’]\d{{2,3}})*[{other} '’]\d{{3}})(?:[{mark}]\d*)?")

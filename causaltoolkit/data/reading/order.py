@@ -43,7 +43,7 @@ def _without_unstamped(recording: Recording) -> Recording:
     assert recording.times is not None
     if not recording.times.hasnans:
         return recording
-    unstamped = recording.times.isna()
+    unstamped = np.asarray(recording.times.isna())
     lost = np.count_nonzero(~np.isnan(recording.values[unstamped]).all(axis=1))
     if unstamped.all() or lost > len(unstamped) / 2:
         raise DataError(f"Most rows have no time stamp. Fill them in, or {EACH_ROW_A_STEP}.")

@@ -9,7 +9,7 @@ from causaltoolkit.data.reading import layouts
 from causaltoolkit.data.reading.numbers import Numbers, blank_non_values
 from causaltoolkit.data.reading.order import in_order
 from causaltoolkit.data.reading.recording import Recording
-from causaltoolkit.data.reading.runs import find_group, run_labels
+from causaltoolkit.data.reading.runs import find_group, merge_group, run_labels
 from causaltoolkit.data.reading.table import Table
 from causaltoolkit.data.reading.time_column import Time, find_time
 from causaltoolkit.data.reading.variables import choose_variables, parse_numbers
@@ -30,6 +30,8 @@ class Input:
 def in_usual_layout(table: Table, options: DataOptions) -> Input:
     if table.n_rows == 0:
         raise DataError("The data are empty: there are no rows.")
+    if options.group not in (None, "none"):
+        options = replace(options, group=merge_group(table, table.require_all(options.group)))
     parsed = parse_numbers(table, options)
     if options.layout is None:
         layouts.refuse_transposed(table)
@@ -52,7 +54,7 @@ def record(given: Input, wanted: list[str] | None, *, is_alone: bool) -> Recordi
     group = _given_group(table, options)
     time = _time(table, options, group, wanted)
     if options.group is None and table.runs is None:
-        group = find_group(table, time.stamps, [*time.columns, *(wanted or ())])
+        group = merge_group(table, find_group(table, time.stamps, [*time.columns, *(wanted or ())]))
     names, left_out = choose_variables(table, wanted, [*time.columns, group or ""])
     if is_alone and len(names) == 1 and options.group is None and group is not None:
         layouts.refuse_stacked(table, time, None)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from causaltoolkit.data.reading.names import is_run_name
-from causaltoolkit.data.reading.table import Column, Table
+from causaltoolkit.data.reading.table import Column, Table, joined
 from causaltoolkit.errors import DataError
 
 _SHORTEST_RUN = 3
@@ -33,16 +33,33 @@ def label_columns(table: Table, used: list[str]) -> list[str]:
     return [name for name, column in table.columns.items() if name not in used and _are_labels(column)]
 
 
-def find_group(table: Table, stamps: pd.Index | None, used: list[str]) -> str | None:
-    """A column that by its name and its values can only be the label of runs."""
-    for name, column in table.columns.items():
-        if name not in used and (name in table.index or is_run_name(name)) and _are_labels(column):
-            if stamps is not None and stamps.has_duplicates:
-                if repeats(stamps, column).mean() < 0.01:
-                    return name
-            elif _lie_in_blocks(column):
-                return name
-    return None
+def find_group(table: Table, stamps: pd.Index | None, used: list[str]) -> list[str]:
+    """The columns that by their names and their values can only be the labels of runs."""
+    names = [
+        name for name in table.columns if name not in used and (name in table.index or is_run_name(name))
+    ]
+    names = [name for name in names if _are_labels(table.columns[name])]
+    choices = [[name] for name in names] + [names] * (len(names) > 1)
+    if stamps is not None and stamps.has_duplicates:
+        return next((keys for keys in choices if repeats(stamps, _codes(table, keys)).mean() < 0.01), [])
+    return next((keys for keys in reversed(choices) if _lie_in_blocks(_codes(table, keys))), [])
+
+
+def merge_group(table: Table, names: list[str]) -> str | None:
+    """The one group column. Several, such as subject and trial, are replaced by their combination."""
+    if len(names) < 2:
+        return names[0] if names else None
+    labels = [run_labels(name, table.columns.pop(name)) for name in names]
+    return table.add(" and ".join(names), pd.Index(joined(labels)))
+
+
+def _codes(table: Table, names: list[str]) -> np.ndarray:
+    return (
+        pd.DataFrame({name: table.columns[name] for name in names})
+        .groupby(names, dropna=False)
+        .ngroup()
+        .to_numpy()
+    )
 
 
 def restarts(stamps: pd.Index) -> np.ndarray | None:
@@ -67,7 +84,6 @@ def _are_labels(column: Column) -> bool:
     return 1 < pd.Index(column).nunique() <= len(column) / _SHORTEST_RUN
 
 
-def _lie_in_blocks(labels: Column) -> bool:
-    codes = pd.factorize(labels)[0]
-    lengths = np.diff(np.flatnonzero(np.diff(codes, prepend=-2, append=-2)))
+def _lie_in_blocks(codes: np.ndarray) -> bool:
+    lengths = np.diff(np.flatnonzero(np.diff(codes, prepend=-1, append=-1)))
     return bool(len(lengths) == codes.max() + 1 and lengths.min() >= _SHORTEST_RUN)

@@ -1,7 +1,7 @@
 """One input as named columns, before any of them has a role."""
 
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeGuard
@@ -71,12 +71,22 @@ class Table:
         name = tidy(wanted)
         if name in self.columns:
             return name
+        if f"x{name}" in self.unnamed:  # a column of an array, by its number
+            return f"x{name}"
         return next((known for known in self.columns if known.casefold() == name.casefold()), None)
 
     def require(self, wanted: object) -> str:
         if (name := self.match(wanted)) is None:
             raise DataError(unknown_name("column", wanted, self.columns))
         return name
+
+    def require_all(self, wanted: object) -> list[str]:
+        """One column or several, given as a list or with commas."""
+        if isinstance(wanted, str) and self.match(wanted) is None:
+            wanted = wanted.split(",")
+        return list(
+            dict.fromkeys(map(self.require, wanted if isinstance(wanted, list | tuple) else [wanted]))
+        )
 
 
 def tidy(name: object) -> str:
@@ -102,7 +112,9 @@ def as_column(cells: pd.Series | pd.Index) -> Column:
         return cells.to_numpy(dtype=float, na_value=np.nan)
     if cells.dtype.kind == "m":
         return pd.TimedeltaIndex(cells)
-    return pd.DatetimeIndex(cells) if cells.dtype.kind == "M" else pd.Index(cells, dtype=cells.dtype)
+    if cells.dtype.kind == "M" and not isinstance(cells, pd.DatetimeIndex):
+        return pd.DatetimeIndex(cells)
+    return cells if isinstance(cells, pd.Index) else pd.Index(cells, dtype=cells.dtype)
 
 
 def is_text(column: Column) -> TypeGuard[pd.Index]:
@@ -110,11 +122,23 @@ def is_text(column: Column) -> TypeGuard[pd.Index]:
 
 
 def varies(column: Column) -> bool:
-    cells = pd.Index(column)
-    return cells[:3].nunique() > 1 or cells.nunique() > 1
+    first, last = column[0], column[-1]
+    return (pd.notna(first) and pd.notna(last) and first != last) or pd.Index(column).nunique() > 1
 
 
 def sample(column: pd.Index, size: int = 40) -> list[str]:
     """Some filled cells from all parts of a column, as text."""
-    filled = column.dropna() if column.hasnans else column
-    return [str(cell).strip() for cell in filled[:: max(1, len(filled) // size)].tolist()]
+    cells = column[:: max(1, len(column) // size)]
+    if cells.hasnans:
+        filled = column.dropna()
+        cells = filled[:: max(1, len(filled) // size)]
+    return [str(cell).strip() for cell in cells.tolist()]
+
+
+def joined(columns: Sequence[Column]) -> list[str]:
+    """For each row, its cells in these columns as one label."""
+    cells = (
+        [f"{cell:.15g}" if isinstance(cell, float) else str(cell) for cell in column.tolist()]
+        for column in columns
+    )
+    return [" ".join(row) for row in zip(*cells, strict=True)]

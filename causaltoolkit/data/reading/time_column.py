@@ -36,7 +36,7 @@ class Time:
 
 def find_time(table: Table, options: DataOptions, group: str | None) -> Time:
     """The time that the user named or else, in this order: dates, parts of dates, a clock, a count."""
-    if options.time not in (None, "none"):
+    if options.time not in (None, "none", []):
         return _named_time(table, options)
     columns = {name: column for name, column in table.columns.items() if name != group}
     numeric = {name: column for name, column in columns.items() if isinstance(column, np.ndarray)}
@@ -74,8 +74,10 @@ def _is_named_time(name: str, column: np.ndarray) -> bool:
 
 
 def _is_unnamed_time(column: np.ndarray, *, is_first: bool, is_index: bool) -> bool:
-    if len(column) < 2 or not column[1] > column[0]:
-        return False  # without a name, a falling count gives no reason to turn the rows round
+    if len(column) < 2:
+        return False
+    if not column[1] > column[0]:  # without a name, only years give reason to turn the rows round
+        return 1900 < column[0] < 2200 and column[1] == column[0] - 1 and is_counter(column)
     if is_first and column[0] > 1e5 and calendar.coded_dates(column, None) is not None:
         return runs_like_time(column)
     if is_index and (np.diff(column) > 0).all():  # rows that were filtered out leave gaps
@@ -84,10 +86,7 @@ def _is_unnamed_time(column: np.ndarray, *, is_first: bool, is_index: bool) -> b
 
 
 def _named_time(table: Table, options: DataOptions) -> Time:
-    given = options.time
-    if isinstance(given, str) and table.match(given) is None:
-        given = given.split(",")
-    names = [table.require(name) for name in (given if isinstance(given, list | tuple) else [given])]
+    names = table.require_all(options.time)
     last = table.columns[names[-1]]
     clocks = [names.pop()] if len(names) > 1 and is_text(last) and holds(is_clock, last) else []
     if len(names) == 1:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from causaltoolkit.data.limits import check_shape
 from causaltoolkit.data.reading.header import COLUMNS_SEEN, HEAD_ROWS, Header, is_word
-from causaltoolkit.data.reading.table import Column, Table, as_column
+from causaltoolkit.data.reading.table import Column, Table, as_column, is_text
 from causaltoolkit.data.reading.wording import counted, listed
 from causaltoolkit.errors import DataError
 
@@ -34,12 +34,24 @@ def trimmed_table(header: Header, cells: Iterable[pd.Series]) -> Table:
                     "Correct it, and put cells that contain the separator in quotes."
                 )
             table.add(name, column)
+    _refuse_second_header(table)
     return table
+
+
+def _refuse_second_header(table: Table) -> None:
+    named = [(name, column) for name, column in table.columns.items() if name not in table.unnamed][:2]
+    if len(named) == 2 and all(is_text(column) for _, column in named):
+        again = np.logical_and(*(pd.Index(column).isin([name]) for name, column in named))
+        if again.any():
+            raise DataError(
+                f"The header comes again in data row {np.argmax(again) + 1:,}, where another table seems to "
+                "start. Keep one table in each file."
+            )
 
 
 def _footer(columns: list[Column]) -> list[str]:
     """The first filled cell of each row under the data ("" for an empty row)."""
-    holds_words = [is_word(_text(column[0])) for column in columns]
+    holds_words = [np.mean([is_word(_text(cell)) for cell in column[:3]]) > 0.5 for column in columns]
     footer: list[str] = []
     while len(footer) < min(HEAD_ROWS, len(columns[0]) - 1):
         row = [_text(column[-1 - len(footer)]) for column in columns]

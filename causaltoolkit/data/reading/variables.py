@@ -18,11 +18,10 @@ from causaltoolkit.options import DataOptions
 
 def parse_numbers(table: Table, options: DataOptions) -> dict[str, Numbers]:
     """Turn the text columns that hold numbers into floats, in place."""
-    group = None if options.group is None else table.match(options.group)
     texts = {
         name: column
         for name, column in table.columns.items()
-        if is_text(column) and name != group and not holds(is_date, column) and holds_numbers(column)
+        if is_text(column) and name != options.group and not holds(is_date, column) and holds_numbers(column)
     }
     first_cells = (cell for column in texts.values() for cell in column[:50].tolist())
     usual = table.decimal or decimal_mark(cell for cell in first_cells if isinstance(cell, str))

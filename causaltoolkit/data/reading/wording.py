@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Iterable
 
+import numpy as np
 import pandas as pd
 
 
@@ -16,7 +17,7 @@ def listed(names: Iterable[object], most: int = 6) -> str:
     return ", ".join(quoted[:most]) + (f" and {len(quoted) - most:,} more" if len(quoted) > most else "")
 
 
-def counted(count: int, noun: str) -> str:
+def counted(count: int | np.integer, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
