@@ -36,7 +36,7 @@ class Baseline:
 
 
 def lagged(features: np.ndarray, terms: Iterable[tuple[int, int]], rows: np.ndarray) -> np.ndarray:
-    """From `features` as (variables, ..., all rows), those of each (variable, lag) as (terms, ..., `rows`)."""
+    """From `features` as (variables, ..., all rows), each (variable, lag), as (terms, ..., `rows`)."""
     first, end = rows[0], rows[-1] + 1
     if end - first == len(rows):
         return np.array([features[variable, ..., first - lag : end - lag] for variable, lag in terms])
@@ -49,7 +49,7 @@ def by_variable(values: np.ndarray) -> np.ndarray:
 
 
 def shapes(values: np.ndarray) -> np.ndarray:
-    """A line, a bowl and a wave of standardized values, along a new axis before the last. Curves are bounded."""
+    """A line, a bounded bowl and a bounded wave of standardized values, on a new axis before the last."""
     bounded = np.tanh(0.6 * values)
     square = bounded * bounded
     stacked = np.stack([values, square, bounded * (square - 0.4)], axis=-2)
@@ -128,7 +128,7 @@ class Conditioning:
         pool = pool.reshape(-1, pool.shape[-1])
 
         def products(columns: np.ndarray, weights: np.ndarray) -> np.ndarray:
-            """Of `weights` with each column at each lag. Shifting the weights spares lagged copies of the pool."""
+            """Of `weights` with each column at each lag. Shifting the weights spares copies of the pool."""
             shifted = np.zeros((self.order, len(usable)))
             for lag in range(1, self.order + 1):
                 shifted[lag - 1, rows - lag] = weights

@@ -72,14 +72,14 @@ class Fits(NamedTuple):
         return np.where(is_testable, p_values, 1.0)
 
 
-def memory_inflation(cause: np.ndarray, effect: np.ndarray, rows: np.ndarray) -> float:
+def memory_inflation(values: np.ndarray, cause: int, effect: int, rows: np.ndarray) -> float:
     """How much larger than an F-test expects the chance gain is, when both series have a long memory.
 
     A short sample understates the effect's memory, and leaves slow swings in its residuals that any slow
     series can fit. The excess goes with ``r / (1 - r) / rows``, where r is the product of the two lag-one
     autocorrelations. Its factor was measured on unlinked AR(1) pairs.
     """
-    product = _autocorrelation(cause, rows) * _autocorrelation(effect, rows)
+    product = _autocorrelation(values[cause], rows) * _autocorrelation(values[effect], rows)
     shared = min(max(product, 0.0), 1 - 2 / len(rows))
     return 1 + MEMORY_FACTOR * shared / (1 - shared) / len(rows)
 

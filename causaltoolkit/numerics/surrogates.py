@@ -42,7 +42,7 @@ class Rotations:
         self._start = np.array(borders)[self._block]
 
     def draw(self, count: int, rng: np.random.Generator) -> np.ndarray:
-        """`count` permutations of the rows. Half of the blocks also run backwards, which keeps autocorrelation."""
+        """`count` permutations of the rows. Half of the blocks also run backwards: that keeps memory too."""
         size = (count, len(self._lengths))
         turns = rng.integers(self._margins + 1, self._lengths - self._margins, size)
         ways = 2 * rng.integers(2, size=size) - 1

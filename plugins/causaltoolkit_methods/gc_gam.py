@@ -13,12 +13,12 @@ from causaltoolkit.numerics.conditioning import Baseline, by_variable, lagged
 from causaltoolkit.numerics.pair_tests import (
     Finding,
     LagSets,
+    combine,
     count_option,
     number_option,
     run_on_pairs,
-    simes,
 )
-from causaltoolkit.numerics.projection import NEGLIGIBLE, Fits, Projection, sign_of
+from causaltoolkit.numerics.projection import NEGLIGIBLE, Fits, Projection, memory_inflation, sign_of
 from causaltoolkit.options import Options
 
 # The part of the level that is spent on straight lines, the limit of infinite smoothing.
@@ -95,7 +95,7 @@ class AdditiveTest:
                 continue
             added = model.residuals(lagged(self._bases, lags.of(cause), rows).reshape(-1, len(rows)))
             fits = self.fit(added, residual, model.freedom, lags)
-            p_values = fits.p_values()
+            p_values = fits.p_values(memory_inflation(self._values, cause, baseline.effect, rows))
             shares = 1 - (fits.residuals / fits.freedoms.clip(1)) / (total / model.freedom)
             # Among p-values that have underflowed to 0, the better fit wins.
             ranking = np.lexsort([-shares, p_values])
@@ -103,7 +103,7 @@ class AdditiveTest:
             lag = single % len(lags.sets) + 1
             share = max(0.0, shares[next(place for place in ranking if weights[place] > 0)])
             sign = sign_of(residual, added[(lag - 1) * len(self._penalty)], shares[single])
-            yield Finding(simes(p_values, weights), lag, sign, share)
+            yield Finding(combine(p_values, weights), lag, sign, share)
 
     def fit(self, added: np.ndarray, residual: np.ndarray, freedom: int, lags: LagSets) -> Fits:
         """Fit each set of lags with smooths, then each with lines. All share one pass over the rows.

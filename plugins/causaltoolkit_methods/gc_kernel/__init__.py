@@ -9,8 +9,8 @@ from causaltoolkit.errors import OptionError, unknown_name
 from causaltoolkit.evidence import Evidence
 from causaltoolkit.hookspec import MethodInfo, hookimpl
 from causaltoolkit.numerics.conditioning import Baseline, by_variable, lagged
-from causaltoolkit.numerics.pair_tests import Finding, LagSets, number_option, run_on_pairs, simes
-from causaltoolkit.numerics.projection import NEGLIGIBLE, Fits, Projection, sign_of
+from causaltoolkit.numerics.pair_tests import Finding, LagSets, combine, number_option, run_on_pairs
+from causaltoolkit.numerics.projection import NEGLIGIBLE, Fits, Projection, memory_inflation, sign_of
 from causaltoolkit.options import Options
 from causaltoolkit_methods.gc_kernel.features import Gaussian, Kernel, Polynomial, leading_products, multiply
 
@@ -75,7 +75,8 @@ class KernelTest:
                 most = max(len(chosen), min(room, FEATURES_PER_LAG * len(chosen)))
                 products = leading_products(kernel.degree, len(factors), len(chosen), most)
                 directions.append(Directions(model.residuals(multiply(kernel, factors, products)), residual))
-            p_values = Fits(*np.transpose([each.fit(model.freedom) for each in directions])).p_values()
+            fits = Fits(*np.transpose([each.fit(model.freedom) for each in directions]))
+            p_values = fits.p_values(memory_inflation(self._values, cause, baseline.effect, rows))
             # Among p-values that have underflowed to 0, the better fit wins.
             ranking = np.lexsort([[-each.gains.sum() for each in directions], p_values])
             single = next(place for place in ranking if place < lags.order)
@@ -83,7 +84,7 @@ class KernelTest:
             index = directions[best].filtered_index(model.freedom, self._level)
             line = model.residuals(self._values[cause, rows - single - 1])
             share = directions[single].filtered_index(model.freedom, self._level)
-            yield Finding(simes(p_values, lags.weights), single + 1, sign_of(residual, line, share), index)
+            yield Finding(combine(p_values, lags.weights), single + 1, sign_of(residual, line, share), index)
 
 
 class Directions:
