@@ -17,7 +17,7 @@ from causaltoolkit.errors import OptionError, unknown_name
 from causaltoolkit.evidence import Evidence
 from causaltoolkit.options import DataOptions, Options
 from causaltoolkit.report import result_view
-from causaltoolkit.report.record import Record, installed_versions
+from causaltoolkit.report.record import Record, input_files, installed_versions
 from causaltoolkit.trust.same_step import SameStep, find_same_step
 
 if TYPE_CHECKING:
@@ -85,7 +85,7 @@ class Result:
             record=Record.of(series, options, data_options),
             series=series,
             prepared=prepared,
-            inputs=series.sources,
+            inputs=input_files(series, options),
             data_notes=prepared.notes,
             find_same_step=partial(find_same_step, series.names, prepared, pairs, evidence, links, options),
             find_versions=partial(installed_versions, method),

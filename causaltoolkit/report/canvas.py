@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import io
-import textwrap
+import re
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -64,7 +64,7 @@ def render(drawing: Drawing, kind: str) -> bytes:
     return file.getvalue()
 
 
-def shortened(labels: Sequence[str], most: int) -> list[str]:
+def shortened(labels: Sequence[str], most: int = 28) -> list[str]:
     """Labels cut to `most` characters, in the middle, and numbered if that would make two alike."""
     head = most // 2
     cut = [text if len(text) <= most else f"{text[:head]}…{text[head + 1 - most :]}" for text in labels]
@@ -72,8 +72,9 @@ def shortened(labels: Sequence[str], most: int) -> list[str]:
 
 
 def wrapped(labels: Sequence[str], line: int) -> list[str]:
-    """Labels on up to three lines."""
-    return [textwrap.fill(text, line) for text in shortened(labels, 3 * line - 3)]
+    """Labels on about three lines, broken after a space or a separator where there is one."""
+    lines = re.compile(rf".{{1,{line}}}$|.{{1,{line}}}[ ._/:-]|.{{1,{line + 4}}}")
+    return ["\n".join(map(str.strip, lines.findall(text))) for text in shortened(labels, 3 * line - 3)]
 
 
 def inches(labels: Sequence[str], points: float) -> float:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from causaltoolkit.report.record import installed_versions
 from causaltoolkit.report.summary import MAX_LINKS, more_rows, notes_section, paragraphs, section
-from causaltoolkit.report.text import aligned, counted, plain
+from causaltoolkit.report.text import aligned, counted, link_text
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -87,6 +87,6 @@ def _rows(comparison: Comparison, most: int, arrow: str) -> list[list[str]]:
         marks = [
             "failed" if m in comparison.failures else "yes" if link[m] else "-" for m in comparison.methods
         ]
-        name = plain(f"{link['cause']} {arrow} {link['effect']}")
+        name = link_text(link["cause"], link["effect"], arrow)
         rows.append([name, f"{link['found_by']} of {len(comparison.results)}", *marks])
     return rows

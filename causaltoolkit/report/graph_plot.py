@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import FancyArrowPatch
 
-from causaltoolkit.report.canvas import BLUE, INK, MUTED, ORANGE, wrapped
+from causaltoolkit.report.canvas import BLUE, INK, MUTED, ORANGE, inches, wrapped
 from causaltoolkit.report.graph_layout import MAX_ON_CIRCLE, places
 from causaltoolkit.report.strength import strength_of
 
@@ -66,7 +66,7 @@ def draw_graph(axes: Axes, result: Result, shown: np.ndarray, labels: list[str],
 def _title(drawn: int, found: int, has_bare_lags: bool) -> str:
     if not found:
         return "No links found"
-    which = "Links" if drawn == found else f"{drawn} strongest of {found:,} links"
+    which = "Links" if drawn == found else f"{drawn} of {found:,} links"
     return f"{which} (width: evidence{'; number: lag' * has_bare_lags})"
 
 
@@ -76,10 +76,13 @@ class _Diagram:
     def __init__(self, axes: Axes, points: np.ndarray, labels: list[str], side: float) -> None:
         self.axes, self.points, self.taken = axes, points, [*points]
         self.scale = float(np.interp(len(points), [4, 8, 30, 100], [1, 0.9, 0.8, 0.65]))
+        size = min(
+            10 * self.scale * max(1, 0.75 / inches([*labels, "x"], 10)), 10
+        )  # short names can be larger
         style = {"boxstyle": "round,pad=0.35", "facecolor": "#f3f5f8", "edgecolor": MUTED, "linewidth": 0.8}
         # Boxes go below the arrows: a box learns its size as it is drawn, and arrows stop at its edge.
         self.boxes = [
-            self._write(point, label, size=10 * self.scale, bbox=style, zorder=0.5).get_bbox_patch()
+            self._write(point, label, size=size, bbox=style, zorder=0.5).get_bbox_patch()
             for point, label in zip(points, wrapped(labels, 20 if len(points) <= 4 else 14), strict=True)
         ]
         axes.set(xlim=(-side / 2, side / 2), ylim=(points.imag.min() - 0.5, points.imag.max() + 0.5))
@@ -99,7 +102,7 @@ class _Diagram:
             self._write(spot, text, size=max(9 * self.scale, 7), color=colour, bbox=backing)
 
     def connect(self, start: int, end: int, bends: tuple[float, ...], **style: Any) -> np.ndarray:
-        """Join two boxes with the first of the `bends` that misses the others; return points along the line."""
+        """Join two boxes with the first of the `bends` that misses the others; return points on it."""
         a, b = self.points[start], self.points[end]
         control = (a + b) / 2 - 1j * np.array(bends)[:, None] * (b - a)
         curves = (1 - ALONG) ** 2 * a + 2 * ALONG * (1 - ALONG) * control + ALONG**2 * b
@@ -114,7 +117,7 @@ class _Diagram:
 
 
 def _room(points: np.ndarray, obstacles: np.ndarray) -> np.ndarray:
-    """Each point's distance from the nearest obstacle. Text is wider than tall, so sideways counts for less."""
+    """Each point's distance from the nearest obstacle. Text is wide, so sideways counts for less."""
     apart = points[..., None] - obstacles
     return np.hypot(apart.real / 1.8, apart.imag).min(axis=-1, initial=np.inf)
 

@@ -12,6 +12,7 @@ from matplotlib.colors import ListedColormap
 
 from causaltoolkit.report.canvas import FAINT, INK, shortened
 from causaltoolkit.report.strength import Strength, strength_of
+from causaltoolkit.report.text import link_text
 
 if TYPE_CHECKING:
     from causaltoolkit.result import Result
@@ -26,7 +27,7 @@ def draw_heatmap(axes: Axes, result: Result, shown: np.ndarray, labels: list[str
     values = np.where(result.pairs, strength.values, np.nan)[grid]
     image = axes.imshow(values, cmap=SHADES, vmin=0, vmax=1, interpolation="none")
     size = min(10, 0.62 * 72 * side / len(shown))
-    labels, places = shortened(labels, 24), range(len(shown))
+    labels, places = shortened(labels), range(len(shown))
     lie_flat = len(shown) * max(map(len, labels)) <= 5 * side
     slant: dict[str, Any] = {"rotation": 45 if len(shown) <= MAX_WITH_LAGS else 90}
     slant |= {"ha": "right", "va": "center", "rotation_mode": "anchor"}
@@ -50,9 +51,10 @@ def draw_heatmap(axes: Axes, result: Result, shown: np.ndarray, labels: list[str
 def link_labels(ends: list[str]) -> list[str]:
     """``cause → effect`` from a list of the causes followed by the effects."""
     distinct = list(dict.fromkeys(ends))
-    short, count = dict(zip(distinct, shortened(distinct, 24), strict=True)), len(ends) // 2
+    short, count = dict(zip(distinct, shortened(distinct), strict=True)), len(ends) // 2
     return [
-        f"{short[cause]} → {short[effect]}" for cause, effect in zip(ends[:count], ends[count:], strict=True)
+        link_text(short[cause], short[effect])
+        for cause, effect in zip(ends[:count], ends[count:], strict=True)
     ]
 
 

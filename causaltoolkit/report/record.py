@@ -57,6 +57,12 @@ class Record:
         return f"toolkit.{function}({', '.join([*map(repr, before_data), data, *named])})"
 
 
+def input_files(series: TimeSeries, options: Options) -> tuple[Path, ...]:
+    """The files that an analysis read, and that no output may replace."""
+    is_file = isinstance(options.model, str | os.PathLike)
+    return (*series.sources, Path(options.model).expanduser().absolute()) if is_file else series.sources
+
+
 def installed_versions(*methods: str) -> dict[str, str]:
     """The versions of Python, of the libraries that shape the answer, and of the `methods`' own packages."""
     versions = {"python": platform.python_version()} | {name: metadata.version(name) for name in LIBRARIES}

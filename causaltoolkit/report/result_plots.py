@@ -27,7 +27,7 @@ def links_drawing(result: Result, kind: str) -> Drawing:
     shown = prominent(result, MAX_VARIABLES)
     names = [result.names[column] for column in shown]
     side = float(np.interp(len(shown), [2, 4, 8, 30, 100], [4.4, 4.8, 5.6, 8, 12]))
-    margin = inches(shortened(names, 24), 9)
+    margin = inches(shortened(names), 9)
     widths = {draw_graph: side, draw_heatmap: (side if len(shown) > 3 else 3) + margin}
 
     def paint(figure: Figure, labels: list[str]) -> None:
@@ -38,6 +38,7 @@ def links_drawing(result: Result, kind: str) -> Drawing:
         _say_what_is_left_out(figure, len(shown), result)
 
     height = 3.0 if len(shown) == 2 else side - 1 if len(shown) == 3 else side + 0.5
+    height += 0.6 * margin * (kind == "heatmap")
     return Drawing((sum(widths[draw] + 0.4 for draw in PANELS[kind]), height), names, paint)
 
 

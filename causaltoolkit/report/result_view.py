@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 
 from causaltoolkit.options import DEFAULT_ALPHA
@@ -19,6 +20,7 @@ Row = Mapping[str, Any]
 
 MAX_SAME_STEP, MAX_SENTENCES = 8, 8
 SIGNS = {1: "positive", -1: "negative"}
+SECONDS = {"year": 31_557_600, "month": 2_629_800, "day": 86_400, "hour": 3600, "minute": 60, "second": 1}
 HEADINGS = {"p_value": "p-value", "p_adjusted": "corrected", "effect_size": "explains"}
 FORMATS: dict[str, Callable[[Any], str]] = {
     "score": "{:.3g}".format,
@@ -81,6 +83,7 @@ def page(result: Result, for_notebook: bool = False) -> str:
         links=Table(_cells(edges, most), len(edges)),
         same_step=Table(_cells(same_step, most // 4), len(same_step)),
         decision=_decision(result),
+        time_step=_time_step(result),
         pictures={kind: inline_svg(drawing(result, kind)) for kind in kinds},
         side_by_side=len(result.names) <= 8,
         warnings=result.same_step_check.notes,
@@ -150,6 +153,19 @@ def _sentence(link: Row) -> str:
     if "stability" in link:
         sentences.append(f"It was found in {percent(link['stability'])} of the resamples.")
     return " ".join(sentences)
+
+
+def _time_step(result: Result) -> str | None:
+    """The usual time between rows, such as ``5 minutes``, if the data have dates."""
+    series = result.series
+    if series is None or not isinstance(series.times, pd.DatetimeIndex) or not series.reach.any():
+        return None
+    seconds = float(np.median((np.diff(series.times.values) / np.timedelta64(1, "s"))[series.reach[1:] > 0]))
+    for unit, length in SECONDS.items():
+        slack = 1.5 * SECONDS["day"] if unit in ("year", "month") else 0  # these vary in length
+        if (count := round(seconds / length)) and abs(seconds - count * length) <= slack:
+            return counted(count, unit)
+    return f"{seconds:g} seconds"
 
 
 def _decision(result: Result) -> str:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from causaltoolkit.report.record import installed_versions
 from causaltoolkit.report.summary import MAX_LINKS, more_rows, notes_section, paragraphs
-from causaltoolkit.report.text import aligned, counted, plain
+from causaltoolkit.report.text import aligned, counted, link_text
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -100,7 +100,7 @@ def _bands(rolling: Rolling, strength: np.ndarray) -> tuple[np.ndarray, np.ndarr
 def _rows(rolling: Rolling, most: int, arrow: str) -> list[list[str]]:
     spans = rolling.spans.nlargest(most, "windows").sort_index()
     return [["link", "from", "to", "windows"]] + [
-        [plain(f"{cause} {arrow} {effect}"), _when(start), _when(end), f"{windows:,}"]
+        [link_text(cause, effect, arrow), _when(start), _when(end), f"{windows:,}"]
         for cause, effect, start, end, windows in spans.itertuples(index=False)
     ]
 

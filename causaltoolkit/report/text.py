@@ -33,6 +33,13 @@ def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
     return ["  ".join(cells).rstrip() for cells in padded]
 
 
+def link_text(cause: str, effect: str, arrow: str = "→") -> str:
+    """``cause → effect``. Between right-to-left names an unpinned arrow would point at the cause."""
+    is_right_to_left = any(unicodedata.bidirectional(c) in ("R", "AL") for c in cause + effect)
+    pin = "\N{LEFT-TO-RIGHT MARK}" * is_right_to_left
+    return plain(f"{pin}{cause}{pin} {arrow} {effect}{pin}")
+
+
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 

@@ -125,7 +125,8 @@ def compare(data: Any, methods: Sequence[str] | str | None = None, **options: An
     for name, method in working.items():
         given = {key: value for key, value in options.items() if key in method.info.options or key not in own}
         try:
-            results[name] = analyse(method, series, split_options(given, method.info.options)[1])
+            settings = split_options(given, method.info.options)[1]
+            results[name] = analyse(method, series, settings, data_options)
         except ToolkitError as error:
             errors[name] = error
     if not results:

@@ -9,7 +9,8 @@ ORDER = 5
 ROWS_PER_TERM = 6
 MAX_PARENTS = 12
 # Enough to see a correlation of 0.01 between two variables, or of 0.1 among a thousand.
-MAX_ROWS, MAX_CELLS = 100_000, 4_000_000
+MAX_ROWS, MAX_CELLS = 100_000, 2_000_000
+MANY_VARIABLES = 200
 
 
 def residuals(series: TimeSeries, order: int, delays: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -31,11 +32,13 @@ def residuals(series: TimeSeries, order: int, delays: np.ndarray) -> tuple[np.nd
     order = _affordable_order(series, order)
     past = np.stack([series.shifted(lag).T for lag in range(1, order + 1)], axis=1)  # variable, lag, row
     left, terms = np.empty(series.values.T.shape), np.empty(series.n_variables, dtype=int)
-    for effect, drivers in enumerate(strongest_drivers(series, order, MAX_PARENTS)):
+    # The search costs its order squared, so among many variables later lags are left to the method's links.
+    searched = order if series.n_variables <= MANY_VARIABLES else 1
+    for effect, drivers in enumerate(strongest_drivers(series, searched, MAX_PARENTS)):
         causes = np.flatnonzero(delays[:, effect])[:MAX_PARENTS]
-        bent = [_bent(series, cause, delays[cause, effect]) for cause in causes]
+        linked = [_link_terms(series.select([cause]), delays[cause, effect], order) for cause in causes]
         left[effect], terms[effect] = _regress(
-            series.values[:, effect], past[effect], [*past[drivers], *bent]
+            series.values[:, effect], past[effect], [*past[drivers], *linked]
         )
     return left.T, terms
 
@@ -79,7 +82,10 @@ def _regress(target: np.ndarray, own: np.ndarray, others: list[np.ndarray]) -> t
     return left, len(x) + 1
 
 
-def _bent(series: TimeSeries, cause: int, delay: int) -> np.ndarray:
-    """A cause at its delay, as a line that may bend at three points."""
-    earlier = series.select([cause]).shifted(delay).T
-    return np.vstack([earlier, np.maximum(earlier - np.array([[0.0], [-1.0], [1.0]]), 0)])
+def _link_terms(cause: TimeSeries, delay: int, order: int) -> np.ndarray:
+    """A cause at its delay, as a line that may bend at three points, and the lags next to a long delay."""
+    earlier = cause.shifted(delay).T
+    near = [
+        cause.shifted(lag).T for lag in (delay - 1, delay + 1, delay + 2) if lag > order and delay >= order
+    ]
+    return np.vstack([earlier, np.maximum(earlier - np.array([[-1.0], [0.0], [1.0]]), 0), *near])

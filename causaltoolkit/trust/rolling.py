@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -20,7 +21,7 @@ from causaltoolkit.evidence import BLANKS, Evidence
 from causaltoolkit.options import Options, split_options
 from causaltoolkit.parallel import spread
 from causaltoolkit.report import rolling_view
-from causaltoolkit.report.record import Record
+from causaltoolkit.report.record import Record, input_files
 from causaltoolkit.report.text import counted
 
 if TYPE_CHECKING:
@@ -118,7 +119,8 @@ def rolling(method: str, data: Any, window: int, *, step: int | None = None, **o
     """Find the links in each `window` time steps of the data, moving on by `step` (a quarter of a window).
 
     Each window is prepared and analysed on its own. With several runs, it takes those time steps from each.
-    ``alpha`` holds for all windows together, unless ``correction="none"``. `options` are those of `run`.
+    A link must pass in one window at ``alpha`` divided by the number of windows, and then lasts through the
+    windows next to it that pass at ``alpha``. ``correction="none"`` turns that off. `options` are `run`'s.
     """
     plugin = registry.get(method)
     data_options, settings = split_options(options, plugin.info.options)
@@ -140,12 +142,7 @@ def rolling(method: str, data: Any, window: int, *, step: int | None = None, **o
     if len(failures) == len(starts):
         raise DataError(f"No window of {window} steps could be analysed. {failures[0]}")
 
-    pairs, evidence, links = _stacked(outcomes, series.n_variables)
-    if evidence.links is None and evidence.p_values is not None:
-        # One correction over all windows has more power than an even share of alpha for each.
-        flat = (len(starts) * series.n_variables, series.n_variables)
-        adjusted = adjust(evidence.p_values.reshape(flat), pairs.reshape(flat), settings.correction)
-        links = adjusted.reshape(pairs.shape) <= settings.level
+    pairs, evidence, sure = _stacked(outcomes, series.n_variables)
     edges = {"start": starts, "middle": starts + window // 2, "end": starts + window - 1}
     return Rolling(
         method=plugin.info.name,
@@ -155,10 +152,10 @@ def rolling(method: str, data: Any, window: int, *, step: int | None = None, **o
         windows=pd.DataFrame({name: times[places] for name, places in edges.items()}),
         pairs=pairs,
         evidence=evidence,
-        links=links,
+        links=_grown(sure, _likely(pairs, evidence, settings)),
         notes=[*series.notes, *_window_notes(outcomes, failures)],
         record=Record.of(series, settings, data_options),
-        inputs=series.sources,
+        inputs=input_files(series, settings),
     )
 
 
@@ -207,6 +204,29 @@ def _stacked(outcomes: list[_Answer | DataError], size: int) -> tuple[np.ndarray
     }
     pairs, links = (stack([getattr(o, name, None) for o in outcomes], False) for name in ("pairs", "links"))
     return pairs, Evidence(**arrays, is_classifier=any(e.is_classifier for e in given if e)), links
+
+
+def _likely(pairs: np.ndarray, evidence: Evidence, options: Options) -> np.ndarray:
+    """The links that each window would report if it were the only one, as far as its evidence tells."""
+    if evidence.p_values is not None:
+        adjusted = [
+            adjust(*window, options.correction) for window in zip(evidence.p_values, pairs, strict=True)
+        ]
+        return np.array(adjusted) <= options.level
+    return np.asarray(evidence.scores) > 0.5 if evidence.is_classifier else np.zeros_like(pairs)
+
+
+def _grown(sure: np.ndarray, likely: np.ndarray) -> np.ndarray:
+    """The `sure` links, carried forwards and backwards through unbroken stretches of `likely` ones.
+
+    A false discovery rate over all windows would not do: the many windows of one true link would buy the
+    right to stray false ones, and each of those reads as a finding.
+    """
+    links = sure.copy()
+    for order in (range(len(links)), range(len(links))[::-1]):
+        for previous, window in pairwise(order):
+            links[window] |= links[previous] & likely[window]
+    return links
 
 
 def _window_notes(outcomes: list[_Answer | DataError], failures: list[DataError]) -> list[str]:

@@ -80,8 +80,9 @@ def correlate(left: np.ndarray, terms: np.ndarray) -> tuple[np.ndarray, np.ndarr
     correlation = (left.T @ left / np.sqrt(scale)).clip(-1, 1)
     clumping = rows * (squares.T @ squares) / scale / (1 + 2 * correlation**2)
     freedom = (rows - np.maximum.outer(terms, terms) - 1) / clumping.clip(1)
-    p_values = betainc(freedom.clip(1) / 2, 0.5, 1 - correlation**2)
-    return correlation, np.where(freedom >= 1, p_values, 1.0)
+    p_values, upper = np.ones_like(correlation), np.triu(freedom >= 1, 1)
+    p_values[upper] = betainc(freedom[upper] / 2, 0.5, 1 - correlation[upper] ** 2)
+    return correlation, np.minimum(p_values, p_values.T)
 
 
 def _driver_note(

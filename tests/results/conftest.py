@@ -1,0 +1,56 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import causaltoolkit as toolkit
+from causaltoolkit.data.series import TimeSeries
+from causaltoolkit.evidence import Evidence, validate
+from causaltoolkit.options import Options
+from causaltoolkit.result import Result
+
+
+@pytest.fixture
+def awkward_names():
+    return ["<b>x</b>", "$a_b$", "=1+1", "[red]", "bell\a\x1b[31m\n", "降水量", "مطر", '"a",&amp;{{7*7}}']
+
+
+@pytest.fixture
+def weather():
+    """rain -> river at lag 2, and wind on its own."""
+    values = np.random.default_rng(1).normal(size=(400, 3))
+    values[2:, 1] += 0.6 * values[:-2, 0]
+    return pd.DataFrame(values, pd.date_range("2020-01-01", periods=400), ["rain", "river", "wind"])
+
+
+@pytest.fixture
+def result(weather):
+    return toolkit.run("gc_var", weather)
+
+
+@pytest.fixture(scope="session")
+def chain():
+    """Makes a Result in which each variable drives the next, whatever the names, without running a method."""
+
+    def make(names, rows=120, **evidence):
+        size = len(names)
+        values = np.random.default_rng(0).normal(size=(rows, size))
+        values[:, 1] += values[:, 0]
+        series = TimeSeries.from_array(values, names)
+        links, pairs = np.eye(size, k=1, dtype=bool), ~np.eye(size, dtype=bool)
+        given = {
+            "p_values": np.where(links, 1e-4 / (1 + np.arange(size)), 0.5),
+            "lags": 3 * links,
+            "signs": -1 * links,
+            "effect_sizes": 0.25 * links,
+        }
+        return Result.build(
+            method="chain",
+            options=Options(),
+            series=series,
+            prepared=series,
+            pairs=pairs,
+            evidence=validate(Evidence(**given | evidence), pairs, "chain"),
+            links=links,
+        )
+
+    return make

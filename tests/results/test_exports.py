@@ -1,0 +1,140 @@
+import csv
+import json
+from dataclasses import replace
+from pathlib import Path
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import causaltoolkit as toolkit
+from causaltoolkit.report.formats import SUFFIXES
+from causaltoolkit.report.result_file import load_result
+from causaltoolkit.report.text import plain, spreadsheet_text
+
+FORMAT_1 = Path(__file__).with_name("format_1.json")
+any_names = st.lists(
+    st.text(st.characters(codec="utf-8"), min_size=1, max_size=8), min_size=2, max_size=4, unique=True
+)
+
+
+def assert_same(loaded, result):
+    for name in ("edges", "scores", "adjacency", "tested", "p_values", "stability", "same_step"):
+        if getattr(result, name) is None:
+            assert getattr(loaded, name) is None
+        else:
+            pd.testing.assert_frame_equal(getattr(loaded, name), getattr(result, name), check_exact=True)
+    for name in ("method", "names", "notes", "settings", "versions"):
+        assert getattr(loaded, name) == getattr(result, name)
+    assert str(loaded) == str(result)
+
+
+def test_json_loads_back_whole_and_saves_the_same_bytes(weather, tmp_path):
+    result = toolkit.run("gc_var", weather.assign(flat=1.0), bootstrap=3, forbidden=[("wind", "rain")])
+    loaded = load_result(result.save(tmp_path / "first.json"))
+    assert_same(loaded, result)
+    assert loaded.save(tmp_path / "second.json").read_bytes() == (tmp_path / "first.json").read_bytes()
+
+
+def test_a_classifier_loads_back(chain, tmp_path):
+    forms = [["", "variance"], ["linear", ""]]
+    result = chain(["a", "b"], is_classifier=True, scores=[[0, 0.9], [0.2, 0]], lags=None, forms=forms)
+    assert_same(load_result(result.save(tmp_path / "result.json")), result)
+
+
+@settings(max_examples=12)
+@given(any_names)
+def test_any_names_survive_json_and_graphml(chain, tmp_path_factory, names):
+    folder, result = tmp_path_factory.mktemp("names"), chain(names, rows=30)
+    assert load_result(result.save(folder / "result.json")).names == tuple(names)
+    assert list(nx.read_graphml(result.save(folder / "result.graphml"))) == [plain(name) for name in names]
+
+
+def test_format_1_still_opens():
+    result = load_result(FORMAT_1)
+    assert result.direction("rain", "river") == "->"
+    assert result.edges.loc[0, ["lag", "sign", "stability"]].tolist() == [2, 1, 1.0]
+    assert result.p_values.loc["rain", "river"] == json.loads(FORMAT_1.read_text())["edges"][0]["p_value"]
+    assert result.same_step.loc[0, ["first", "second"]].tolist() == ["rain", "wind"]
+    assert result.settings["bootstrap"] == 5
+    assert "hidden common driver" in result.notes[-1]
+
+
+def test_a_newer_format_asks_for_an_upgrade(tmp_path):
+    (path := tmp_path / "new.json").write_text('{"format": "causaltoolkit result", "format_version": 99}')
+    with pytest.raises(toolkit.DataError, match="format 99. Upgrade"):
+        load_result(path)
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda text: "",
+        lambda text: "[1, 2]",
+        lambda text: text[: len(text) // 2],
+        lambda text: text.replace("causaltoolkit result", "other"),
+        lambda text: text.replace('"scores":[[', '"scores":[[1,'),
+        lambda text: text.replace('"names": [', '"names": ["extra",'),
+    ],
+)
+def test_a_damaged_file_gets_a_plain_error(tmp_path, damage):
+    (path := tmp_path / "result.json").write_text(damage(FORMAT_1.read_text()))
+    with pytest.raises(toolkit.DataError, match="saved result"):
+        load_result(path)
+
+
+def test_saved_files_hold_no_folder_and_json_no_measurement(weather, tmp_path):
+    (folder := tmp_path / "private").mkdir()
+    weather.to_csv(folder / "data.csv")
+    result = toolkit.run("gc_var", folder / "data.csv")
+    text = result.save(tmp_path / "result.json").read_text()
+    assert '"data.csv"' in text
+    assert "private" not in text + result.save(tmp_path / "result.html").read_text()
+    assert str(weather["rain"].iloc[0])[:8] not in text
+
+
+def test_csv_is_the_edges(result, tmp_path):
+    saved = pd.read_csv(result.save(tmp_path / "links.CSV"))
+    pd.testing.assert_frame_equal(saved, result.edges, check_dtype=False)
+
+
+def test_csv_holds_no_formula_and_excel_sees_utf8(chain, awkward_names, tmp_path):
+    path = chain([*awkward_names, "-2+3", " @SUM(A1)", "\t+1"]).save(tmp_path / "links.csv")
+    assert path.read_bytes().startswith(b"\xef\xbb\xbf")
+    rows = list(csv.DictReader(path.read_text("utf-8-sig").splitlines()))
+    effects = {row["effect"] for row in rows}
+    assert {"'=1+1", "'-2+3", "' @SUM(A1)", r"\t+1", "$a_b$", "降水量", '"a",&amp;{{7*7}}'} <= effects
+    assert {row["sign"] for row in rows} == {"-1"}
+
+
+@given(st.text())
+def test_no_text_starts_a_formula(text):
+    assert not spreadsheet_text(text).lstrip(" ").startswith(tuple("=+-@\t\r"))
+
+
+def test_graphml_keeps_every_node_and_attribute(result, tmp_path):
+    saved = nx.read_graphml(result.save(tmp_path / "links.graphml"))
+    assert nx.to_dict_of_dicts(saved) == nx.to_dict_of_dicts(result.graph)
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_no_format_is_written_over_an_input(result, tmp_path, suffix):
+    (source := tmp_path / f"data{suffix}").write_text("precious")
+    with pytest.raises(toolkit.DataError, match="input"):
+        replace(result, inputs=(source,)).save(source)
+    assert source.read_text() == "precious"
+
+
+def test_a_failed_save_keeps_the_old_file(result, tmp_path):
+    (path := tmp_path / "result.json").write_text("old")
+    with pytest.raises(ValueError, match="JSON"):
+        replace(result, survival=np.full((3, 3), np.nan)).save(path)
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
+
+
+def test_an_unknown_suffix_lists_the_known_ones(result, tmp_path):
+    with pytest.raises(toolkit.OptionError, match=r"\.csv, \.json"):
+        result.save(tmp_path / "links.xlsx")

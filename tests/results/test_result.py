@@ -1,0 +1,113 @@
+import pickle
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from statsmodels.stats.multitest import multipletests
+
+import causaltoolkit as toolkit
+
+
+def test_matrices_have_causes_in_rows(result):
+    assert result.adjacency.loc["rain", "river"]
+    assert result.adjacency.to_numpy().sum() == 1
+    assert result.scores.loc["rain", "river"] == result.scores.to_numpy().max()
+    assert result.p_values.loc["rain", "river"] < 1e-10 < result.p_values.loc["river", "rain"]
+    assert result.stability is None
+
+
+def test_edges_and_graph_agree(result):
+    (link,) = result.edges.to_dict("records")
+    assert (link.pop("cause"), link.pop("effect"), link["lag"], link["sign"]) == ("rain", "river", 2, 1)
+    assert list(result.graph) == ["rain", "river", "wind"]
+    assert list(result.graph.edges(data=True)) == [("rain", "river", link)]
+
+
+def test_edges_are_strongest_first_with_corrected_p_values(chain):
+    result = chain(list("abcd"))
+    assert list(result.edges["cause"]) == ["c", "b", "a"]
+    corrected = multipletests(result.evidence.p_values[result.pairs], method="fdr_bh")[1]
+    np.testing.assert_allclose(result.edges["p_adjusted"], np.sort(corrected)[:3])
+
+
+def test_direction(result):
+    assert result.direction("rain", "river") == result.direction(0, 1) == "->"
+    assert result.direction("river", "rain") == "<-"
+    assert result.direction("rain", "wind") == "none"
+    with pytest.raises(toolkit.OptionError, match="Did you mean 'river'"):
+        result.direction("rain", "rivr")
+
+
+def test_print_names_the_link_then_the_notes(chain):
+    text = str(chain(["rain", "river"]))
+    assert "rain -> river (lag 3, p = 5e-05)  negative, explains 25%" in text
+    assert text.index("rain -> river") < text.index("rain -- river (r = 0.") < text.index("Notes:")
+
+
+def test_no_links_is_said_and_keeps_the_columns(weather, result):
+    empty = toolkit.run("gc_var", weather[["rain", "wind"]])
+    assert "found no links" in str(empty)
+    assert empty.edges.empty
+    assert empty.edges.dtypes.equals(result.edges.dtypes)
+
+
+def test_a_classifier_shows_probabilities_and_no_p_values(chain):
+    result = chain(["a", "b"], is_classifier=True, scores=[[0, 0.999], [0.1, 0]], lags=None, signs=None)
+    assert result.p_values is None
+    assert "p_value" not in result.edges
+    assert result.edges["lag"].isna().all()
+    assert "a -> b (probability > 0.99)" in str(result)
+    assert set(result.graph.edges["a", "b"]) == {"score", "effect_size"}
+
+
+def test_a_column_set_aside_is_in_the_tables_but_untested(weather):
+    weather.insert(0, "flat", 1.0)
+    weather["wind"] += weather["rain"]
+    result = toolkit.run("gc_var", weather)
+    assert not result.tested["flat"].any()
+    assert result.same_step[["first", "second"]].to_numpy().tolist() == [["rain", "wind"]]
+
+
+def test_changing_a_table_leaves_the_result_alone(result):
+    before = str(result)
+    scores, adjacency, edges = result.scores, result.adjacency, result.edges
+    scores.iloc[:, :], adjacency.iloc[:, :], edges["lag"] = 0.0, False, 9
+    result.notes.append("mine")
+    assert str(result) == before
+    assert result.scores.to_numpy().max() > 0
+
+
+def test_a_result_can_travel_to_another_process(result):
+    assert str(pickle.loads(pickle.dumps(result))) == str(result)
+
+
+def test_a_large_result_prints_a_screenful(chain):
+    text = str(chain([f"v{i}" for i in range(200)]))
+    assert "... and 159 more in .edges" in text
+    assert len(text.splitlines()) < 60
+
+
+def test_the_terminal_gets_no_control_characters(chain, awkward_names):
+    text = str(chain(awkward_names))
+    assert text.replace("\n", "").isprintable()
+    assert "<b>x</b> -> $a_b$" in text
+    assert r"[red] -> bell\x07\x1b[31m\n" in text
+
+
+def test_notebooks_get_an_escaped_table(chain, awkward_names):
+    html = chain(awkward_names)._repr_html_()
+    assert "<td>&lt;b&gt;x&lt;/b&gt;</td>" in html
+    assert "<b>" not in html
+    assert "tex2jax_ignore" in html
+
+
+def test_printing_and_tables_load_no_drawing_library(tmp_path):
+    script = (
+        "import sys, numpy, causaltoolkit as toolkit\n"
+        "result = toolkit.run('gc_var', numpy.random.default_rng(0).normal(size=(100, 2)))\n"
+        "str(result), result.save('links.csv'), result.save('links.json')\n"
+        "print([name for name in ('matplotlib', 'networkx', 'jinja2') if name in sys.modules])"
+    )
+    run = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True)
+    assert run.stdout == "[]\n", run.stderr
