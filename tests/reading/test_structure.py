@@ -111,6 +111,7 @@ RUNS = {
     "a run's name": (panel(), {}),
     "a run's name without time": (panel().drop(columns="year"), {}),
     "numbered trials": (panel("trial", "t").assign(trial=np.repeat([1, 2, 3], 20)), {}),
+    "a stray space": (panel().assign(subject=lambda f: f.subject.mask(f.index == 5, "a ")), {}),
     "two labels": (NESTED, {}),
     "two labels without time": (NESTED.drop(columns="year"), {}),
     "two labels, named": (NESTED.rename(columns={"trial": "k"}), {"group": "subject,k"}),

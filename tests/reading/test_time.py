@@ -117,6 +117,11 @@ def test_numeric_time(columns):
     assert_regular(series(table(**columns)))
 
 
+@pytest.mark.parametrize("separator", "\t;")
+def test_the_space_in_a_stamp_separates_no_cells(separator, write):
+    assert_regular(series(write(table(date=HOURS).to_csv(index=False, sep=separator))), HOURS)
+
+
 def test_utc_stamps(write):
     path = write(table(date=HOURS.strftime("%Y-%m-%dT%H:%M:%SZ")).to_csv(index=False))
     assert_regular(series(path), HOURS.tz_localize("UTC"))

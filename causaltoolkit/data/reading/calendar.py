@@ -106,7 +106,7 @@ def coded_dates(column: np.ndarray, kind: str | None) -> pd.DatetimeIndex | None
                 return stamps
     if kind in ("date", "year") and _whole_within(column, *_RANGES["year"]):
         return _stamps(column)
-    if kind == "date" and least > 10_000 and most < 80_000:
+    if kind in ("date", "quarter", "month", "week") and least > 10_000 and most < 80_000:
         return _stamps(np.array([1899]), 12, np.round((column + 29) * DAY))
     for per_second in (1, 1e3, 1e6, 1e9):
         if kind and least > 3e8 * per_second and most < 4e9 * per_second:

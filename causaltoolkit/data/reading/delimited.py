@@ -78,7 +78,12 @@ def _separator(lines: list[str]) -> str:
         return sum(map(count_values, rows)), -sum(map(len, rows))
 
     usual = [mark for mark in _SEPARATORS if 3 * sum(mark in line for line in spread) >= len(spread)] or [","]
-    return max(usual, key=merit) if len(usual) > 1 else usual[0]
+    if len(usual) == 1:
+        return usual[0]
+    merits = {mark: merit(mark) for mark in usual}
+    if any(merits[mark][0] for mark in usual if mark not in ", "):
+        merits.pop(" ", None)  # spaces would also cut a date from its time of day
+    return max(merits, key=merits.__getitem__)
 
 
 def _split_lines(lines: list[str], separator: str) -> tuple[list[list[str]], list[int]]:

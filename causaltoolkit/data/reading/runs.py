@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from causaltoolkit.data.reading.names import is_run_name
-from causaltoolkit.data.reading.table import Column, Table, joined
+from causaltoolkit.data.reading.table import Column, Table, is_text, joined, tidy
 from causaltoolkit.errors import DataError
 
 _SHORTEST_RUN = 3
@@ -12,7 +12,7 @@ _SHORTEST_RUN = 3
 
 def run_labels(name: str, column: Column) -> pd.Index:
     """The labels in a group column. A label given only in its run's first row holds for the rest."""
-    labels = pd.Index(column)
+    labels = pd.Index(_tidied(column))
     if labels.hasnans:
         if pd.isna(labels[0]) or labels.dropna().has_duplicates:
             row = np.argmax(labels.isna()) + 1
@@ -53,9 +53,17 @@ def merge_group(table: Table, names: list[str]) -> str | None:
     return table.add(" and ".join(names), pd.Index(joined(labels)))
 
 
+def _tidied(labels: Column) -> Column:
+    """A stray space must not start a run."""
+    if not is_text(labels):
+        return labels
+    codes, distinct = pd.factorize(labels)
+    return pd.Index([*map(tidy, distinct), None])[codes]
+
+
 def _codes(table: Table, names: list[str]) -> np.ndarray:
     return (
-        pd.DataFrame({name: table.columns[name] for name in names})
+        pd.DataFrame({name: _tidied(table.columns[name]) for name in names})
         .groupby(names, dropna=False)
         .ngroup()
         .to_numpy()
