@@ -77,7 +77,7 @@ def grow(
 
 
 def _choose_size(table: _Table, options: Options) -> tuple[int, dict[str, dict[str, float]]]:
-    """Each size adds trees to the last. The gains shrink as 1/size, so the first small one ends the search."""
+    """Each size adds trees to the last. Gains shrink as 1/size, so the first small one ends the search."""
     truth = np.eye(table.labels.max() + 1)[table.labels]
     votes, scores = np.zeros_like(truth), {}
     chosen, lowest = 0, np.inf

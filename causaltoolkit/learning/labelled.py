@@ -24,20 +24,30 @@ LIST_LAYOUT = (
 )
 
 
+def read_columns(path: Path, columns: Sequence[str], what: str, layout: str) -> np.ndarray:
+    """These columns of a small CSV file as stripped text, without the lines that are empty in all of them.
+
+    `what` names the file in an error, and `layout` says there what it should look like.
+    """
+    try:
+        table = pd.read_csv(path, sep=None, engine="python", dtype=str, na_filter=False, encoding="utf-8-sig")
+        table = table.rename(columns=lambda heading: heading.strip().lower())[list(columns)]
+    except OSError as error:
+        raise DataError(f"Cannot open the {what} {path}: {error.strerror}.") from error
+    except Exception as error:  # pandas and the csv module each have errors of their own
+        raise DataError(f"Cannot read the {what} {path} as UTF-8 CSV. {layout}") from error
+    cells = table.fillna("").map(str.strip).to_numpy(dtype=object)
+    return cells[(cells != "").any(axis=1)]
+
+
 def read_list(path: str | os.PathLike[str]) -> list[tuple[Path, list[tuple[str, str]]]]:
     """The files that a CSV of ``file,cause,effect`` names, relative to its folder, and the links in each."""
     path = Path(path).expanduser()
-    try:
-        table = pd.read_csv(path, sep=None, engine="python", dtype=str, na_filter=False, encoding="utf-8-sig")
-        table = table.rename(columns=lambda heading: heading.strip().lower())[["file", "cause", "effect"]]
-    except OSError as error:
-        raise DataError(f"Cannot open the list of examples {path}: {error.strerror}.") from error
-    except Exception as error:  # pandas and the csv module each have errors of their own
-        raise DataError(f"Cannot read {path} as a UTF-8 CSV list of examples. {LIST_LAYOUT}") from error
     links: dict[Path, list[tuple[str, str]]] = {}
-    for file, cause, effect in table.fillna("").map(str.strip).to_numpy():
-        if file or cause or effect:
-            links.setdefault(path.parent / file, []).extend([(cause, effect)] if cause or effect else [])
+    for file, cause, effect in read_columns(
+        path, ("file", "cause", "effect"), "list of examples", LIST_LAYOUT
+    ):
+        links.setdefault(path.parent / file, []).extend([(cause, effect)] if cause or effect else [])
     return list(links.items())
 
 

@@ -41,7 +41,7 @@ def train(method: str, examples: Any = None, out: AnyPath | None = None, **optio
     """
     plugin = registry.get(method)
     name, own = plugin.info.name, plugin.info.training_options
-    if not plugin.hook.train.get_hookimpls():
+    if not plugin.learns:
         raise OptionError(f"{name} learns nothing, so it needs no training. Run it as it is.")
     for option in options.keys() & (FOR_DECISIONS | FOR_EVIDENCE):
         if options[option] != getattr(Options, option):
@@ -59,7 +59,8 @@ def train(method: str, examples: Any = None, out: AnyPath | None = None, **optio
     if out is not None:
         check_target(out, inputs)  # before the long work, not after it
 
-    model = plugin.hook.train(examples=examples, options=settings)
+    with plugin.blamed():
+        model = plugin.hook.train(examples=examples, options=settings)
     if not isinstance(model, Model):
         raise PluginError(f"The train hook of {name!r} returned {type(model).__name__}, not a Model.")
     model = replace(model, recipe={**model.recipe, "causaltoolkit": version("causaltoolkit")})

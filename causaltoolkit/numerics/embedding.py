@@ -24,11 +24,13 @@ BANDWIDTHS = (0.15, 1.0)
 LONGEST_FLEXIBLE_ORDER = 3
 # Multiples of the bandwidth, which makes each about the noise-to-signal ratio that it suits.
 RIDGES = np.array([0.01, 0.04, 0.15, 0.5, 1.5, 4.0, 12.0, 40.0, 120.0])
+# Fits with more degrees of freedom than this share of the rows win by luck too often.
+MOST_FREEDOM = 0.4
 NOISE_RATIOS = (0.3, 1.0, 3.0)
 # The share of the target that the past must explain before it is worth filtering.
 WORTH_FILTERING = 0.1
 
-TARGET_BANDWIDTH = 0.2
+TARGET_BANDWIDTH = 0.15
 TARGET_LANDMARKS = np.array([0.01, 0.12, 0.37, 0.63, 0.88, 0.99])  # quantiles
 TARGET_RANK = 4
 
@@ -100,7 +102,9 @@ def tune(candidates: Iterator[Space], targets: np.ndarray) -> list[tuple[Space, 
         shrinkage = 1 / (space.spectrum[:, None] + ridges)
         energy = ((stacked @ space.kernel @ space.axes) ** 2).reshape(n_targets, n_features, -1).sum(axis=1)
         misfit = totals - energy @ (shrinkage * (1 + ridges * shrinkage))
-        errors = misfit / (n_rows - 1 - space.spectrum @ shrinkage) ** 2
+        freedom = space.spectrum @ shrinkage
+        errors = misfit / (n_rows - 1 - freedom) ** 2
+        errors[:, 1 + freedom > MOST_FREEDOM * n_rows] = np.inf
         for target, choice in enumerate(errors.argmin(axis=1)):
             # The margin lets the simpler of two equal fits win, whatever the rounding.
             if errors[target, choice] < lowest[target] * (1 - 1e-7):

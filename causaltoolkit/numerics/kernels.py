@@ -58,7 +58,7 @@ def centre(kernel: np.ndarray) -> np.ndarray:
 
 
 def draw_waves(dimension: int, count: int, gamma: float | np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Random Fourier features of ``exp(-γ d²)``: a column of frequencies for each, its phase in the last row."""
+    """Random Fourier features of ``exp(-γ d²)``: a column for each, of its frequencies and then its phase."""
     frequencies = np.sqrt(2 * gamma) * rng.standard_normal((dimension, count))
     return np.vstack([frequencies, rng.uniform(0, 2 * np.pi, count)])
 

@@ -50,12 +50,15 @@ def paper_pair(number: int, rng: np.random.Generator) -> Sample:
 
 
 def pair(number: int, rng: np.random.Generator) -> Sample:
-    """In turn x -> y, x <- y, an unlinked pair like them, and an unlinked pair of any kind."""
-    length = draw_length(rng)
+    """In turn x -> y, x <- y, an unlinked pair, and a second unlinked pair that is never short.
+
+    Short series so have the paper's equal shares. Longer ones, which can afford it, lean towards no link.
+    """
+    length = draw_length(rng, shortest=100 if number % 4 == 3 else 20)
     links = np.array([[False, number % 4 < 2], [False, False]])
-    if number % 4 == 3:
+    if not links.any():
         values = unlinked(length, 2, rng)
-    elif links.any() and rng.random() < FEEDBACK_SHARE:
+    elif rng.random() < FEEDBACK_SHARE:
         values = _feedback(length, rng)
     else:
         values = _system(links, length, rng)
@@ -74,15 +77,15 @@ def triple(number: int, rng: np.random.Generator) -> Sample:
 
 
 def unlinked(length: int, n_variables: int, rng: np.random.Generator) -> np.ndarray:
-    """Variables of which none drives another, half the time with a trend, a season or the like."""
-    if rng.random() < 0.5:
+    """Variables of which none drives another, often with a trend, a season or the like."""
+    if rng.random() < (0.2 if length < 100 else 0.5):
         return nuisance.unlinked(rng.choice(nuisance.KINDS), length, rng, n_variables)
     return _system(np.zeros((n_variables, n_variables), dtype=bool), length, rng)
 
 
-def draw_length(rng: np.random.Generator) -> int:
+def draw_length(rng: np.random.Generator, shortest: int = 20) -> int:
     """Mostly short, where the decision is hard and a sample is cheap."""
-    shortest, longest = (20, 320) if rng.random() < 0.92 else (320, 1500)
+    shortest, longest = (shortest, 320) if rng.random() < 0.92 else (320, 1500)
     return round(shortest * (longest / shortest) ** rng.random())
 
 

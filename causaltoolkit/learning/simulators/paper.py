@@ -34,7 +34,7 @@ def paper_system(
     rng: np.random.Generator,
     noise_variance: float = 1.0,
 ) -> np.ndarray:
-    """Standardized series with g = `shape`. ``links[cause, effect]`` must run from earlier to later columns."""
+    """Standardized series with g = `shape`. `links` must run from earlier columns to later ones."""
     n_variables, order = len(links), rng.integers(1, 4)
     memories = rng.uniform(-1, 1, (n_variables, order)) / order
     weights = np.zeros((n_variables, n_variables, order))

@@ -28,7 +28,7 @@ WARNING = (
 
 
 class ScatterFeatures(PairFeatures):
-    """For each direction, mean random cosine features of the cause and of (cause, effect), at three scales."""
+    """For each direction, mean random features of the cause and of (cause, effect), at three scales."""
 
     @classmethod
     def draw_waves(cls, rng: np.random.Generator) -> np.ndarray:
@@ -60,6 +60,7 @@ def describe() -> MethodInfo:
         summary="The paper's baseline: a forest reads the scatter plot. Ignores time order; near chance.",
         training_options={"pairs": 20_000},
         max_variables=300,
+        manages_gaps=True,
         uses_time_order=False,
     )
 

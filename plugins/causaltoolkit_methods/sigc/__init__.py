@@ -35,6 +35,7 @@ def describe() -> MethodInfo:
         min_rows=15,
         max_rows=1_000_000,
         max_variables=300,
+        manages_gaps=True,
     )
 
 

@@ -1,4 +1,4 @@
-"""SIGC_tri: SIGC with the MMDs given a third variable beside the pair's own, averaged over third variables."""
+"""SIGC_tri: SIGC that also reads the MMDs given a third variable, averaged over third variables."""
 
 from collections.abc import Sequence
 
@@ -22,6 +22,7 @@ def describe() -> MethodInfo:
         min_rows=15,
         max_rows=1_000_000,
         max_variables=150,
+        manages_gaps=True,
     )
 
 

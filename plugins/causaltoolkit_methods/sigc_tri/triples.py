@@ -16,7 +16,7 @@ MOST_ROWS_LOST = 0.5
 
 
 class TripleFeatures(MMDFeatures):
-    """For each direction, 25 features of the pair's MMD sequence and 25 of the one given the third variable."""
+    """For each direction, 25 features of the pair's MMD sequence and 25 of the one given the third."""
 
     per_sequence = MMDFeatures.per_sequence // 2
 
