@@ -16,11 +16,10 @@ from causaltoolkit import Evidence, MethodInfo, Options, TimeSeries, hookimpl, r
 PRESET = {"stationarize": False}
 
 
-def longest_lag(series: TimeSeries, options: Options, most: int, rows_per_coefficient: int) -> int:
+def longest_lag(series: TimeSeries, options: Options, most: int, rows_per_lag: int) -> int:
     """The user's `max_lag`, or as many lags up to `most` as the rows and the length of a run afford."""
-    by_rows = series.n_rows // (rows_per_coefficient * series.n_variables)
     by_run = series.n_rows // series.n_runs // 4
-    return options.max_lag or max(1, min(most, by_rows, by_run))
+    return options.max_lag or max(1, min(most, series.n_rows // rows_per_lag, by_run))
 
 
 def end_to_end(series: TimeSeries) -> np.ndarray:
@@ -43,7 +42,7 @@ class StatsmodelsVar:
         from statsmodels.tsa.vector_ar.var_model import VAR
 
         model, n = VAR(end_to_end(series)), series.n_variables
-        most = longest_lag(series, options, most=10, rows_per_coefficient=5)
+        most = longest_lag(series, options, most=10, rows_per_lag=5 * n)
         order = options.lag or (max(1, model.select_order(most).aic) if most > 1 else 1)
         fit = model.fit(order)
 
@@ -78,7 +77,7 @@ class Pcmci:
         missing = 999.0  # far outside standardized data
         values = np.nan_to_num(series.values, nan=missing)
         runs = dict(enumerate(np.split(values, np.flatnonzero(series.reach == 0)[1:])))
-        most = options.max_lag or max(1, min(5, series.n_rows // len(runs) // 8))
+        most = longest_lag(series, options, most=5, rows_per_lag=14)
         with warnings.catch_warnings(action="ignore"):
             flag = missing if np.isnan(series.values).any() else None
             frame = DataFrame(runs, analysis_mode="multiple", missing_flag=flag)
@@ -103,7 +102,7 @@ class VarLingam:
         from lingam import VARLiNGAM
 
         # BIC chooses the order. The default of at most 1 would miss every longer delay.
-        most = longest_lag(series, options, most=5, rows_per_coefficient=5)
+        most = longest_lag(series, options, most=5, rows_per_lag=5 * series.n_variables)
         with warnings.catch_warnings(action="ignore"):
             fit = VARLiNGAM(lags=most, random_state=options.seed).fit(end_to_end(series))
         strength = np.abs(fit.adjacency_matrices_).max(axis=0).T  # theirs is [lag, effect, cause]

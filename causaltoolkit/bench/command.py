@@ -85,6 +85,7 @@ def _run(asked: Namespace, presets: Presets) -> None:
     from causaltoolkit.bench import downloads, harness
     from causaltoolkit.bench.data_sets import Sampling
     from causaltoolkit.options import Options
+    from causaltoolkit.parallel import cluster
 
     suite, out = _suite(asked), asked.out.expanduser()
     sampling = Sampling(asked.seed, asked.seeds, asked.samples)
@@ -96,7 +97,8 @@ def _run(asked: Namespace, presets: Presets) -> None:
         downloads.download(name for data in data_sets for name in data.files)
     if not asked.tables_only:
         options = Options(seed=asked.seed, n_jobs=asked.n_jobs)
-        harness.measure(suite, _entrants(asked, presets), data_sets, sampling, out, options, asked.fresh)
+        with cluster(asked.scheduler):
+            harness.measure(suite, _entrants(asked, presets), data_sets, sampling, out, options, asked.fresh)
 
     results = harness.collect(suite, sampling, out)
     results.save(out)

@@ -7,14 +7,13 @@ from ast import literal_eval
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from hashlib import sha256
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import causaltoolkit as toolkit
 from causaltoolkit import registry
 from causaltoolkit.errors import OptionError, PluginError
-from causaltoolkit.options import Options, split_options
+from causaltoolkit.options import DataOptions, Options, split_options
 
 BASELINE = "always no causation"
 SPELLING = re.compile(r"(?:(?P<label>[\w-]+)=)?(?P<method>[^:=]+)(?P<options>(?::\w+=.+)?)")
@@ -27,39 +26,38 @@ class Entrant:
     Attributes
     ----------
     method
-        The registered name; None for the baseline.
+        None for the baseline, and for a method that failed to load.
     training
         The options with which to train a model first; None to use the shipped one.
     replica
         Which of several retrained models this is, counted from 1; otherwise 0.
-    plugin
-        The method's plugin, for workers that cannot find it by name.
     fault
         Why the method cannot run at all, if so.
     """
 
     label: str
-    method: str | None = None
+    method: registry.Method | None = None
     options: Mapping[str, Any] = field(default_factory=dict)
     training: Mapping[str, Any] | None = None
     replica: int = 0
-    plugin: Any = None
     fault: str = ""
 
     def retrained(self, times: int) -> list["Entrant"]:
         """Replicas with fresh training data; none for a method that does not learn."""
-        if self.method is None or self.fault or not registry.get(self.method).hook.train.get_hookimpls():
+        if self.method is None or not self.method.learns:
             return []
         label, training = f"{self.label} (retrained)", self.training or {}
         return [replace(self, label=label, training=training, replica=n + 1) for n in range(times)]
 
     def fingerprint(self) -> str:
         """Changes with the options, the model file and the code, so that stale answers are not resumed."""
-        files = _package_files(toolkit) + _package_files(self.plugin)
+        if self.method is None:
+            return self.fault
+        files = _package_files(toolkit) + _package_files(self.method.plugin)
         if Path(str(self.options.get("model"))).expanduser().is_file():
             files.append(Path(self.options["model"]).expanduser())
         stamps = [(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in files]
-        described = (version("causaltoolkit"), self.method, self.options, self.training, self.fault, stamps)
+        described = (self.method.info.name, self.options, self.training, stamps)
         return sha256(repr(described).encode()).hexdigest()[:16]
 
 
@@ -70,18 +68,19 @@ def parse(text: str, presets: Mapping[str, Mapping[str, Any]]) -> Entrant:
     try:
         method = registry.get(match["method"])
     except PluginError as error:
-        return Entrant(match["label"] or text, match["method"], fault=str(error))
+        return Entrant(match["label"] or text, fault=str(error))
     info = method.info
     settings = (setting.split("=", 1) for setting in re.split(r":(?=\w+=)", match["options"])[1:])
     given = {**presets.get(info.name, {}), **{name: _value(value) for name, value in settings}}
-    split_options(given, {**info.options, **info.training_options})  # refuse a misspelt option at once
+    reading, _ = split_options(given, {**info.options, **info.training_options})
+    if reading != DataOptions():
+        raise OptionError(f"{text!r} has an option for reading data, but all methods get the same data.")
     training = {name: value for name, value in given.items() if name in info.training_options}
     return Entrant(
         label=match["label"] or info.name + match["options"],
-        method=info.name,
+        method=method,
         options={name: value for name, value in given.items() if name not in training},
         training=training or None,
-        plugin=method.hook.find_evidence.get_hookimpls()[0].plugin,
     )
 
 
@@ -90,10 +89,11 @@ def with_model(entrant: Entrant, path: Path, options: Options) -> Entrant:
     if entrant.training is None or entrant.method is None:
         return entrant
     if not path.exists():
+        path.parent.mkdir(exist_ok=True)
         seed = options.seed + entrant.replica
         shared = {"seed": seed, "n_jobs": options.n_jobs, "progress": options.progress}
         try:
-            toolkit.train(entrant.method, out=path, **shared, **entrant.training)
+            toolkit.train(entrant.method.info.name, out=path, **shared, **entrant.training)
         except Exception as error:
             return replace(entrant, fault=f"Training failed: {error}")
     return replace(entrant, options={**entrant.options, "model": path})

@@ -75,5 +75,5 @@ def mmd_histograms(seed: int, n_pairs: int = 30, length: int = 250) -> Figure:
 
 
 def _plug_in_mmd(values: np.ndarray) -> np.ndarray:
-    conditionals = Conditionals(TimeSeries.from_array(values), Options())
-    return conditionals.sequence(0, 1, conditionals.given([0, 1]))[:, 0]
+    terms = Conditionals(TimeSeries.from_array(values), Options()).sequences((0, 1))
+    return np.column_stack([terms[0, 1][:, 0], terms[1, 0][:, 0]])

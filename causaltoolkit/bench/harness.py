@@ -8,7 +8,7 @@ from causaltoolkit.bench import downloads
 from causaltoolkit.bench.cells import load_cells
 from causaltoolkit.bench.data_sets import DataSet, Sampling
 from causaltoolkit.bench.entrants import BASELINE, Entrant
-from causaltoolkit.bench.results import SUFFIXES, Results
+from causaltoolkit.bench.results import Results, files
 from causaltoolkit.bench.runner import run_cells
 from causaltoolkit.bench.suite import Suite
 from causaltoolkit.errors import DataError, OptionError, unknown_name
@@ -34,8 +34,8 @@ def make_folder(suite: Suite, out: Path) -> Path:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise DataError(f"Cannot write to the folder {out}: {error.strerror}.") from error
-    for suffix in SUFFIXES:
-        check_target(out / f"{suite.name}{suffix}", suite.inputs)
+    for path in files(suite, out):
+        check_target(path, suite.inputs)
     return folder
 
 

@@ -1,13 +1,13 @@
 """Readers for the public data sets. Each returns a series and its ``[cause, effect]`` truth."""
 
 import warnings
-from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pandas as pd
 
 from causaltoolkit.bench.downloads import public_file
 from causaltoolkit.data.series import TimeSeries
+from causaltoolkit.learning.labelled import truth_matrix
 
 NETSIM = range(1, 29)
 DREAM3 = ("ecoli1", "ecoli2", "yeast1", "yeast2", "yeast3")
@@ -39,15 +39,6 @@ YEAST_EFFECTS = {
 YEAST_COURSES = {"alpha": 18, "cdc15": 24, "cdc28": 17, "elu": 14}
 
 
-def truth_matrix(names: Sequence[object], links: Iterable[Sequence[object]]) -> np.ndarray:
-    """The boolean matrix of these (cause, effect) pairs. Self-links are left out."""
-    position = {name: index for index, name in enumerate(names)}
-    truth = np.zeros((len(names), len(names)), dtype=bool)
-    for cause, effect in links:
-        truth[position[cause], position[effect]] = cause != effect
-    return truth
-
-
 def netsim_files(number: int) -> tuple[str, str]:
     return f"netsim/timeseries{number}.csv", f"netsim/sim{number}_gt_processed.csv"
 
@@ -58,7 +49,7 @@ def netsim(number: int) -> tuple[TimeSeries, np.ndarray]:
     series = TimeSeries.from_array(pd.read_csv(recording).to_numpy())
     # Their publisher reads these rows as cause first, but skewness and Granger tests both say effect first.
     links = pd.read_csv(network, names=["effect", "cause", "lag"])
-    return series, truth_matrix(range(series.n_variables), links[["cause", "effect"]].to_numpy())
+    return series, truth_matrix(np.take(series.names, links[["cause", "effect"]]), series.names)
 
 
 def dream3_files(name: str) -> tuple[str, str]:
@@ -71,7 +62,7 @@ def dream3(name: str) -> tuple[TimeSeries, np.ndarray]:
     genes = pd.read_csv(recording, sep="\t", index_col="Time")
     series = TimeSeries.from_array(genes.to_numpy().reshape(46, 21, -1), list(genes.columns))
     pairs = pd.read_csv(network, sep="\t", names=["cause", "effect", "linked"])
-    return series, truth_matrix(series.names, pairs.loc[pairs["linked"] == 1, ["cause", "effect"]].to_numpy())
+    return series, truth_matrix(pairs.loc[pairs["linked"] == 1, ["cause", "effect"]].to_numpy(), series.names)
 
 
 def rivers() -> tuple[TimeSeries, np.ndarray]:
@@ -88,7 +79,7 @@ def rivers() -> tuple[TimeSeries, np.ndarray]:
         }
     )
     series = TimeSeries.from_array(means.to_numpy(), list(means.columns))
-    return series, truth_matrix(series.names, [("Kempten", "Dillingen")])
+    return series, truth_matrix([("Kempten", "Dillingen")], series.names)
 
 
 def yeast(joined: bool) -> tuple[TimeSeries, np.ndarray]:
@@ -106,7 +97,7 @@ def yeast(joined: bool) -> tuple[TimeSeries, np.ndarray]:
         runs = np.repeat(np.arange(len(lengths)), lengths)
         series = TimeSeries(values, names, runs, np.concatenate([np.arange(length) for length in lengths]))
     links = [(cause, effect) for cause, effects in YEAST_EFFECTS.items() for effect in effects.split()]
-    return series, truth_matrix(names, links)
+    return series, truth_matrix(links, names)
 
 
 def _yeast_arrays() -> pd.DataFrame:

@@ -14,9 +14,9 @@ from causaltoolkit.bench.markdown import plain, render
 from causaltoolkit.bench.scoring import Score, score_suite
 from causaltoolkit.bench.suite import Suite
 from causaltoolkit.output import whole_file
+from causaltoolkit.report.saving import write_csv
 
 FORMAT_VERSION = 1
-SUFFIXES = (".md", ".csv", ".json")
 LEGEND = (
     "± is the standard deviation over the seeds, or over the models of a retrained row. "
     "`samples` is the number of series in a cell, `ms` the processor time for one."
@@ -58,22 +58,27 @@ class Results:
                 "or name a folder that holds them in `CAUSALTOOLKIT_DATA`."
             )
         if self.cells:
-            parts += [LEGEND, f"Seeds: {', '.join(map(str, self.seeds))}. Versions: {self._version_line()}."]
+            parts += [LEGEND, self.provenance()]
         return "\n\n".join(filter(None, parts)) + "\n"
+
+    def provenance(self) -> str:
+        return f"Seeds: {', '.join(map(str, self.seeds))}. Versions: {self._version_line()}."
 
     def save(self, folder: Path) -> None:
         """Write ``SUITE.md``, ``SUITE.csv`` and ``SUITE.json``."""
-        for suffix, text in zip(SUFFIXES, (self.markdown(), self._csv(), self._json()), strict=True):
-            with whole_file(folder / f"{self.suite.name}{suffix}", self.suite.inputs) as draft:
-                draft.write_text(text, encoding="utf-8", newline="")
+        page, table, document = files(self.suite, folder)
+        for path, text in ((page, self.markdown()), (document, self._json())):
+            with whole_file(path, self.suite.inputs) as draft:
+                draft.write_text(text, encoding="utf-8")
+        with whole_file(table, self.suite.inputs) as draft:
+            write_csv(self._frame(), draft)
 
     def _version_line(self) -> str:
         return ", ".join(f"{library} {number}" for library, number in self.versions.items())
 
-    def _csv(self) -> str:
+    def _frame(self) -> pd.DataFrame:
         frame = pd.DataFrame(map(asdict, self.scores), columns=[item.name for item in fields(Score)])
-        frame = frame.assign(seeds=" ".join(map(str, self.seeds)), versions=self._version_line())
-        return frame.replace(r"^([=+\-@\t\r])", r"'\1", regex=True).to_csv(index=False)
+        return frame.assign(seeds=" ".join(map(str, self.seeds)), versions=self._version_line())
 
     def _json(self) -> str:
         described = ("method", "summary", "options")
@@ -88,3 +93,8 @@ class Results:
             "not_run": list(self.not_run),
         }
         return json.dumps(document, indent=1, ensure_ascii=False, allow_nan=False) + "\n"
+
+
+def files(suite: Suite, folder: Path) -> list[Path]:
+    """Where the suite's results go."""
+    return [folder / f"{suite.name}{suffix}" for suffix in (".md", ".csv", ".json")]

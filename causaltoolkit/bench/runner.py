@@ -10,15 +10,15 @@ from pathlib import Path
 
 import numpy as np
 
-import causaltoolkit as toolkit
-from causaltoolkit import registry
+from causaltoolkit.analysis import analyse
 from causaltoolkit.bench import metrics
 from causaltoolkit.bench.cells import Answers, Cell, file_stem
 from causaltoolkit.bench.data_sets import DataSet, Sampling
 from causaltoolkit.bench.entrants import Entrant, with_model
 from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.errors import ToolkitError
-from causaltoolkit.options import Options
+from causaltoolkit.hookspec import MethodInfo
+from causaltoolkit.options import Options, split_options
 from causaltoolkit.parallel import spread
 
 LIBRARIES = ("causaltoolkit", "numpy", "scipy", "pandas", "scikit-learn", "statsmodels", "pygam")
@@ -50,14 +50,8 @@ def run_cells(
     for entrant in entrants:
         method_print = entrant.fingerprint()
         settings = _settings(entrant, sampling)
-        model = (
-            folder
-            / "models"
-            / f"{file_stem(entrant.label, entrant.replica, sampling.seed, method_print)}.npz"
-        )
-        if entrant.training is not None:
-            model.parent.mkdir(exist_ok=True)
-        ready = with_model(entrant, model, options)
+        model = file_stem(entrant.label, entrant.replica, sampling.seed, method_print)
+        ready = with_model(entrant, folder / "models" / f"{model}.npz", options)
         for data, data_print in zip(data_sets, data_prints, strict=True):
             n_seeds = data.n_seeds(sampling)
             cell = Cell(
@@ -85,8 +79,8 @@ def versions() -> dict[str, str]:
 def _settings(entrant: Entrant, sampling: Sampling) -> dict[str, object]:
     options = {**(entrant.training or {}), **entrant.options}
     return {
-        "method": entrant.method,
-        "summary": registry.get(entrant.method).info.summary if entrant.plugin and entrant.method else "",
+        "method": entrant.method.info.name if entrant.method else None,
+        "summary": entrant.method.info.summary if entrant.method else "",
         "options": {name: repr(value) for name, value in options.items()},
         "seed": sampling.seed,
         "versions": versions(),
@@ -104,8 +98,6 @@ def _resumed(cell: Cell, folder: Path) -> Cell:
 def _run_batch(job: Job, batch: tuple[int, range]) -> Answers:
     position, indices = batch
     entrant, data = job.cells[position]
-    if entrant.plugin is not None and entrant.method not in registry.methods():
-        registry.register(entrant.plugin)  # it was registered by hand, in another process
     answers = Answers()
     for index in indices:
         series, truth = data.sample(index, job.sampling)
@@ -115,17 +107,18 @@ def _run_batch(job: Job, batch: tuple[int, range]) -> Answers:
 
 
 def _answer(entrant: Entrant, index: int, series: TimeSeries, truth: np.ndarray, seed: int) -> Answers:
+    if entrant.fault:
+        return Answers(metrics.failed(index, truth), [0.0], [entrant.fault])
     if entrant.method is None:
         nothing = np.zeros_like(truth)
         return Answers(metrics.answered(index, truth, nothing, nothing), [0.0])
-    if entrant.fault:
-        return Answers(metrics.failed(index, truth), [0.0], [entrant.fault])
-    if limit := _limit_passed(entrant.method, series):
+    if limit := _limit_passed(entrant.method.info, series):
         return Answers(metrics.failed(index, truth), [0.0], [limit], n_skipped=1)
 
+    _, options = split_options({"seed": seed, **entrant.options}, entrant.method.info.options)
     start = time.process_time()
     try:
-        result = toolkit.run(entrant.method, series, **{"seed": seed, "progress": False, **entrant.options})
+        result = analyse(entrant.method, series, options)
     except Exception as error:  # whatever one method does, the others are still scored
         reason = str(error) if isinstance(error, ToolkitError) else f"{type(error).__name__}: {error}"
         return Answers(metrics.failed(index, truth), [time.process_time() - start], [reason])
@@ -134,8 +127,7 @@ def _answer(entrant: Entrant, index: int, series: TimeSeries, truth: np.ndarray,
     return Answers(pairs, [seconds], is_classifier=result.evidence.is_classifier)
 
 
-def _limit_passed(method: str, series: TimeSeries) -> str:
-    info = registry.get(method).info
+def _limit_passed(info: MethodInfo, series: TimeSeries) -> str:
     sizes = (("variables", series.n_variables, info.max_variables), ("rows", series.n_rows, info.max_rows))
     passed = (f"Past its limit of {most:,} {what}." for what, size, most in sizes if most and size > most)
     return next(passed, "")

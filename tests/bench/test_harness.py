@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from importlib.metadata import EntryPoint
 
 import numpy as np
 import pandas as pd
@@ -39,11 +40,6 @@ def correlation_method(name, before=lambda series, options: None, learns=False, 
             return Model(name, {"threshold": np.array(options.seed + options.extra["offset"])}, {})
 
     toolkit.register(Learner if learns else Plugin)
-
-
-@pytest.fixture(autouse=True)
-def own_registry(monkeypatch):
-    monkeypatch.setattr(registry, "_loaded", {})
 
 
 @pytest.fixture
@@ -263,3 +259,29 @@ def test_help_loads_no_numerical_library():
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     assert "--retrain" in done.stdout
     assert "numpy" not in done.stderr
+
+
+def test_a_dask_scheduler_gives_the_serial_answers(bench):
+    distributed = pytest.importorskip("distributed")
+    correlation_method("corr")
+    arguments = ("--methods", "corr:threshold=0.35", "--fresh")
+    serial = bench(*arguments).drop(columns="seconds")
+    local = {
+        "host": "127.0.0.1",
+        "protocol": "tcp://",
+        "dashboard_address": "127.0.0.1:0",
+        "processes": False,
+    }
+    with distributed.LocalCluster(n_workers=1, threads_per_worker=1, **local) as cluster:
+        spread = bench(*arguments, "--scheduler", cluster.scheduler_address).drop(columns="seconds")
+        assert cluster.scheduler.n_tasks > 0
+    pd.testing.assert_frame_equal(spread, serial)
+
+
+def test_a_plugin_that_fails_to_load_is_a_marked_cell(bench, monkeypatch):
+    broken = EntryPoint("broken", "no_such_module", registry.GROUP)
+    monkeypatch.setattr(registry, "_announced", lambda: {"broken": [broken]})
+    correlation_method("corr")
+    table = bench()
+    assert table["value"].to_dict() == {"broken": 0, "corr": 1, BASELINE: 0}
+    assert "no_such_module" in table.loc["broken", "reason"]

@@ -6,13 +6,11 @@ from statsmodels.tsa.api import VAR
 
 import causaltoolkit as toolkit
 from benchmarks.peers import PEERS, PRESET
-from causaltoolkit import registry
 from causaltoolkit.bench.systems import lagged_pair, triple
 
 
 @pytest.fixture(autouse=True)
-def with_peers(monkeypatch):
-    monkeypatch.setattr(registry, "_loaded", {})
+def with_peers():
     for peer in PEERS:
         toolkit.register(peer)
 

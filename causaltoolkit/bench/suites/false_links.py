@@ -20,7 +20,8 @@ def build() -> Suite:
         )
         for length in LENGTHS
     ]
-    planted = {"clean": _planted(None)} | {kind: _planted(kind) for kind in nuisance.KINDS}
+    overlays = ["clean", *(kind for kind in nuisance.KINDS if kind != "white_noise")]
+    planted = {kind: _planted(kind) for kind in overlays}
     tables += [
         Table(
             "power",
@@ -46,12 +47,12 @@ def _unlinked(kind: str, length: int) -> DataSet:
     )
 
 
-def _planted(kind: str | None) -> DataSet:
+def _planted(kind: str) -> DataSet:
     def simulate(rng: np.random.Generator, _: int) -> tuple[np.ndarray, np.ndarray]:
         values = systems.lagged_pair(200, rng)
-        return values if kind is None else nuisance.overlay(kind, values, rng), ONE_WAY
+        return values if kind == "clean" else nuisance.overlay(kind, values, rng), ONE_WAY
 
-    return simulated(f"planted, T=200, {kind or 'clean'}", simulate, size=300)
+    return simulated(f"planted, T=200, {kind}", simulate, size=300)
 
 
 def _many_unlinked() -> Table:

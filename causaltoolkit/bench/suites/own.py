@@ -9,10 +9,10 @@ import pandas as pd
 
 from causaltoolkit.bench import metrics
 from causaltoolkit.bench.data_sets import recorded
-from causaltoolkit.bench.public_data import truth_matrix
 from causaltoolkit.bench.suite import Suite, Table, measured
 from causaltoolkit.data.load import load
 from causaltoolkit.errors import DataError, unknown_name
+from causaltoolkit.learning.labelled import truth_matrix
 from causaltoolkit.options import DataOptions
 
 LAYOUT = "It needs a header line `cause,effect`, and then the names of two variables on each line."
@@ -54,4 +54,4 @@ def read_truth(path: Path, names: Sequence[str]) -> np.ndarray:
     for name in (name for link in links for name in link):
         if name not in names:
             raise DataError(f"In the truth file {path}: {unknown_name('variable', name, names)}")
-    return truth_matrix(names, links)
+    return truth_matrix(links, names)
