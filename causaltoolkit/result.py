@@ -157,7 +157,7 @@ class Result:
         graph = nx.DiGraph(method=self.method)
         graph.add_nodes_from(self.names)
         for link in self._edges.to_dict("records"):
-            known = {name: value for name, value in link.items() if value is not None and value == value}
+            known = {str(name): value for name, value in link.items() if pd.notna(value)}
             graph.add_edge(known.pop("cause"), known.pop("effect"), **known)
         return graph
 

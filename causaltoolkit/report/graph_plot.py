@@ -41,17 +41,17 @@ def draw_graph(axes: Axes, result: Result, shown: np.ndarray, labels: list[str],
     if len(drawn) == 0:
         return
 
-    joined = np.searchsorted(drawn, np.r_[arrows, dashes])
+    joined = np.searchsorted(drawn, np.vstack([arrows, dashes]))
     names = [labels[index] for index in np.searchsorted(shown, drawn)]
     diagram = _Diagram(axes, places(len(drawn), joined, side), names, side)
     for first, second in joined[len(arrows) :]:
         diagram.connect(first, second, (0, 0.25, -0.25), arrowstyle="-", **DASHED)
     signs = np.zeros(len(arrows), int) if evidence.signs is None else np.sign(evidence.signs[tuple(arrows.T)])
-    for (cause, effect), ends, sign in zip(arrows, joined, signs, strict=False):
+    for (cause, effect), (start, end), sign in zip(arrows, joined, signs, strict=False):
         # The two arrows of a two-way link bend to their own right, and so away from each other.
         bends = (0.16, 0.3) if result.links[effect, cause] else (0.14, -0.14, 0.3, -0.3, 0.45, -0.45)
         lag = 0 if evidence.lags is None else evidence.lags[cause, effect]
-        diagram.arrow(*ends, bends, strength[cause, effect], SIGNS[sign][0], lag)
+        diagram.arrow(start, end, bends, strength[cause, effect], SIGNS[sign][0], lag)
 
     key = [
         Line2D([], [], color=SIGNS[sign][0], lw=2, label=SIGNS[sign][1]) for sign in SIGNS if sign in signs

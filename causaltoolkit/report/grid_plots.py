@@ -38,7 +38,7 @@ def draw_heatmap(axes: Axes, result: Result, shown: np.ndarray, labels: list[str
     colours = np.where(values[causes, effects] > 0.55, "white", INK)
     if with_lags := lags is not None and len(shown) <= MAX_WITH_LAGS:
         assert lags is not None
-        for cause, effect, colour in zip(causes, effects, colours, strict=True):
+        for cause, effect, colour in zip(causes.tolist(), effects.tolist(), colours, strict=True):
             mark = str(lags[shown[cause], shown[effect]] or "●")
             axes.text(effect, cause, mark, ha="center", va="center", color=colour, size=size, in_layout=False)
     else:

@@ -47,16 +47,14 @@ def drawing(rolling: Rolling) -> Drawing:
     assert evidence.scores is not None
     strength = Strength.of(evidence.scores, evidence.p_values, evidence.is_classifier)
     cause, effect = _bands(rolling, strength.values)
-    middles = plottable(pd.Index(rolling.windows["middle"]))
-    start, end = plottable(pd.Index([rolling.windows["start"].iloc[0], rolling.windows["end"].iloc[-1]]))
-    borders = np.r_[[start], middles[:-1] + np.diff(middles) / 2, [end]]
+    borders = plottable(rolling.borders)
 
     def paint(figure: Figure, labels: list[str]) -> None:
         axes = figure.subplots()
         values = np.where(rolling.pairs, strength.values, np.nan)[:, cause, effect].T
         bands = np.arange(len(cause) + 1)
         mesh = axes.pcolormesh(borders, bands, values, cmap=SHADES, vmin=0, vmax=1, rasterized=True)
-        axes.hlines(bands, start, end, color="white", linewidth=3)
+        axes.hlines(bands, borders[0], borders[-1], color="white", linewidth=3)
         band, window = np.nonzero(np.diff(rolling.links[:, cause, effect].T, prepend=False, append=False))
         axes.hlines(band[::2] + 0.5, borders[window[::2]], borders[window[1::2]], color=ORANGE, linewidth=3)
         axes.set_yticks(bands[:-1] + 0.5, link_labels(labels))

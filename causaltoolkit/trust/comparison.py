@@ -15,6 +15,7 @@ from causaltoolkit.analysis import analyse
 from causaltoolkit.data.load import load
 from causaltoolkit.errors import OptionError, PluginError, ToolkitError
 from causaltoolkit.options import split_options
+from causaltoolkit.parallel import track
 from causaltoolkit.report import comparison_view
 from causaltoolkit.report.record import Record
 from causaltoolkit.result import Result
@@ -49,13 +50,13 @@ class Comparison:
         `found_by` counts the methods that found it, and `agreement` is their share of those that answered.
         Each method has a column of True and False, which is empty if the method failed.
         """
-        votes = sum(result.links.astype(int) for result in self.results.values())
+        votes = np.sum([result.links for result in self.results.values()], axis=0)
         found = np.nonzero(votes)
         # Scores of different methods share no scale, but their ranks do.
         ranks = sum(pd.Series(result.scores.to_numpy()[found]).rank() for result in self.results.values())
-        order = np.lexsort((-np.asarray(ranks), -np.asarray(votes)[found]))
+        order = np.lexsort((-np.asarray(ranks), -votes[found]))
         cause, effect = found[0][order], found[1][order]
-        names, count = np.array(self.first.names, dtype=object), np.asarray(votes)[cause, effect]
+        names, count = np.array(self.first.names, dtype=object), votes[cause, effect]
         table = pd.DataFrame({"cause": names[cause], "effect": names[effect]}, dtype=str)
         table = table.assign(found_by=count, agreement=count / len(self.results))
         for name in self.methods:
@@ -70,8 +71,13 @@ class Comparison:
     @property
     def notes(self) -> list[str]:
         """What was done to the data, each method's remarks, and a warning of a hidden common driver."""
+        authors: dict[str, list[str]] = {}
+        for name, result in self.results.items():
+            for note in result.evidence.notes:
+                authors.setdefault(note, []).append(name)
         remarks = [
-            f"{name}: {note}" for name, result in self.results.items() for note in result.evidence.notes
+            note if note.startswith(f"{names[0]} ") else f"{', '.join(names)}: {note}"
+            for note, names in authors.items()
         ]
         return [*self.first.data_notes, *remarks, *self.first.same_step_check.notes]
 
@@ -122,7 +128,7 @@ def compare(data: Any, methods: Sequence[str] | str | None = None, **options: An
 
     results: dict[str, Result] = {}
     errors: dict[str, ToolkitError] = {n: p for n, p in plugins.items() if isinstance(p, PluginError)}
-    for name, method in working.items():
+    for name, method in track(working.items(), len(working), shared, "Comparing"):
         given = {key: value for key, value in options.items() if key in method.info.options or key not in own}
         try:
             settings = split_options(given, method.info.options)[1]

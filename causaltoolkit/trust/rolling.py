@@ -41,6 +41,8 @@ class Rolling:
     ----------
     windows
         The `start`, `middle` and `end` of each window: time stamps, or row numbers if the data have none.
+    borders
+        Each window stands for the time nearest to its middle. These are the ends of those stretches.
     pairs, evidence, links
         As in a Result, with the window as a first axis.
     """
@@ -50,6 +52,7 @@ class Rolling:
     window: int
     step: int
     windows: pd.DataFrame
+    borders: pd.Index
     pairs: np.ndarray
     evidence: Evidence
     links: np.ndarray
@@ -69,16 +72,11 @@ class Rolling:
 
     @property
     def spans(self) -> pd.DataFrame:
-        """One row for each unbroken stretch of windows that hold a link, in order of time.
-
-        It runs from the middle of its first window to the middle of its last, or to the edge of the data.
-        """
+        """One row for each unbroken stretch of windows that hold a link, in order of time."""
         change = np.diff(self.links.astype(np.int8), axis=0, prepend=0, append=0).transpose(1, 2, 0)
         cause, effect, first = np.nonzero(change == 1)
-        last = np.nonzero(change == -1)[2] - 1
-        starts, ends = self.windows["middle"].copy(), self.windows["middle"].copy()
-        starts.iloc[0], ends.iloc[-1] = self.windows["start"].iloc[0], self.windows["end"].iloc[-1]
-        when = {"start": starts.array[first], "end": ends.array[last], "windows": last - first + 1}
+        after = np.nonzero(change == -1)[2]
+        when = {"start": self.borders[first], "end": self.borders[after], "windows": after - first}
         spans = pd.DataFrame(self._named(cause, effect) | when)
         return spans.sort_values("start", kind="stable", ignore_index=True)
 
@@ -150,6 +148,7 @@ def rolling(method: str, data: Any, window: int, *, step: int | None = None, **o
         window=int(window),
         step=step,
         windows=pd.DataFrame({name: times[places] for name, places in edges.items()}),
+        borders=times[np.r_[0, (starts[:-1] + starts[1:] + window) // 2, len(times) - 1]],
         pairs=pairs,
         evidence=evidence,
         links=_grown(sure, _likely(pairs, evidence, settings)),

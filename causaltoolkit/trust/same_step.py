@@ -92,7 +92,7 @@ def _driver_note(
         return ()
     strength = abs(correlation) * suspect
     involved = np.argsort(-strength.max(axis=1), kind="stable")[: suspect.any(axis=1).sum()]
-    size = f"{'up to ' if len(involved) > 2 else ''}{correlation.flat[strength.argmax()]:.2f}"
+    size = f"{'as strong as ' if len(involved) > 2 else ''}{correlation.flat[strength.argmax()]:.2f}"
     note = (
         f"A hidden common driver is plausible: {listed([repr(name) for name in names[involved]])} move "
         f"together within one time step in a way that their past does not explain (correlation {size}). "
