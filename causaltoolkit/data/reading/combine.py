@@ -107,6 +107,8 @@ def join(parts: Parts, clashing: set[str]) -> Recording:
     check_shape(len(rows), len(names))
     note = f"Joined the {len(parts):,} inputs on their time stamps: {counted(len(rows), 'row')}"
     note += f"; {len(present) - len(rows):,} more were not shared." if len(rows) < len(present) else "."
+    if not _are_dated(parts) and all(set(part.names) <= clashing for part in parts.values()):
+        note += f" {_AS_RUNS}"
     return _from_frame(
         pd.concat([frame.reindex(rows) for frame in frames], axis=1), names, (*notes, note), timed=True
     )

@@ -75,7 +75,7 @@ def read_dates(name: str, column: pd.Index, date_format: str | None) -> tuple[pd
         except ValueError as error:
             raise DataError(f"date_format={date_format!r} is no date format: {error}.") from error
         return stamps, []
-    if iso := _ISO.fullmatch(sample(column, 1)[0]):
+    if iso := _ISO.fullmatch(next(iter(sample(column, 1)), "")):
         with suppress(pa.ArrowInvalid):  # if some cell is written otherwise, each is looked at below
             zone = "UTC" if iso["utc"] else None
             instants = pa.array(texts).cast(pa.timestamp("us", zone))  # ten times as fast as pandas

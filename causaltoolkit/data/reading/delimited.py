@@ -1,6 +1,7 @@
 """A text file of separated cells (CSV, TSV, ...) to a Table."""
 
 import bz2
+import codecs
 import csv
 import gzip
 import io
@@ -32,9 +33,8 @@ _RAGGED = "Correct it, and put cells that contain the separator (such as 1,5) in
 
 def text_table(path: Path, options: DataOptions) -> Table:
     """Study the first lines cell by cell, then let pandas read the whole at its own speed."""
-    content = _content(path)
-    stream = io.TextIOWrapper(io.BytesIO(content), encoding=options.encoding or "utf-8-sig")
-    lines = list(islice(stream, HEAD_ROWS))
+    content = _content(path, options.encoding)
+    lines = list(islice(io.TextIOWrapper(io.BytesIO(content), "utf-8", newline=""), HEAD_ROWS))
     separator = _separator(lines)
     rows, line_starts = _split_lines(lines, separator)
     header = find_header(rows)
@@ -49,9 +49,8 @@ def text_table(path: Path, options: DataOptions) -> Table:
     mark = options.decimal or proven or ("." if separator in ", " else _NO_DECIMAL_MARK)
     footnotes = (line.count(separator.encode()) + 1 for line in content[-2000:].splitlines()[1:])
     width = max(len(header.names), *map(len, body.values()), *footnotes, 0)
-    stream.seek(0)
-    for _ in range(skipped):
-        stream.readline()
+    stream = io.BytesIO(content)
+    stream.seek(len("".join(lines[:skipped]).encode()))
     table = trimmed_table(
         header, (cells for _, cells in _parse(stream, separator, width, mark, skipped).items())
     )
@@ -59,14 +58,15 @@ def text_table(path: Path, options: DataOptions) -> Table:
     return table
 
 
-def _content(path: Path) -> bytes:
-    """Read in pieces, so that a small archive of a huge file is refused before it fills the memory."""
+def _content(path: Path, encoding: str | None) -> bytes:
+    """The text as UTF-8. Read in pieces, so that an archive of a huge file cannot fill the memory."""
     content = io.BytesIO()
     with _OPENERS.get(path.suffix.lower(), open)(path, "rb") as file:
         while piece := file.read(1 << 20):
             content.write(piece)
             limits.check_bytes(content.tell())
-    return content.getvalue()
+    text = content.getvalue().decode(encoding).encode() if encoding else content.getvalue()
+    return text.removeprefix(codecs.BOM_UTF8)
 
 
 def _separator(lines: list[str]) -> str:
@@ -123,7 +123,7 @@ def _start_with_row_names(rows: list[list[str]], names: list[str], separator: st
     return separator != "," and not time_kind(names[0]) and not rows[0][0].lstrip("-").isdigit()
 
 
-def _parse(stream: io.TextIOWrapper, separator: str, width: int, mark: str, skipped: int) -> pd.DataFrame:
+def _parse(stream: io.BytesIO, separator: str, width: int, mark: str, skipped: int) -> pd.DataFrame:
     try:
         with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
             return pd.read_csv(

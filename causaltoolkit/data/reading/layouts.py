@@ -34,7 +34,7 @@ def are_stamps(names: Sequence[str]) -> bool:
 def refuse_transposed(table: Table) -> None:
     names = _value_columns(table)
     if are_stamps(names):
-        reason = f"they are named {listed(names, 2)}"
+        reason = f"they are named {listed(names, 3)}"
     elif table.n_rows < _FEWEST_STEPS and len(names) >= 2 * _FEWEST_STEPS:
         reason = f"it has {counted(table.n_rows, 'row')} and {len(names):,} columns"
     else:

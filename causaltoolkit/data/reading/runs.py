@@ -38,7 +38,7 @@ def find_group(table: Table, stamps: pd.Index | None, used: list[str]) -> list[s
     names = [
         name for name in table.columns if name not in used and (name in table.index or is_run_name(name))
     ]
-    names = [name for name in names if _are_labels(table.columns[name])]
+    names = [name for name in names if _are_labels(_tidied(table.columns[name]))]
     choices = [[name] for name in names] + [names] * (len(names) > 1)
     if stamps is not None and stamps.has_duplicates:
         return next((keys for keys in choices if repeats(stamps, _codes(table, keys)).mean() < 0.01), [])

@@ -23,7 +23,7 @@ def trimmed_table(header: Header, cells: Iterable[pd.Series]) -> Table:
     check_shape(len(columns[0]), len(header.names))
     footer = _footer(columns[:COLUMNS_SEEN])
     if remarks := [remark[:40] for remark in footer if remark]:
-        table.notes.append(f"Skipped {counted(len(remarks), 'row')} below the data: {listed(remarks, 2)}.")
+        table.notes.append(f"Skipped {counted(len(remarks), 'row')} below the data: {listed(remarks, 3)}.")
     for place, column in enumerate(columns):
         column = column[: len(column) - len(footer)]
         name = header.names[place] if place < len(header.names) else None

@@ -65,7 +65,7 @@ def choose_variables(table: Table, wanted: list[str] | None, used: list[str]) ->
         for name in names:
             if isinstance(column := table.columns[name], pd.Index):
                 raise DataError(
-                    f"Column {name!r} holds text or dates ({listed(sample(column), 1)}), not numbers. "
+                    f"Column {name!r} holds text or dates ({listed(sample(column)[:1])}), not numbers. "
                     "Leave it out of columns=, or code it as numbers."
                 )
         return names, []

@@ -6,6 +6,8 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
+from causaltoolkit.report import text
+
 
 def option(name: str, value: str) -> str:
     """An option as it is typed in Python and on the command line."""
@@ -13,12 +15,11 @@ def option(name: str, value: str) -> str:
 
 
 def listed(names: Iterable[object], most: int = 6) -> str:
-    quoted = [repr(str(name)) for name in names]
-    return ", ".join(quoted[:most]) + (f" and {len(quoted) - most:,} more" if len(quoted) > most else "")
+    return text.listed([repr(str(name)) for name in names], most)
 
 
 def counted(count: int | np.integer, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+    return text.counted(int(count), noun)
 
 
 def moment(stamp: float | pd.Timestamp) -> str:
