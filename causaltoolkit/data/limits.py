@@ -1,4 +1,4 @@
-"""The largest input that is accepted. Anything larger is refused before it is parsed."""
+"""The largest input that is accepted. Anything larger is refused before the work starts."""
 
 from causaltoolkit.errors import DataError
 
