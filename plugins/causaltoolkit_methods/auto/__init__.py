@@ -1,1 +1,96 @@
-"""auto"""
+"""`auto`: weighs many kinds of evidence with a network trained on simulated systems.
+
+series -> `evidence` -> `network` -> a probability for each pair -> `threshold`; `character` describes the links.
+"""
+
+from collections.abc import Sequence
+from functools import cache
+from importlib.util import find_spec
+from itertools import combinations
+from pathlib import Path
+
+import numpy as np
+
+from causaltoolkit.data.series import TimeSeries
+from causaltoolkit.errors import ToolkitError
+from causaltoolkit.evidence import Evidence
+from causaltoolkit.hookspec import MethodInfo, hookimpl
+from causaltoolkit.learning.model_file import Model
+from causaltoolkit.options import Options
+from causaltoolkit.parallel import spread
+from causaltoolkit_methods.auto import network, threshold
+from causaltoolkit_methods.auto.character import characterize
+from causaltoolkit_methods.auto.evidence import features, survey
+from causaltoolkit_methods.auto.evidence.timeline import MAX_CELLS
+
+Findings = dict[str, np.ndarray]
+
+
+@cache
+def shipped_model() -> Model:
+    return Model.load(Path(__file__).with_name("model.npz"))
+
+
+@hookimpl
+def describe() -> MethodInfo:
+    return MethodInfo(
+        name="auto",
+        summary="The default: linear, nonlinear, variance and delayed links, weighed by a trained network.",
+        training_options={"systems": None, "steps": None},
+        min_rows=15,
+        max_variables=1200,
+    )
+
+
+def _weigh(series: TimeSeries, options: Options) -> Findings:
+    """``[cause, effect]`` matrices for one system."""
+    arrays = (options.model or shipped_model()).arrays
+    found = survey(series, options)
+    odds = network.log_odds(arrays, *features(found))
+    n_rows = len(found.timeline.rows)
+    return {
+        "scores": 1 / (1 + np.exp(-odds.clip(-36, 36))),
+        "p_values": threshold.tail_areas(arrays["threshold"], odds, n_rows, options.level),
+        "thinned": np.full(odds.shape, found.timeline.thinned),
+        **characterize(found),
+    }
+
+
+def _weigh_alone(shared: tuple[TimeSeries, Options], pair: tuple[int, int]) -> Findings:
+    return _weigh(shared[0].select(pair), shared[1])
+
+
+def _weigh_pair_by_pair(series: TimeSeries, options: Options, pairs: np.ndarray) -> Findings:
+    tasks = [(a, b) for a, b in combinations(range(len(pairs)), 2) if pairs[a, b] or pairs[b, a]]
+    findings: Findings = {}
+    for pair, alone in zip(
+        tasks, spread(_weigh_alone, (series, options), tasks, options, "auto"), strict=True
+    ):
+        for name, matrix in alone.items():
+            findings.setdefault(name, np.zeros(pairs.shape, matrix.dtype))[np.ix_(pair, pair)] = matrix
+    return findings
+
+
+@hookimpl
+def find_evidence(series: TimeSeries, options: Options, pairs: np.ndarray) -> Evidence:
+    findings = _weigh(series, options) if options.conditional else _weigh_pair_by_pair(series, options, pairs)
+    notes = []
+    if findings.pop("thinned").any():
+        notes.append(f"auto predicted an even sample of the rows, {MAX_CELLS:,} values in all.")
+    if (findings.pop("within_step") & pairs & (findings["p_values"] < 1)).any():
+        notes.append(
+            "Some likely links show only within one time step. They are given lag 1, and their direction is "
+            "less sure; more frequent sampling would settle it."
+        )
+    return Evidence(**findings, is_classifier=True, notes=notes)
+
+
+@hookimpl
+def train(examples: Sequence[tuple[TimeSeries, np.ndarray]] | None, options: Options) -> Model:
+    if find_spec("jax") is None:
+        raise ToolkitError('Training auto needs JAX. In the source folder, run: pip install ".[train]"')
+    from causaltoolkit_methods.auto import training
+
+    if examples is None:
+        return training.from_simulations(options)
+    return training.from_examples(shipped_model(), examples, options)

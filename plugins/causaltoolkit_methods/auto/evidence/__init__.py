@@ -10,7 +10,12 @@ from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.options import Options
 from causaltoolkit.parallel import spread
 from causaltoolkit_methods.auto.evidence import moments
-from causaltoolkit_methods.auto.evidence.dense import continuous_scores, ridge_var
+from causaltoolkit_methods.auto.evidence.dense import (
+    backward_scores,
+    coarse_scores,
+    continuous_scores,
+    ridge_var,
+)
 from causaltoolkit_methods.auto.evidence.flow import FlowModel
 from causaltoolkit_methods.auto.evidence.mean import MeanModel, peaks
 from causaltoolkit_methods.auto.evidence.pursuit import chunks
@@ -60,6 +65,7 @@ def features(found: Survey) -> tuple[np.ndarray, np.ndarray]:
     sizes = moments.lead_lag(timeline, np.sqrt(np.abs(mean["innovations"])), 2)
     loading, unshared = moments.common_factor(mean["innovations"])
     partial = moments.same_step(values)
+    coarse = np.dstack([coarse_scores(timeline, width) for width in (4, 16)])
 
     # Signed evidence counts relative to the pair's correlation, so that no variable's sign matters.
     signed = np.dstack([
@@ -70,6 +76,7 @@ def features(found: Survey) -> tuple[np.ndarray, np.ndarray]:
         continuous_scores(transition, first[..., 0]),
         ridge_var(timeline, timeline.ranks, 1)[0],
         untreated,
+        coarse,
         levels[..., 1:] - levels[..., 1:].swapaxes(0, 1),
         levels[..., :2],
         surprises,
@@ -88,6 +95,8 @@ def features(found: Survey) -> tuple[np.ndarray, np.ndarray]:
         mean["far_lag"] / 10,
         np.abs(np.dstack([first, untreated])),
         np.linalg.norm(third, axis=-1),
+        np.hypot(coarse[..., ::2], coarse[..., 1::2]),
+        backward_scores(timeline),
         np.abs(variance["single"][..., :-3]),
         variance["single"][..., -3:],
         variance["spans"],
@@ -97,8 +106,11 @@ def features(found: Survey) -> tuple[np.ndarray, np.ndarray]:
         *moments.asymmetries(mean["innovations"]),
     ]
     # Z-scores matter by their size when small and by their ratios when large.
-    pairs = np.concatenate([part.reshape(n, n, -1).swapaxes(0, 1) for part in pair], axis=-1, dtype=np.float32)
-    np.arcsinh(pairs / 3, out=pairs)
+    pairs = np.concatenate(
+        [part.reshape(n, n, -1).swapaxes(0, 1) for part in pair], axis=-1, dtype=np.float32
+    )
+    pairs /= 3
+    np.arcsinh(pairs, out=pairs)
     pairs[np.arange(n), np.arange(n)] = 0
 
     system = [

@@ -22,17 +22,42 @@ def partial_correlations(columns: np.ndarray) -> np.ndarray:
     return -precision / scale / scale[:, None]
 
 
-def ridge_var(timeline: Timeline, axis: np.ndarray, order: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """A ridge VAR's z-scores as (effects, causes, lags), its coefficients, and its residuals."""
-    n, n_rows, fitted_order = len(axis), len(timeline.rows), min(order, timeline.order, timeline.horizon)
-    past, present = unit(timeline.past(axis, fitted_order)).reshape(-1, n_rows), unit(timeline.back(axis, 0))
+def _regress(present: np.ndarray, lagged: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Z-scores as (effects, causes, lags), the coefficients, and the residuals."""
+    n, n_rows = present.shape
+    past, present = unit(np.stack(lagged, axis=1)).reshape(-1, n_rows), unit(present)
     inverse = ridge_inverse(past)
     coefficients = present @ past.T @ inverse
     residuals = present - coefficients @ past
     noise = (np.vecdot(residuals, residuals) + 1e-7) / max(n_rows - len(past), n_rows / 4)
-    scores = np.zeros((n, n, order))
-    scores[..., :fitted_order] = (coefficients / np.sqrt(noise[:, None] * inverse.diagonal())).reshape(n, n, -1)
+    scores = coefficients / np.sqrt(noise[:, None] * inverse.diagonal())
+    return scores.reshape(n, n, -1), coefficients, residuals
+
+
+def ridge_var(timeline: Timeline, axis: np.ndarray, order: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """A ridge VAR's z-scores, coefficients and residuals. Lags that the data cannot afford score 0."""
+    lags = range(1, 1 + min(order, timeline.order, timeline.horizon))
+    fitted, coefficients, residuals = _regress(timeline.back(axis, 0), [timeline.back(axis, k) for k in lags])
+    scores = np.zeros((len(axis), len(axis), order))
+    scores[..., : len(lags)] = fitted
     return scores, coefficients, residuals
+
+
+def backward_scores(timeline: Timeline) -> np.ndarray:
+    """A VAR's strength with time reversed. That turns a real link round, but not one made by noisy sensors."""
+    steps = [timeline.back(timeline.values, lag) for lag in range(min(2, timeline.order) + 1)]
+    return np.linalg.norm(_regress(steps[-1], steps[:-1])[0], axis=-1)
+
+
+def coarse_scores(timeline: Timeline, width: int) -> np.ndarray:
+    """Z-scores of a VAR(2) on sums of `width` steps, in which a slow link stands out from fast noise."""
+    n = len(timeline.values)
+    ends = timeline.rows[3 * width :: width]
+    if len(ends) < 12 or timeline.run_length < 4 * width or timeline.horizon < width:
+        return np.zeros((n, n, 2))
+    totals = np.cumsum(timeline.values, axis=1)
+    sums = [totals[:, ends - k * width] - totals[:, ends - (k + 1) * width] for k in range(3)]
+    return _regress(sums[0], sums[1:])[0]
 
 
 def continuous_scores(transition: np.ndarray, scores: np.ndarray) -> np.ndarray:

@@ -22,7 +22,9 @@ class FlowModel:
         curves = [back(timeline.waves[k], 0) + back(timeline.waves[k], 1) for k in (2, 1, 3)]
         scale = np.sqrt(len(timeline.rows))
         halfway = (scale * unit(now + before)).clip(-4, 4)
-        self.dictionary = Dictionary([now + before, now - before, timeline.cause(values, 2), *curves, halfway**2])
+        self.dictionary = Dictionary(
+            [now + before, now - before, timeline.cause(values, 2), *curves, halfway**2]
+        )
         self.factors = halfway[:, None]
         self.before = before.clip(-4, 4)
         self.response = unit(now)
@@ -38,7 +40,9 @@ class FlowModel:
         first_products = products.strongest()
         active = np.arange(len(targets))
         while len(active):
-            active = pursuit.accept_best(active, [pursuit.best_column(active, prices, 0), products.offer(active)])
+            active = pursuit.accept_best(
+                active, [pursuit.best_column(active, prices, 0), products.offer(active)]
+            )
         test = pursuit.test(pursuit.response[:, None])
         single, signs = test.single[..., 0, :], test.stepwise[..., 0, :]
         steps = spans(test, 0, SPANS)
@@ -50,4 +54,8 @@ class FlowModel:
             *first_products,
             *products.strongest(),
         ]
-        return {"pair": np.dstack(pair), "slope": single[..., 0], "noise": pursuit.noise * len(self.response[0])}
+        return {
+            "pair": np.dstack(pair),
+            "slope": single[..., 0],
+            "noise": pursuit.noise * len(self.response[0]),
+        }

@@ -41,10 +41,14 @@ class MeanModel:
         self.dictionary = Dictionary([*columns, np.abs(earlier)])
         self.factors = scale * unit(np.stack([cause(bounded, lag) for lag in (1, 2, 3)], axis=1))
         self.response = unit(timeline.back(values, 0))
-        self.own = unit(timeline.past(values, timeline.order if len(timeline.rows) > 150 else min(2, timeline.order)))
+        self.own = unit(
+            timeline.past(values, timeline.order if len(timeline.rows) > 150 else min(2, timeline.order))
+        )
         # A pre-whitened cause shows a long delay even where the effect's own past mimics the cause's level.
         surprise = self.response - np.vecdot(self.response, self.own[:, 0])[:, None] * self.own[:, 0]
-        self.far_sources = np.concatenate([values, timeline.spread(scale * unit(surprise)), np.sqrt(2) * waves[2]])
+        self.far_sources = np.concatenate(
+            [values, timeline.spread(scale * unit(surprise)), np.sqrt(2) * waves[2]]
+        )
 
     def scan(self, pursuit: Pursuit) -> tuple[np.ndarray, np.ndarray]:
         """The best z-score and its lag past the near ones, as (targets, 3 kinds of source, causes)."""
@@ -62,7 +66,9 @@ class MeanModel:
         cause = np.argsort(-np.abs(scores).max(axis=1), axis=1)[:, :3]
         kind = np.abs(scores).argmax(axis=1)[target, cause]
         source = np.where(kind == 2, 2 * n + cause, cause)
-        columns = self.far_sources[source[..., None], self.timeline.rows - lags[target, kind, cause][..., None]]
+        columns = self.far_sources[
+            source[..., None], self.timeline.rows - lags[target, kind, cause][..., None]
+        ]
         price = 2 * np.log(n * self.timeline.horizon) + 4
         return Offer(unit(columns), np.stack([cause, cause], axis=-1), FAR, price)
 
@@ -78,13 +84,18 @@ class MeanModel:
         active = np.arange(len(targets))
         only_own = np.where(is_own, own_prices, np.inf)
         for _ in range(room // 3 + 1):
-            if len(active := pursuit.accept_best(active, [pursuit.best_column(active, only_own, COLUMN)])) == 0:
+            if (
+                len(active := pursuit.accept_best(active, [pursuit.best_column(active, only_own, COLUMN)]))
+                == 0
+            ):
                 break
         innovations, own_noise, own_terms = pursuit.residual.copy(), pursuit.noise, pursuit.sizes.copy()
         pairwise = pursuit.test(pursuit.response[:, None])
         far_scores, far_lags = self.scan(pursuit)
 
-        prices = np.where(is_own, own_prices + 2, np.where(is_plain, 2 * np.log(3 * n) + 1, 2 * np.log(WIDTH * n) + 2))
+        prices = np.where(
+            is_own, own_prices + 2, np.where(is_plain, 2 * np.log(3 * n) + 1, 2 * np.log(WIDTH * n) + 2)
+        )
         products = ProductSearch(pursuit, self.factors, self.factors[targets, 0])
         has_far = far_scores.max() ** 2 > 10 or far_scores.min() ** 2 > 10
         far = self.far_offer(far_scores, far_lags) if has_far else None
@@ -99,7 +110,9 @@ class MeanModel:
         residual = pursuit.residual
         bound = 2 * np.abs(residual).mean(axis=1, keepdims=True)
         calmed = pursuit.response - residual + residual.clip(-bound, bound)
-        given = pursuit.test(np.stack([pursuit.response, calmed - calmed.mean(axis=1, keepdims=True)], axis=1))
+        given = pursuit.test(
+            np.stack([pursuit.response, calmed - calmed.mean(axis=1, keepdims=True)], axis=1)
+        )
         far_given = np.abs(self.scan(pursuit)[0])
         target, term = np.nonzero(pursuit.tags == FAR)
         far_chosen = np.zeros((len(targets), n))
@@ -113,8 +126,11 @@ class MeanModel:
             "turns": signs[..., 1:3] * signs[..., :2] * spans(given, 0, BRIEF[1:3]),
             "chosen": np.sqrt(given.chosen),
             "calmed": np.concatenate([spans(given, 1, BRIEF), peaks(given.single[..., 1, :])], axis=-1),
-            "pairwise": np.concatenate([spans(pairwise, 0, BRIEF), peaks(pairwise.single[..., 0, :])], axis=-1),
+            "pairwise": np.concatenate(
+                [spans(pairwise, 0, BRIEF), peaks(pairwise.single[..., 0, :])], axis=-1
+            ),
             "products": np.stack(products.strongest(), axis=-1),
+            "product_lag": 1 + products.first_kind.clip(0),
             "far": np.dstack([np.abs(far_scores).mT, far_given.mT, far_chosen]),
             "far_kind": far_kind[:, 0],
             "far_score": np.take_along_axis(far_scores, far_kind, axis=1)[:, 0],

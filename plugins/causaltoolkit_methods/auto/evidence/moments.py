@@ -42,7 +42,12 @@ def asymmetries(by_row: np.ndarray) -> list[np.ndarray]:
     excess = (lean - correlation * skew) / apart * orientation
     odd = values @ np.tanh(values).T / n_rows
     tails = (odd - correlation * odd.diagonal()) / apart * orientation
-    return [4 * excess * pooled, 4 * excess * np.tanh(2 * skew * np.sqrt(n_rows)), 4 * np.abs(excess), 4 * tails]
+    return [
+        4 * excess * pooled,
+        4 * excess * np.tanh(2 * skew * np.sqrt(n_rows)),
+        4 * np.abs(excess),
+        4 * tails,
+    ]
 
 
 def shape(by_row: np.ndarray) -> list[np.ndarray]:

@@ -32,6 +32,8 @@ class ProductSearch:
         allowed = (self.partner_variable[..., None] != self.variable) & ~is_own[:, None] & (spread > 1e-6)
         self.weights = allowed / np.sqrt(spread.clip(1e-6))
         self.price = 2 * np.log(self.weights[0].size) + 2
+        self._partner_kind = np.column_stack([0 * pursuit.targets, chosen % self.kinds])
+        self.first_kind = np.full((len(own), n), -1)  # of each variable's factor in the first product offered
 
     @staticmethod
     def _against(left: np.ndarray, right: np.ndarray) -> np.ndarray:
@@ -43,9 +45,14 @@ class ProductSearch:
         return np.abs(self._against(weighted, self.factors)) * self.weights[active]
 
     def offer(self, active: np.ndarray) -> Offer:
-        partner, factor = np.divmod(self._scores(active).reshape(len(active), -1).argmax(axis=1), len(self.factors))
+        partner, factor = np.divmod(
+            self._scores(active).reshape(len(active), -1).argmax(axis=1), len(self.factors)
+        )
         column = unit(self.partners[active, partner] * self.factors[factor])
         owners = np.column_stack([self.partner_variable[active, partner], self.variable[factor]])
+        kinds = np.column_stack([self._partner_kind[active, partner], factor % self.kinds])
+        known = self.first_kind[active[:, None], owners]
+        self.first_kind[active[:, None], owners] = np.where(known < 0, kinds, known)
         return Offer(column[:, None], owners[:, None], PRODUCT, self.price)
 
     def strongest(self) -> tuple[np.ndarray, np.ndarray]:
@@ -54,7 +61,9 @@ class ProductSearch:
         scores = self._scores(everyone)
         by_cause = scores.reshape(*scores.shape[:2], -1, self.kinds).max(axis=-1)
         with_target, with_other = by_cause[:, 0], by_cause[:, 1:].max(axis=1)
-        np.maximum.at(with_other, (everyone[:, None], self.partner_variable[:, 1:]), scores[:, 1:].max(axis=2))
+        np.maximum.at(
+            with_other, (everyone[:, None], self.partner_variable[:, 1:]), scores[:, 1:].max(axis=2)
+        )
         # A chosen product has left no trace in the residual.
         target, term = np.nonzero(pursuit.tags == PRODUCT)
         if len(target):

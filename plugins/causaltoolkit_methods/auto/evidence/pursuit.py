@@ -12,9 +12,9 @@ RIDGE = 1e-7
 
 def unit(columns: np.ndarray) -> np.ndarray:
     """Centre along the last axis and scale to length 1. A constant becomes 0."""
-    centred = columns - columns.mean(axis=-1, keepdims=True)
-    length = np.sqrt(np.vecdot(centred, centred))[..., None]
-    centred *= np.where(length > 1e-7, 1 / np.maximum(length, 1e-7), 0.0)
+    centred = columns - np.add.reduce(columns, axis=-1, keepdims=True) / columns.shape[-1]
+    squares = np.vecdot(centred, centred)[..., None]
+    centred *= (squares > 1e-14) / np.sqrt(squares + 1e-30)
     return centred
 
 
@@ -72,8 +72,8 @@ class Pursuit:
         self.tags = np.full((count, self.capacity), -1)
         self.sizes = np.full(count, n_forced)
 
-        root = np.linalg.cholesky(forced @ forced.mT + 1e-3 * RIDGE * np.eye(n_forced))
-        basis = np.linalg.inv(root) @ forced
+        variances, axes = np.linalg.eigh(forced @ forced.mT)
+        basis = (axes * ((variances > RIDGE) / np.sqrt(variances.clip(RIDGE)))[:, None]).mT @ forced
         self.basis[:, :n_forced] = basis
         loadings = (basis.reshape(-1, n_rows) @ dictionary.flat.T).reshape(count, n_forced, -1)
         self.loadings[:, :n_forced] = loadings
@@ -104,6 +104,7 @@ class Pursuit:
         shared = columns @ basis.mT
         novelty = (np.vecdot(columns, columns) - np.vecdot(shared, shared)).clip(0) + RIDGE
         gains = np.matvec(columns, self.residual[active]) ** 2 / novelty / self.noise[active, None]
+        gains[novelty < 2 * RIDGE] = 0
         gains -= np.hstack([np.broadcast_to(offer.price, offer.owners.shape[:2]) for offer in offers])
         takers = np.flatnonzero((gains.max(axis=1) > 0) & (self.sizes[active] < self.capacity))
         if len(takers) == 0:
@@ -111,7 +112,9 @@ class Pursuit:
         best, active = gains[takers].argmax(axis=1), active[takers]
         shared, place = shared[takers, best], self.sizes[active]
         fresh = columns[takers, best] - np.vecmat(shared, basis[takers])
-        length = np.sqrt(np.vecdot(fresh, fresh) + 1e-3 * RIDGE)
+        if novelty[takers, best].min() < 1e-3:  # cancellation has left it askew
+            fresh -= np.vecmat(np.matvec(basis[takers], fresh), basis[takers])
+        length = np.sqrt(np.vecdot(fresh, fresh))
         fresh /= length[:, None]
 
         self.basis[active, place] = fresh

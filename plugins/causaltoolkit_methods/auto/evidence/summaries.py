@@ -12,7 +12,9 @@ Measures = dict[str, np.ndarray]
 
 def spans(test: BlockTest, response: int, bounds: Sequence[tuple[int, int]]) -> np.ndarray:
     """The root of the statistic that each range of columns adds to the columns before it."""
-    cumulative = np.concatenate([np.zeros_like(test.cumulative[..., response, :1]), test.cumulative[..., response, :]], -1)
+    cumulative = np.concatenate(
+        [np.zeros_like(test.cumulative[..., response, :1]), test.cumulative[..., response, :]], -1
+    )
     starts, stops = np.array(bounds).T
     return np.sqrt((cumulative[..., stops] - cumulative[..., starts]).clip(0))
 

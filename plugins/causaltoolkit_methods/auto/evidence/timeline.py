@@ -34,7 +34,9 @@ class Timeline:
         depth = series.depth()
         usable = np.count_nonzero(depth >= 1)
         # A further lag is worth a tenth of the rows; the second, a fifth.
-        affordable = [k for k in range(2, NEAR + 1) if (depth >= k).sum() >= (0.8 if k == 2 else 0.9) * usable]
+        affordable = [
+            k for k in range(2, NEAR + 1) if (depth >= k).sum() >= (0.8 if k == 2 else 0.9) * usable
+        ]
         self.order = max(affordable, default=1)
         self.run_length = series.n_rows / series.n_runs
         natural = int(min(DEFAULT_HORIZON, usable / 6, self.run_length / 3))
@@ -92,5 +94,7 @@ class Timeline:
     def cross_products(self, causes: np.ndarray, effects: np.ndarray, first: int, last: int) -> np.ndarray:
         """Sums of ``effects`` (by row) times ``causes`` (on the axis), as (lags, effects, causes)."""
         length = causes.shape[1] - self._margin
-        shifts = sliding_window_view(causes, length, axis=1)[:, self._margin - last : self._margin - first + 1]
+        shifts = sliding_window_view(causes, length, axis=1)[
+            :, self._margin - last : self._margin - first + 1
+        ]
         return self.spread(effects)[:, self._margin :] @ shifts[:, ::-1].transpose(1, 2, 0)

@@ -19,7 +19,9 @@ class VarianceModel:
         sizes = np.abs(residuals)
         self.response = unit(np.minimum(sizes, 3.5 * sizes.mean(axis=1, keepdims=True)))
         sizes, waves, cause = timeline.spread(self.response), timeline.waves, timeline.cause
-        columns = [cause(waves[k], lag) for lag, count in ((1, 3), (2, 2), (3, 2)) for k in range(1, count + 1)]
+        columns = [
+            cause(waves[k], lag) for lag, count in ((1, 3), (2, 2), (3, 2)) for k in range(1, count + 1)
+        ]
         columns += [cause(waves[1], lag) for lag in (4, 5, 6)]
         slow = timeline.past(sizes, SLOW).sum(axis=1)
         self.dictionary = Dictionary([*columns, cause(sizes, 1), cause(sizes, 2), slow])

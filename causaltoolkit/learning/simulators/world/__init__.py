@@ -1,0 +1,73 @@
+"""A wide world of simulated systems with known links, to train on.
+
+A system is a random graph (`draws`), a family of dynamics on it (`terms`, `chaos`, `responses`), perhaps some
+variables that stay hidden, and an imperfect `recording` of the rest.
+"""
+
+import numpy as np
+from numpy.random import Generator
+
+from causaltoolkit.data.series import TimeSeries
+from causaltoolkit.learning.simulators import nuisance
+from causaltoolkit.learning.simulators.world import chaos, responses, terms
+from causaltoolkit.learning.simulators.world.draws import pick, random_graph
+from causaltoolkit.learning.simulators.world.recording import record
+
+SHARES = {
+    "stepwise": 50.0,
+    "continuous": 17.0,
+    "oscillators": 6.0,
+    "stirred": 5.0,
+    "maps": 4.0,
+    "sensed": 6.0,
+    "routed": 5.0,
+    "recovering": 7.0,
+}
+_ON_A_GRAPH = {
+    "stepwise": terms.stepwise,
+    "continuous": terms.continuous,
+    "oscillators": chaos.oscillators,
+    "maps": chaos.maps,
+    "sensed": responses.sensed,
+    "routed": responses.routed,
+    "recovering": responses.recovering,
+}
+_USUAL_GRAPH = {"sensed": "acyclic", "routed": "tree", "recovering": "hubs"}
+
+
+def linked_system(rng: Generator, family: str, n: int, length: int) -> tuple[TimeSeries, np.ndarray]:
+    """A recording of `n` variables from one of `SHARES`, and its ``[cause, effect]`` links.
+
+    A path through hidden variables alone counts as a link; a hidden common cause does not.
+    """
+    hidden = rng.integers(1, 2 + n // 3) if rng.random() < 0.12 else 0
+    if family == "stirred":
+        values, links = chaos.stirred(rng, max(n + hidden, 3), length)
+    else:
+        links = random_graph(rng, n + hidden, _USUAL_GRAPH.get(family) if rng.random() < 0.5 else None)
+        values = _ON_A_GRAPH[family](rng, links, length)
+    if not _is_sound(values):
+        return linked_system(rng, family, n, length)
+    order = rng.permutation(len(links))
+    for unseen in order[n:]:
+        links = links | np.outer(links[:, unseen], links[unseen])
+    return record(rng, values[..., order[:n]]), links[np.ix_(order[:n], order[:n])] & ~np.eye(n, dtype=bool)
+
+
+def unlinked_system(rng: Generator, family: str, n: int, length: int) -> TimeSeries:
+    """A recording of `n` variables with no link: from a family, or of a kind that fools textbook tests."""
+    if family == "stirred" or rng.random() < 0.3:
+        kind = list(nuisance.KINDS)[rng.integers(len(nuisance.KINDS))]
+        return TimeSeries.from_array(nuisance.unlinked(kind, length, rng, n))
+    values = _ON_A_GRAPH[family](rng, np.zeros((n, n), dtype=bool), length)
+    return record(rng, values) if _is_sound(values) else unlinked_system(rng, family, n, length)
+
+
+def any_family(rng: Generator) -> str:
+    return pick(rng, SHARES)
+
+
+def _is_sound(values: np.ndarray) -> bool:
+    """Neither blown up nor at a standstill."""
+    table = values.reshape(-1, values.shape[-1])
+    return bool(np.abs(table).max() < 1e9 and table.std(axis=0).min() > 1e-6)

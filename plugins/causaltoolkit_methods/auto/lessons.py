@@ -1,0 +1,72 @@
+"""What `auto` learns from: the evidence in many systems, each with its true links."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from causaltoolkit.data.prepare import prepare
+from causaltoolkit.data.series import TimeSeries
+from causaltoolkit.errors import DataError
+from causaltoolkit.learning.simulators import world
+from causaltoolkit.learning.simulators.world.draws import between, pick
+from causaltoolkit.options import Options
+from causaltoolkit.parallel import spread
+from causaltoolkit_methods.auto.evidence import features, survey
+
+# Systems of each number of variables in a thousand. A large one costs more, and teaches more pairs.
+SIZES = {2: 330, 3: 140, 4: 100, 5: 130, 6: 70, 8: 70, 10: 85, 14: 40, 20: 22, 30: 8, 50: 4, 100: 1.5}
+SYSTEMS_IN_TASK = 50
+
+
+@dataclass(frozen=True)
+class Lesson:
+    pairs: np.ndarray
+    variables: np.ndarray
+    links: np.ndarray
+    n_rows: int
+
+
+def lesson(series: TimeSeries, links: np.ndarray, max_lag: int | None = None) -> Lesson:
+    found = survey(series, Options(max_lag=max_lag, progress=False))
+    pairs, variables = features(found)
+    return Lesson(pairs.astype(np.float16), variables, links, len(found.timeline.rows))
+
+
+def _length(rng: np.random.Generator, n: int) -> int:
+    if n < 20 and rng.random() < 0.025:
+        return int(between(rng, 2500, 20_000))
+    typical = 200 if n == 2 else 300 if n < 20 else 400
+    return int(np.clip(rng.lognormal(np.log(typical), 1.05), 20, 4000))
+
+
+def simulated_lesson(rng: np.random.Generator, unlinked: bool, family: str | None = None) -> Lesson:
+    """One random system, put through the same preparation as a user's data."""
+    n, family = pick(rng, SIZES), family or world.any_family(rng)
+    is_empty = unlinked or rng.random() < 0.06 + 0.5 / n
+    while True:
+        length = _length(rng, n)
+        if is_empty:
+            series, links = world.unlinked_system(rng, family, n, length), np.zeros((n, n), dtype=bool)
+        else:
+            series, links = world.linked_system(rng, family, n, length)
+        try:
+            series = prepare(series, make_stationary=rng.random() > 0.03)
+            max_lag = int(between(rng, 1, 30)) if rng.random() < 0.06 else None
+            if series.n_variables == n and np.count_nonzero(series.depth() >= 1) >= 12:
+                return lesson(series, links, max_lag)
+        except DataError:
+            continue  # the toolkit would refuse these data, so `auto` will never meet their like
+
+
+def _simulate(recipe: tuple[int, bool], numbers: Iterable[int]) -> list[Lesson]:
+    seed, unlinked = recipe
+    return [simulated_lesson(np.random.default_rng([seed, unlinked, k]), unlinked) for k in numbers]
+
+
+def simulate(count: int, options: Options, *, unlinked: bool = False) -> Sequence[Lesson]:
+    tasks = [range(k, min(k + SYSTEMS_IN_TASK, count)) for k in range(0, count, SYSTEMS_IN_TASK)]
+    label = "auto: unlinked systems" if unlinked else "auto: simulations"
+    return [
+        one for batch in spread(_simulate, (options.seed, unlinked), tasks, options, label) for one in batch
+    ]

@@ -1,0 +1,105 @@
+"""The network that turns the evidence on all pairs into each link's log-odds.
+
+Every pair holds a vector. In each round it hears from its reverse, from the pairs that share its cause or its
+effect, from the triangles it closes, and from the whole system. So no variable's position matters.
+"""
+
+from collections.abc import Mapping
+from itertools import combinations
+from types import ModuleType
+
+import numpy as np
+
+Weights = Mapping[str, np.ndarray]
+WIDTH, POOLED, TRIANGLES, ROUNDS = 96, 24, 12, 4
+BLOCK = 50  # larger systems than any in training are weighed two blocks of variables at a time
+
+
+def shapes(n_pair_features: int, n_variable_features: int) -> dict[str, tuple[int, ...]]:
+    """The shape of each learned array."""
+    square = (WIDTH, WIDTH)
+    each_round = {
+        "pool": (WIDTH, POOLED),
+        "first_side": (WIDTH, TRIANGLES),
+        "second_side": (WIDTH, TRIANGLES),
+        "own": square,
+        "reverse": square,
+        "cause": (4 * POOLED, WIDTH),
+        "effect": (4 * POOLED, WIDTH),
+        "system": (4 * POOLED, WIDTH),
+        "triangle": (TRIANGLES, WIDTH),
+        "bias": (WIDTH,),
+        "update": square,
+    }
+    return {
+        "variable": (n_variable_features, WIDTH),
+        "variable_bias": (WIDTH,),
+        "cause": square,
+        "effect": square,
+        "pair": (n_pair_features, WIDTH),
+        **{f"{name}_{k}": shape for k in range(ROUNDS) for name, shape in each_round.items()},
+        "verdict": (WIDTH, 1),
+        "verdict_bias": (1,),
+    }
+
+
+def forward(weights: Weights, pairs: np.ndarray, variables: np.ndarray, xp: ModuleType = np) -> np.ndarray:
+    """Log-odds as (systems, causes, effects), from standardized features with a leading axis of systems.
+
+    Training passes a differentiable NumPy as `xp`.
+    """
+    n = pairs.shape[1]
+    off_diagonal = 1 - np.eye(n, dtype=np.float32)[..., None]
+
+    def dense(x: np.ndarray, name: str) -> np.ndarray:
+        return xp.reshape(xp.dot(xp.reshape(x, (-1, x.shape[-1])), weights[name]), (*x.shape[:-1], -1))
+
+    def relu(x: np.ndarray) -> np.ndarray:
+        return x * (x > 0)
+
+    def by_channel(x: np.ndarray) -> np.ndarray:
+        return xp.transpose(relu(x) * off_diagonal, (0, 3, 1, 2))
+
+    def on_pairs(as_cause: np.ndarray, as_effect: np.ndarray) -> np.ndarray:
+        return xp.expand_dims(as_cause, 2) + xp.expand_dims(as_effect, 1)
+
+    character = relu(dense(variables, "variable") + weights["variable_bias"])
+    state = dense(pairs, "pair") + on_pairs(dense(character, "cause"), dense(character, "effect"))
+    for k in range(ROUNDS):
+        votes = relu(dense(state, f"pool_{k}")) * off_diagonal
+        sums = xp.concatenate([xp.sum(votes, axis=1), xp.sum(votes, axis=2)], axis=-1)
+        summary = xp.concatenate([sums / (n - 1), 0.5 * xp.log1p(sums)], axis=-1)  # shares, and counts
+        system = dense(xp.sum(summary, axis=1, keepdims=True) / n, f"system_{k}") + weights[f"bias_{k}"]
+        paths = by_channel(dense(state, f"first_side_{k}")) @ by_channel(dense(state, f"second_side_{k}"))
+        heard = (
+            dense(state, f"own_{k}")
+            + xp.swapaxes(dense(state, f"reverse_{k}"), 1, 2)
+            + on_pairs(dense(summary, f"cause_{k}") + system, dense(summary, f"effect_{k}"))
+            + dense(0.5 * xp.log1p(xp.transpose(paths, (0, 2, 3, 1))), f"triangle_{k}")
+        )
+        state = state + dense(relu(heard), f"update_{k}")
+    return xp.reshape(dense(state, "verdict") + weights["verdict_bias"], pairs.shape[:3])
+
+
+def scaled(weights: Weights, pairs: np.ndarray, variables: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The features on the scale that they had in training."""
+    return (
+        (pairs - weights["pair_mean"]) / weights["pair_spread"],
+        (variables - weights["variable_mean"]) / weights["variable_spread"],
+    )
+
+
+def log_odds(weights: Weights, pairs: np.ndarray, variables: np.ndarray) -> np.ndarray:
+    """The ``[cause, effect]`` log-odds of one system of any size."""
+    n = len(variables)
+    if n <= 2 * BLOCK:
+        return forward(weights, *scaled(weights, pairs[None], variables[None]))[0].astype(float)
+    # Blocks are dealt by the variables' own features, so that the order of the columns plays no part.
+    order, n_blocks = np.argsort(variables.sum(axis=1, dtype=float)), -(-n // BLOCK)
+    total, visits = np.zeros((n, n)), np.zeros((n, n))
+    for first, second in combinations(range(n_blocks), 2):
+        members = np.r_[order[first::n_blocks], order[second::n_blocks]]
+        cells = np.ix_(members, members)
+        total[cells] += log_odds(weights, pairs[cells], variables[members])
+        visits[cells] += 1
+    return total / visits
