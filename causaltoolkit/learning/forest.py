@@ -34,7 +34,17 @@ class Forest:
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> Forest:
-        return cls(**{field.name: arrays[field.name] for field in fields(cls)})
+        """Raises KeyError or ValueError if they are not a forest's."""
+        forest = cls(**{field.name: arrays[field.name] for field in fields(cls)})
+        shapes = {
+            forest.feature.shape,
+            forest.threshold.shape,
+            forest.children.shape[:-1],
+            forest.shares.shape[:-1],
+        }
+        if len(shapes) > 1 or forest.feature.ndim != 2 or forest.children.shape[-1] != 2:
+            raise ValueError("its trees do not fit together")
+        return forest
 
     def probabilities(self, rows: np.ndarray) -> np.ndarray:
         """The classes' probabilities for each row of features."""

@@ -1,7 +1,7 @@
 """Reads the user's labelled series for training."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 from pathlib import Path
 from typing import Any
 
@@ -84,9 +84,12 @@ def truth_matrix(truth: Any, names: Sequence[str]) -> np.ndarray:
         forward, backward = ARROWS[arrow]
         return np.array([[False, forward], [backward, False]])
 
-    cells = np.asarray(truth, dtype=object)
-    if isinstance(truth, pd.DataFrame) and set(truth.index) == set(truth.columns) >= set(names):
-        cells = truth.loc[list(names), list(names)].to_numpy(dtype=object)
+    if isinstance(truth, pd.DataFrame):
+        if {"cause", "effect"} <= set(truth.columns):
+            truth = truth[["cause", "effect"]]
+        elif set(truth.index) == set(truth.columns) >= set(names):
+            truth = truth.loc[list(names), list(names)]
+    cells = np.asarray(list(truth) if isinstance(truth, Set) else truth, dtype=object)
     if all(isinstance(cell, str) for cell in cells.flat) and (cells.size == 0 or cells.shape[-1] == 2):
         links = np.zeros((len(names), len(names)), dtype=bool)
         for cause, effect in cells.reshape(-1, 2):

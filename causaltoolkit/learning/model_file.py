@@ -17,6 +17,7 @@ from causaltoolkit.errors import DataError
 from causaltoolkit.output import whole_file
 
 FORMAT_VERSION = 1
+MAX_BYTES = 2**30  # unpacked; a hundred times the largest model that ships
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,15 +37,20 @@ class Model:
     def load(cls, path: str | os.PathLike[str]) -> Model:
         try:
             with np.load(Path(path).expanduser(), allow_pickle=False) as file:
+                if sum(member.file_size for member in file.zip.infolist()) > MAX_BYTES:
+                    raise ValueError("too large")
                 arrays = dict(file)
             header = json.loads(str(arrays.pop("header")))
-            version, model = int(header["format_version"]), cls(header["method"], arrays, header["recipe"])
+            version = int(header["format_version"])
+            model = (
+                None if version > FORMAT_VERSION else cls(header["method"], arrays, dict(header["recipe"]))
+            )
         except OSError as error:
             raise DataError(f"Cannot open the model {path}: {error.strerror or error}.") from error
-        except (ValueError, KeyError, TypeError, EOFError, BadZipFile, zlib.error) as error:
+        except (ValueError, KeyError, TypeError, EOFError, MemoryError, BadZipFile, zlib.error) as error:
             raise DataError(
                 f"{path} is not a causaltoolkit model. `causaltoolkit train` makes one."
             ) from error
-        if version > FORMAT_VERSION:
+        if model is None:
             raise DataError(f"{path} has model format {version}. Upgrade causaltoolkit to open it.")
         return model

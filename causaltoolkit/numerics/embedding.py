@@ -26,6 +26,7 @@ LONGEST_FLEXIBLE_ORDER = 3
 RIDGES = np.array([0.01, 0.04, 0.15, 0.5, 1.5, 4.0, 12.0, 40.0, 120.0])
 # Fits with more degrees of freedom than this share of the rows win by luck too often.
 MOST_FREEDOM = 0.4
+ORDER_ROWS = 10_000  # enough to choose the order on; the rest is always tuned on all rows
 NOISE_RATIOS = (0.3, 1.0, 3.0)
 # The share of the target that the past must explain before it is worth filtering.
 WORTH_FILTERING = 0.1
@@ -91,13 +92,17 @@ def spaces(past: np.ndarray, orders: Sequence[int]) -> Iterator[Space]:
             yield Space(order, bandwidth, kernel, *principal_axes(centre(kernel), gram))
 
 
-def tune(candidates: Iterator[Space], targets: np.ndarray) -> list[tuple[Space, float]]:
-    """For each of the (targets, features, rows), the space and the ridge that predict it best."""
+def tune(past: np.ndarray, orders: Sequence[int], targets: np.ndarray) -> list[tuple[Space, float]]:
+    """For each of the (targets, features, rows), the space of the past and the ridge that predict it best."""
     n_targets, n_features, n_rows = targets.shape
+    if n_rows > 2 * ORDER_ROWS:
+        # Steps of the golden ratio cover the rows evenly, and fall in with no season.
+        sample = np.sort((np.arange(ORDER_ROWS) * (np.sqrt(5) - 1) / 2 % 1 * n_rows).astype(int))
+        orders = sorted({space.order for space, _ in tune(past[sample], orders, targets[..., sample])})
     stacked, totals = targets.reshape(-1, n_rows), (targets * targets).sum(axis=(1, 2))[:, None]
     lowest = [np.inf] * n_targets
     best: dict[int, tuple[Space, float]] = {}
-    for space in candidates:
+    for space in spaces(past, orders):
         ridges = space.bandwidth * RIDGES
         shrinkage = 1 / (space.spectrum[:, None] + ridges)
         energy = ((stacked @ space.kernel @ space.axes) ** 2).reshape(n_targets, n_features, -1).sum(axis=1)

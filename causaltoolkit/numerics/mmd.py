@@ -9,7 +9,7 @@ import numpy as np
 
 from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.errors import DataError
-from causaltoolkit.numerics.embedding import Embedding, embed, spaces, target_features, tune
+from causaltoolkit.numerics.embedding import Embedding, embed, target_features, tune
 from causaltoolkit.options import Options
 
 WINDOW = 12  # the paper's W: the filter reads this many observations
@@ -160,7 +160,7 @@ class Conditionals:
 
         def build() -> dict[int, Embedding]:
             targets = np.stack([self.variable(column, frame)[1] for column in columns])
-            settings = tune(spaces(self.past(columns, frame), frame.orders), targets)
+            settings = tune(self.past(columns, frame), frame.orders, targets)
             return {
                 column: embed(space, ridge, target, frame.history)
                 for column, (space, ridge), target in zip(columns, settings, targets, strict=True)

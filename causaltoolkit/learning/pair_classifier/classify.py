@@ -58,12 +58,10 @@ def classify(
     With `most_probable`, two variables and no ``alpha``, the paper's rule decides instead.
     """
     try:
-        forest = Forest.from_arrays(model.arrays)
-        features = kind(series, options, model.arrays["waves"])
-    except KeyError as error:
-        raise DataError(
-            f"The model for {model.method} is damaged: it lacks {error}. Train it again."
-        ) from None
+        forest, waves = Forest.from_arrays(model.arrays), model.arrays["waves"]
+    except (KeyError, ValueError) as error:
+        raise DataError(f"The model for {model.method} is damaged ({error}). Train it again.") from None
+    features = kind(series, options, waves)
     # Sums for each [cause, effect]: the groups that answered, their probabilities and their rows.
     counts, scores, lengths = np.zeros((3, *pairs.shape))
     groups, refusals = features.groups(pairs), []

@@ -64,12 +64,13 @@ class Tester:
         ]
         _, size, order = min(candidates)
         lags = self.conditionals.series.values[frame.rows[:, None] - np.arange(1, order + 1), cause]
-        return Finding(combine(np.array(candidates)[:, 0]), _likeliest_lag(lags, restricted), size)
+        lag = _likeliest_lag(lags, restricted) if order else 0
+        return Finding(combine(np.array(candidates)[:, 0]), lag, size)
 
     def _restrict(self, columns: list[int], frame: Frame) -> Restricted:
         past, n_rows = self.conditionals.past(columns, frame), len(frame.rows)
         own_lags, target = self.conditionals.variable(self.effect, frame)
-        [(space, ridge)] = tune(spaces(past, frame.orders), target[None])
+        [(space, ridge)] = tune(past, frame.orders, target[None])
         # A projection in place of the ridge: shrinkage would leave a part that the cause could pick up.
         linear_order = max(space.order, n_rows // (6 * len(columns)))
         design = [
@@ -98,7 +99,7 @@ def _orthonormal(design: np.ndarray) -> np.ndarray:
 def _cause_features(
     past: np.ndarray, others: np.ndarray, orders: list[int]
 ) -> Iterator[tuple[int, np.ndarray]]:
-    """Each candidate's order, and features F whose smoother is ``F @ F.T``."""
+    """Each candidate's order (0 if no single lag will show), and features F whose smoother is ``F @ F.T``."""
     for space in spaces(past, orders):
         ridged = space.spectrum + SMOOTHING * space.spectrum[-1] + 1e-12
         kept = space.spectrum > FAINTEST * ridged
@@ -106,7 +107,7 @@ def _cause_features(
     # The leading terms that a product kernel adds: a cause may act only together with another variable.
     recent, beside = (np.tanh(lags[:, :2].reshape(len(past), -1)) for lags in (past, others))
     products = (recent[:, :, None] * beside[:, None, :]).reshape(len(past), -1)
-    yield recent.shape[1], products / np.sqrt((products * products).sum(axis=0) + 1e-9)
+    yield 0, products / np.sqrt((products * products).sum(axis=0) + 1e-9)
 
 
 def held_out_test(features: np.ndarray, restricted: Restricted) -> tuple[float, float]:
