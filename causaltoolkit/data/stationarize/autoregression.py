@@ -14,8 +14,14 @@ from causaltoolkit.numerics.least_squares import cholesky
 FEWEST_WINDOWS = 12
 
 
-def order_for(length: int) -> int:
-    return 2 if length < 80 else 3 if length < 300 else 4
+def order_for(tracks: np.ndarray, run_length: int) -> int:
+    """More lags for longer runs, but few enough that gaps leave half of the windows complete."""
+    order = 1 + sum(run_length >= least for least in (8, 80, 300))
+    observed = ~np.isnan(tracks)
+    continuity = np.count_nonzero(observed[:, 1:] & observed[:, :-1]) / max(np.count_nonzero(observed), 1)
+    while order > 1 and continuity**order < 0.5:
+        order -= 1
+    return order
 
 
 class Autoregression:
@@ -56,11 +62,6 @@ class Autoregression:
     def is_noisy(self) -> np.ndarray:
         """False for a track that is too short to judge, or that its own past predicts exactly."""
         return (self.count >= FEWEST_WINDOWS) & (self.misfit > 1e-8 * self.gram[:, -1, -1] + 1e-24)
-
-    @property
-    def drift(self) -> np.ndarray:
-        """The t statistic of the mean change."""
-        return self.factor[:, -1, 0] * np.sqrt(self.freedom / self.gram[:, -1, -1].clip(1e-100))
 
     @property
     def walk_misfit(self) -> np.ndarray:
@@ -149,6 +150,11 @@ def moving_sum(tracks: np.ndarray, reach: int) -> np.ndarray:
     totals[..., reach + 1 : reach + 1 + length] = tracks
     np.cumsum(totals, axis=-1, out=totals)
     return totals[..., 2 * reach + 1 :] - totals[..., :length]
+
+
+def z_score(ratio: np.ndarray, freedom: np.ndarray | int) -> np.ndarray:
+    """Of a χ² divided by its degrees of freedom, by Wilson and Hilferty's approximation."""
+    return (np.cbrt(ratio) - 1 + 2 / (9 * freedom)) * np.sqrt(4.5 * freedom)
 
 
 def _gram(basis: np.ndarray, observed: np.ndarray | None) -> np.ndarray:

@@ -4,13 +4,7 @@ import numpy as np
 
 from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.data.stationarize import runs
-from causaltoolkit.data.stationarize.autoregression import (
-    Autoregression,
-    centred,
-    coefficients,
-    order_for,
-    polynomials,
-)
+from causaltoolkit.data.stationarize.autoregression import Autoregression, centred, coefficients, order_for
 from causaltoolkit.data.stationarize.cointegration import tied_by_level
 from causaltoolkit.data.stationarize.drift import Drift, explain_drift
 from causaltoolkit.data.stationarize.grid import Grid
@@ -19,7 +13,6 @@ from causaltoolkit.data.stationarize.seasons import known_season, remove_seasons
 from causaltoolkit.data.stationarize.shocks import shared_shocks, surprise_sizes, wild_values
 from causaltoolkit.data.stationarize.volatility import even_out
 
-SHORTEST_OWN_RUN = 30  # shorter runs are judged together, not one by one
 MOST_MASKED_SHOCKS = 0.025  # of the rows; more would be the ordinary run of the data
 MOST_MASKED_OUTLIERS = 0.01  # of the rows; beyond it they are replaced, since each mask costs several windows
 
@@ -35,20 +28,19 @@ class Cleaner:
             slice(*ends) for ends in zip(self.grid.starts.tolist(), self.grid.stops.tolist(), strict=True)
         ]
         self._has_runs = len(spans) > 1
-        self._order = order_for(series.n_rows // len(spans))
-        if self._has_runs and series.n_rows < 8 * len(spans):
-            self._order = 1
+        self._order = order_for(self.tracks, series.n_rows // len(spans))
         self._is_open = ~runs.settles(self.tracks, self.grid)
         self._spans = [
             span
             for span in spans
-            if not self._has_runs or (span.stop - span.start >= SHORTEST_OWN_RUN and self._is_open.any())
+            if not self._has_runs or (span.stop - span.start >= runs.SHORTEST_OWN_RUN and self._is_open.any())
         ]
         self._n_tests = series.n_variables * max(len(self._spans), 1)
         self._waves: np.ndarray | None = None
         self._is_tied = np.zeros(series.n_variables, dtype=bool)
         self._is_differenced = np.zeros(series.n_variables, dtype=bool)
         self._maskable = max(12, int(MOST_MASKED_SHOCKS * series.n_rows))
+        self._shocks: list[int] = []
         self._fit: Autoregression | None = None
         self._sizes: np.ndarray | None = None
 
@@ -63,7 +55,9 @@ class Cleaner:
             self._remove_seasons()
             self._mask_shocks()
             self._remove_drift()
-        self._did("volatility", even_out(self.fit, self.sizes))
+        # A season that grows with the level may show only now.
+        if self._did("volatility", even_out(self.fit, self.sizes)) and self._waves is None:
+            self._remove_seasons()
         if self.record:
             self._restore_emptied()
 
@@ -77,6 +71,10 @@ class Cleaner:
     def sizes(self) -> np.ndarray:
         if self._sizes is None:
             self._sizes = surprise_sizes(self.fit)
+            if self._has_runs:  # a run may start anywhere
+                self._sizes[
+                    :, np.arange(self.grid.length) - self.grid.starts[self.grid.run_of_step] < self._order
+                ] = 0
         return self._sizes
 
     def _fit_of(self, span: slice) -> Autoregression:
@@ -89,9 +87,10 @@ class Cleaner:
 
     def _align_runs(self) -> None:
         if self._has_runs:
-            self._did("levels", runs.remove_run_paths(self.fit, self.grid, self._is_open, with_slopes=False))
             self._did("course", runs.remove_common_course(self.fit, self.grid, self._is_open))
-            self._did("slopes", runs.remove_run_paths(self.fit, self.grid, self._is_open, with_slopes=True))
+            self._did("slopes", runs.remove_slopes(self.fit, self.grid, self._is_open))
+            kind = "levels so far" if runs.has_short_runs(self.grid) else "levels"
+            self._did(kind, runs.remove_levels(self.fit, self.grid, self._is_open))
 
     def _remove_seasons(self) -> None:
         """Search afresh each time: a shock or a drift can hide a season, bias it, or pass for one."""
@@ -119,6 +118,7 @@ class Cleaner:
         steps = shared_shocks(self.fit, self.sizes, self._maskable)
         if len(steps):
             self._maskable -= len(steps)
+            self._shocks += steps[np.diff(steps, prepend=-2) > 1].tolist()
             self.tracks[:, steps] = np.nan
             self._did("shock", np.arange(len(self.tracks)), steps)
         columns, wild = wild_values(self.fit, self.sizes)
@@ -141,7 +141,7 @@ class Cleaner:
             is_open &= ~self._is_tied
         changed = False
         for span, drift in drifts:
-            steady = np.flatnonzero(is_open & ~wanders & (drift.score > 0))
+            steady = np.flatnonzero(is_open & ~wanders & drift.follows_path)
             self.tracks[steady, span] -= centred(drift.path[steady] + self.tracks[steady, span] * 0)
             shifts, degree = drift.shifts[steady], drift.degree[steady]
             changed |= self._did("line", steady[degree == 1])
@@ -172,18 +172,24 @@ class Cleaner:
 
     def _keep_tied_levels(self, wanders: np.ndarray, drifts: list[tuple[slice, Drift]]) -> None:
         rival_scores = sum((drift.score for _, drift in drifts), np.zeros(len(self.tracks)))
-        # All lose their line or none does, so that their relation stays as it is.
-        fit = self.fit
-        if is_trending := bool((rival_scores[~wanders] > 0).any() or (abs(fit.drift[wanders]) > 2.5).any()):
-            line = polynomials(self.grid.length, 1)
-            fit = Autoregression(self.tracks - coefficients(self.tracks, line) @ line, self._order)
-        tied = np.flatnonzero(
-            tied_by_level(fit, np.flatnonzero(wanders), rival_scores - self.fit.gain(fit.misfit))
-        )
+        changes = np.diff(self.tracks[wanders], prepend=np.nan)
+        mean_changes = runs.run_paths(changes, self.grid, with_slopes=False)
+        drift_a_run = np.nansum(changes * mean_changes, axis=1) / len(self.grid.starts)
+        by_chance = (1 + 5 / np.sqrt(len(self.grid.starts))) * _energy(changes) / self.fit.count[wanders]
+        is_trending = (drift_a_run > by_chance).any() or (rival_scores > 6).any()
+        # Lines, levels of runs and a jump at a shared shock would each pass for a common wandering level.
+        unlined = self.tracks - runs.run_paths(self.tracks, self.grid, with_slopes=True)
+        levels = unlined if is_trending or self._has_runs else self.tracks
+        if self._shocks:
+            jumps = np.arange(self.grid.length) >= np.array([0, *self._shocks[:8]])[:, None]
+            levels = levels - coefficients(levels, 1.0 * jumps) @ jumps
+        fit = Autoregression(levels, self._order)
+        needed = rival_scores - self.fit.gain(fit.misfit)
+        tied = np.flatnonzero(tied_by_level(fit, np.flatnonzero(wanders), needed))
         self._is_tied[tied] = True
-        self.record.add("tied", tied[wanders[tied]])
-        if is_trending:
-            self.tracks[tied] = fit.tracks[tied]
+        self.record.add("tied", tied)
+        if is_trending:  # all lose their line or none does, so that their relation stays as it is
+            self.tracks[tied] = unlined[tied]
             self._did("line", tied)
 
     def _restore_emptied(self) -> None:

@@ -15,7 +15,7 @@ def tied_by_level(fit: Autoregression, walks: np.ndarray, rival_scores: np.ndarr
     """Which tracks must keep their level: the `walks` whose level predicts another track, and those tracks.
 
     This is the error-correction test (Banerjee, Dolado & Mestre 1998). A level must also
-    explain more than the track's own trend or shifts do, whose scores are `rival_scores`.
+    explain more than either track's own trend or shifts do, whose scores are `rival_scores`.
     """
     n_tracks = len(fit.tracks)
     causes = centred(fit.tracks[walks])[:, fit.order - 1 : -1]
@@ -24,7 +24,7 @@ def tied_by_level(fit: Autoregression, walks: np.ndarray, rival_scores: np.ndarr
     needed = np.maximum(threshold, rival_scores + 6)
 
     gains = _gains(fit, causes)
-    ties = is_other & (gains > needed[:, None])
+    ties = is_other & (gains > np.maximum(needed[:, None], needed[walks]))
     if 2 <= len(walks) <= MOST_JOINT and n_tracks > 2:
         ties |= is_other & _jointly_tied(fit, causes, is_other, needed) & ~ties.any(axis=1, keepdims=True)
     keeps_level = ties.any(axis=1)

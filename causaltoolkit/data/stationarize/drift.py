@@ -29,28 +29,28 @@ class Drift:
     ----------
     degree, shifts
         The path's polynomial degree, and the steps at which it jumps (padded with 0).
-    score, walk_score
-        The scores of the path (0 for none) and of the random walk.
+    score
+        The path's score; 0 for no path.
+    follows_path, wanders
+        Whether the path is to be believed, and whether a random walk explains the track better.
     """
 
     path: np.ndarray
     degree: np.ndarray
     shifts: np.ndarray
     score: np.ndarray
-    walk_score: np.ndarray
-
-    @property
-    def wanders(self) -> np.ndarray:
-        """A walk can be mistaken for any curve, so the more a path bends, the more it must win by."""
-        return self.walk_score > self.score - WALK_BONUS_A_DEGREE * np.maximum(self.degree - 1, 0)
+    follows_path: np.ndarray
+    wanders: np.ndarray
 
 
 def explain_drift(fit: Autoregression, n_tests: int) -> Drift | None:
     """None if every track stays around one level. `n_tests` is how many tracks are searched in all."""
     tracks, (n_tracks, length) = fit.tracks, fit.tracks.shape
-    doubt = 2 * math.log(n_tests) + 2
-    walk_score = np.where(fit.memory > WALK_MEMORY, WALK_BONUS + fit.gain(fit.walk_misfit), -np.inf)
-    suspects = np.flatnonzero(fit.is_noisy & ((_unevenness(fit) > 6 + doubt) | (walk_score > -20)))
+    doubt = 2 * math.log(n_tests) + (2 if length > 100 else 0)
+    memory = fit.memory
+    walk_score = np.where(memory > WALK_MEMORY, WALK_BONUS + fit.gain(fit.walk_misfit), -np.inf)
+    unevenness = np.where(walk_score > -15, np.inf, _unevenness(fit) - doubt)
+    suspects = np.flatnonzero(fit.is_noisy & (unevenness > 6))
     # A state that is on or off for long spells is no level shift and no walk.
     suspects = suspects[~_is_binary(tracks[suspects])] if len(suspects) else suspects
     if len(suspects) == 0:
@@ -61,18 +61,25 @@ def explain_drift(fit: Autoregression, n_tests: int) -> Drift | None:
         np.zeros(n_tracks, dtype=int),
         np.zeros((n_tracks, MOST_SHIFTS), dtype=int),
         np.zeros(n_tracks),
-        np.full(n_tracks, -np.inf),
+        np.zeros(n_tracks, dtype=bool),
+        np.zeros(n_tracks, dtype=bool),
     )
-    drift.walk_score[suspects] = walk_score[suspects]
     if len(suspects) < n_tracks:
         fit = Autoregression(tracks[suspects], fit.order)
     _try_trends(fit, suspects, drift)
-    _try_shifts(fit, suspects, drift)
+    if unevenness[suspects].max() > 2 * math.log(length):
+        _try_shifts(fit, suspects, drift)
+    # A walk can be mistaken for any curve, so the more a path bends, the more it must win by.
+    handicap = WALK_BONUS_A_DEGREE * np.maximum(drift.degree - 1, 0) + 2 * math.log(n_tests / 2 + 0.5)
+    wanders = walk_score > np.maximum(drift.score - handicap, 0)
     # One track must drift beyond doubt; then the same in the others is believed more readily.
-    # A slow track drifts by chance more often.
-    if not (drift.score > doubt + 5 * np.isfinite(walk_score))[~drift.wanders].any():
-        drift.path[:] = drift.degree[:] = drift.shifts[:] = drift.score[:] = 0
-        return drift if drift.wanders.any() else None
+    # A long, slow track drifts by chance more often.
+    is_slow = (memory > 0.9) & (walk_score < 0)
+    if (drift.score > doubt + 8 * is_slow)[~wanders].any():
+        drift.follows_path[:] = drift.score > 0
+    else:
+        wanders = walk_score > 0
+    drift.wanders[suspects] = wanders[suspects]
     return drift
 
 
@@ -120,7 +127,7 @@ def _try_shifts(fit: Autoregression, columns: np.ndarray, drift: Drift) -> None:
     basis = np.zeros((len(tracks), 0, length))
     shifts = np.zeros((len(tracks), MOST_SHIFTS), dtype=int)
     direction = time * degree[:, None]
-    penalty = 7 + 1.2 * math.log(length)
+    penalty = 3 + 1.8 * math.log(length)
     best = np.zeros(len(tracks))
 
     for count in range(min(MOST_SHIFTS, 1 + length // 25) + 1):

@@ -5,10 +5,12 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from causaltoolkit.data.stationarize.grid import Grid
+from causaltoolkit.data.stationarize.seasons import MOST_HARMONICS
 
 MOST_LISTED = 6
 SENTENCES = {
     "levels": "Subtracted each run's own mean from {names}: the runs differ in level.",
+    "levels so far": "Subtracted each run's own mean so far from {names}: the runs differ in level.",
     "slopes": "Subtracted each run's own straight line from {names}: the runs differ in slope.",
     "course": "Subtracted the course that all runs share from {names}.",
     "season": "Removed a season of {details} steps from {names}.",
@@ -17,7 +19,7 @@ SENTENCES = {
     "shift": "Removed level shifts from {names}, at {details}.",
     "walk": "Took the step-to-step changes of {names}, which could not be told from a random walk.",
     "second walk": "Took the changes of {names} a second time: the first changes still wandered.",
-    "tied": "Kept the levels of {names}: they wander, but a link acts through them (as in cointegration).",
+    "tied": "Kept the levels of {names}: a link acts through a wandering level, as in cointegration.",
     "shock": "Left out a shock shared by several columns, at {details}.",
     "outlier": "Left out outliers in {names}, at {details}.",
     "patched": "Replaced outliers in {names} by the value before them, at {details}.",
@@ -79,10 +81,12 @@ class Record:
 
 
 def _periods(periods: set[float]) -> list[str]:
-    """The periods, longest first, without near repeats."""
+    """The periods, longest first, without near repeats and harmonics."""
     kept: list[float] = []
     for period in sorted(periods, reverse=True):
-        if not any(abs(longer / period - 1) < 0.01 for longer in kept):
+        # A whole period is worth naming even as part of a longer one, like the day in the week.
+        most = 1 if abs(period - round(period)) < 1e-6 else MOST_HARMONICS
+        if not any(abs(longer / period / min(round(longer / period), most) - 1) < 0.01 for longer in kept):
             kept.append(period)
     return [f"{period:.4g}" if period < 1000 else f"{period:.0f}" for period in kept]
 

@@ -8,11 +8,10 @@ import math
 
 import numpy as np
 
-from causaltoolkit.data.stationarize.autoregression import Autoregression, centred
+from causaltoolkit.data.stationarize.autoregression import Autoregression, centred, z_score
 from causaltoolkit.data.stationarize.grid import Grid
 
-# Taking out the mean of R runs makes tests too bold by R / (R - 1).
-FEWEST_RUNS_FOR_COURSE = 8
+SHORTEST_OWN_RUN = 30  # shorter runs are judged together, not one by one
 
 
 def settles(tracks: np.ndarray, grid: Grid) -> np.ndarray:
@@ -47,48 +46,109 @@ def run_paths(tracks: np.ndarray, grid: Grid, with_slopes: bool) -> np.ndarray:
     return run_means(tracks) + time * run_means(time * tracks) / (run_means(time * time) + 1e-9)
 
 
-def remove_run_paths(fit: Autoregression, grid: Grid, is_open: np.ndarray, with_slopes: bool) -> np.ndarray:
-    """Subtract each run's mean or line from the open tracks where runs differ, and return their numbers."""
-    paths = run_paths(fit.tracks, grid, with_slopes)
-    after = Autoregression(fit.tracks - paths, fit.order)
-    before = (
-        Autoregression(fit.tracks - run_paths(fit.tracks, grid, False), fit.order) if with_slopes else fit
+def remove_levels(fit: Autoregression, grid: Grid, is_open: np.ndarray) -> np.ndarray:
+    """Subtract each run's level from the open tracks where runs differ in it, and return their numbers."""
+    n_runs = len(grid.starts)
+    means = run_paths(fit.tracks, grid, with_slopes=False)
+    total, count = _so_far(fit.tracks, grid)
+    after = Autoregression(fit.tracks - means, fit.order)
+    by_chance = (n_runs - 1) * _slowness(fit, n_runs, 3, 1.5)
+    evidence = np.maximum(
+        _beyond_chance(fit, after, by_chance, n_runs - 1), _predicts(total / (count + 2), fit) - 0.3
     )
-    freedom = len(grid.starts) - 1 + with_slopes
-    # In a slow series the runs differ by chance, and fitting them shortens its memory as well.
-    turnover = np.maximum(fit.count / len(grid.starts) * (1 - before.memory), 0.1)
-    by_chance = 1 + np.minimum(3 / turnover, 2.0 if with_slopes else 1.5)
-    columns = _beyond_chance(before, after, freedom * by_chance, freedom, is_open)
-    fit.tracks[columns] -= paths[columns]
+    if has_short_runs(grid):
+        # Levels can hardly be told from memory here, and to miss them is the greater harm.
+        between = 1 - _mean((fit.tracks - means) ** 2) / (
+            _mean(centred(fit.tracks) ** 2 + 0 * fit.tracks) + 1e-100
+        )
+        evidence[(between > 0.68) & (fit.pull < -2.9)] = 10
+        means = total / np.where(count > 0, count, np.nan)
+    columns = _convincing(evidence * (is_open & fit.is_noisy))
+    fit.tracks[columns] -= means[columns]
+    return columns
+
+
+def has_short_runs(grid: Grid) -> bool:
+    """Whether a run's level must come from its past alone.
+
+    A whole run's mean carries its future into each value. That biases every lag by about 1 / length,
+    which shows as a false reverse link once there are about as many runs as steps in each.
+    """
+    return grid.length / len(grid.starts) < min(len(grid.starts), SHORTEST_OWN_RUN)
+
+
+def remove_slopes(fit: Autoregression, grid: Grid, is_open: np.ndarray) -> np.ndarray:
+    """Subtract each run's line from the open tracks where runs have a slope, and return their numbers."""
+    n_runs = len(grid.starts)
+    lines = run_paths(fit.tracks, grid, with_slopes=True)
+    before = Autoregression(fit.tracks - run_paths(fit.tracks, grid, with_slopes=False), fit.order)
+    after = Autoregression(fit.tracks - lines, fit.order)
+    evidence = _beyond_chance(before, after, n_runs * _slowness(before, n_runs, 4.5, 2.5), n_runs)
+    # What stays this slow around its line is a random walk, and is left to be differenced.
+    is_quick = after.memory < max(0.5, 1 - 11 * n_runs / grid.length)
+    columns = _convincing(evidence * (is_open & fit.is_noisy & is_quick))
+    fit.tracks[columns] -= lines[columns]
     return columns
 
 
 def remove_common_course(fit: Autoregression, grid: Grid, is_open: np.ndarray) -> np.ndarray:
     """Subtract the mean over the runs at each time from the open tracks that follow one."""
-    if len(grid.starts) < FEWEST_RUNS_FOR_COURSE:
+    # Without the mean of R runs, tests are too bold by R / (R - 1). Long runs have a better cure of their own.
+    fewest = 8 if grid.length / len(grid.starts) > SHORTEST_OWN_RUN else 3
+    if len(grid.starts) < fewest:
         return np.zeros(0, dtype=int)
     times = np.unique(grid.series.steps, return_inverse=True)[1]
     values = centred(fit.tracks)[:, grid.positions]
     observed = ~np.isnan(fit.tracks[:, grid.positions])
     counts = np.array([np.bincount(times, row) for row in observed])
-    is_crowded = counts >= FEWEST_RUNS_FOR_COURSE
+    is_crowded = counts >= fewest
     means = np.array([np.bincount(times, row) for row in values]) / np.maximum(counts, 1) * is_crowded
     course = np.zeros(fit.tracks.shape)
     course[:, grid.positions] = means[:, times]
     freedom = max(is_crowded.sum(axis=1).max(), 1)
     after = Autoregression(fit.tracks - course, fit.order)
-    columns = _beyond_chance(fit, after, np.full(len(course), 1.1 * freedom), freedom, is_open)
+    columns = _convincing(
+        _beyond_chance(fit, after, 1.1 * freedom * (1 + 1 / len(grid.starts)), freedom)
+        * (is_open & fit.is_noisy)
+    )
     fit.tracks[columns] -= course[columns]
     return columns
 
 
 def _beyond_chance(
-    fit: Autoregression, after: Autoregression, expected: np.ndarray, freedom: int, is_open: np.ndarray
+    before: Autoregression, after: Autoregression, expected: np.ndarray | float, freedom: int
 ) -> np.ndarray:
-    """The tracks that gain more than `expected`: one of them beyond doubt, the others clearly."""
-    ratio = np.maximum(fit.gain(after.misfit), 0) / expected
-    z = (np.cbrt(ratio) - 1 + 2 / (9 * freedom)) * math.sqrt(4.5 * freedom) * (is_open & fit.is_noisy)
-    return np.flatnonzero((z > 1.3) & (z.max() > math.sqrt(2 * math.log(len(z)) + 4)))
+    """A z-score for gaining more than `expected`."""
+    return z_score(np.maximum(before.gain(after.misfit), 0) / expected, freedom)
+
+
+def _slowness(fit: Autoregression, n_runs: int, weight: float, most: float) -> np.ndarray:
+    """The gain that a term for each run brings by chance: above 1 where runs are short beside the memory."""
+    run_length = fit.count.clip(1) / n_runs
+    turnover = np.maximum(run_length * (1 - fit.memory), 0.1)
+    return (1 + np.minimum(weight / turnover, most)) * (1 + 2 / run_length)
+
+
+def _so_far(tracks: np.ndarray, grid: Grid) -> np.ndarray:
+    """The sum and the number of the earlier values of each step's run."""
+    observed = ~np.isnan(tracks)
+    sums = np.stack([np.where(observed, tracks, 0), observed])
+    totals = np.cumsum(sums, axis=2) - sums
+    return totals - totals[:, :, grid.starts[grid.run_of_step]]
+
+
+def _predicts(mean_so_far: np.ndarray, fit: Autoregression) -> np.ndarray:
+    """A z-score for what a run's mean so far adds to its last few values. It holds for the shortest runs."""
+    earlier = mean_so_far[:, : -fit.order] * fit.terms[:, 0]
+    overlaps = (fit.whitener @ (fit.terms @ earlier[:, :, None]))[:, :, 0]
+    room = np.vecdot(earlier, earlier) - np.vecdot(overlaps[:, :-1], overlaps[:, :-1])
+    return overlaps[:, -1] * np.sqrt(fit.freedom / np.maximum(room, 1e-6))
+
+
+def _convincing(evidence: np.ndarray) -> np.ndarray:
+    """The tracks with some evidence, provided that one of them, or two together, have it beyond doubt."""
+    best = max(evidence.max(), np.sort(evidence)[-2:].sum() / 1.6 - math.log(len(evidence)) / 4)
+    return np.flatnonzero((evidence > 1) & (best > math.sqrt(2 * math.log(len(evidence)) + 4)))
 
 
 def _mean(tracks: np.ndarray) -> np.ndarray:

@@ -59,12 +59,13 @@ def remove_seasons(fit: Autoregression, n_tests: int) -> list[Season]:
     by_chance = math.log(length * n_tests)
     seasons: list[Season] = []
     refused: list[float] = []
+    misses = 0
     heights = _line_heights(fit)
     bins = 2 * (heights.shape[1] - 1)
-    while len(seasons) < MOST_SEASONS and len(refused) < 3:
+    while len(seasons) < MOST_SEASONS and misses < 3 + len(seasons):
         for frequency in refused:
             heights[
-                :, max(round(bins * (frequency - 1.5 / length)), 0) : round(bins * (frequency + 1.5 / length))
+                :, max(round(bins * (frequency - 2 / length)), 0) : round(bins * (frequency + 2 / length))
             ] = 0
         lead, peak = divmod(int(heights.argmax()), heights.shape[1])
         if heights[lead, peak] < by_chance + (3 if length > 100 else 1):
@@ -72,6 +73,9 @@ def remove_seasons(fit: Autoregression, n_tests: int) -> list[Season]:
         season = _confirm(fit, lead, peak / bins, heights[:, peak], 2 * by_chance + 8)
         if season is None:
             refused.append(peak / bins)
+            misses += 1
+            # A season that changes over time leaves a hill around each of its harmonics.
+            refused += [k * found.frequency for found in seasons for k in range(1, found.harmonics.max() + 1)]
             continue
         season.subtract(tracks)
         seasons.append(season)
@@ -112,7 +116,7 @@ def _confirm(
         threshold += 6
     alone = Autoregression(track, fit.order)
     gain, harmonics = _weigh(alone, frequency, 4)
-    if gain[0] < threshold / 2:
+    if gain[0] < 0.65 * threshold:
         return None
     for _ in range(2):
         frequency = _refine(track, frequency, harmonics[0])

@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from causaltoolkit.data.stationarize.autoregression import Autoregression, moving_sum
+from causaltoolkit.data.stationarize.autoregression import Autoregression, centred, moving_sum
 
 WILD = 7.0  # in robust standard deviations
 WILD_GAP = 2.8  # wild values are this many times larger than the largest ordinary one
@@ -19,8 +19,24 @@ def surprise_sizes(fit: Autoregression) -> np.ndarray:
     length = sizes.shape[1]
     rank = (length - 1 - 0.2 * fit.count).astype(int)
     scale = np.sort(sizes, axis=1)[np.arange(len(sizes)), rank] / 1.2816
+    _judge_without_window(fit, sizes)
     moves = np.count_nonzero(fit.terms[:, -1], axis=1)
     return sizes * ((fit.is_noisy & (moves > 0.5 * fit.count)) / np.maximum(scale, 1e-9))[:, None]
+
+
+def _judge_without_window(fit: Autoregression, sizes: np.ndarray) -> None:
+    """Fill in the sizes at the start and after gaps, by what the last observed value predicts."""
+    values = centred(fit.tracks)
+    values /= np.sqrt(np.vecdot(values, values) / np.count_nonzero(values, axis=1).clip(1) + 1e-100)[:, None]
+    if not fit.has_gaps:
+        sizes[:, : fit.order] = abs(values[:, : fit.order]) * (1 - fit.memory**2)[:, None].clip(0)
+        return
+    observed = ~np.isnan(fit.tracks)
+    last = np.maximum.accumulate(np.where(observed, np.arange(values.shape[1]), 0), axis=1)
+    rows, steps = np.nonzero(observed & (sizes == 0))
+    before = last[rows, np.maximum(steps - 1, 0)]
+    memory = fit.memory[rows].clip(-0.999999, 0.999999) ** (steps - before) * (steps > before)
+    sizes[rows, steps] = abs(values[rows, steps] - memory * values[rows, before]) / np.sqrt(1 - memory**2)
 
 
 def shared_shocks(fit: Autoregression, sizes: np.ndarray, most: int) -> np.ndarray:
@@ -82,5 +98,6 @@ def wild_values(fit: Autoregression, sizes: np.ndarray) -> tuple[np.ndarray, np.
     least = np.where(above_gap, largest[:, :-1], np.inf).min(axis=1)
     rows, steps = np.nonzero(sizes >= least[:, None])
     before, after = tracks[rows, steps - 1], tracks[rows, np.minimum(steps + 1, length - 1)]
+    before = np.where((steps == 0) | np.isnan(before), 0, before)
     stays = (abs(after - before) > 0.3 * abs(tracks[rows, steps] - before)) & (steps < length - 1)
     return columns[rows[~stays]], steps[~stays]

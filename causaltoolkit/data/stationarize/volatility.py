@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from causaltoolkit.data.stationarize.autoregression import Autoregression, centred, moving_sum
+from causaltoolkit.data.stationarize.autoregression import Autoregression, centred, moving_sum, z_score
 
 SMALLEST_CHANGE = 0.2  # the scale's standard deviation over time, as a share of its mean
 MOST_MEMORY = 0.85  # a level that is built from many surprises does not follow their present size
@@ -18,14 +18,13 @@ def even_out(fit: Autoregression, sizes: np.ndarray) -> np.ndarray:
     """Divide the tracks whose volatility changes by their local scale, in place, and return their numbers."""
     n_tracks, length = sizes.shape
     counted = sizes > 0
-    sizes = sizes.clip(max=5)
-    evidence = _evidence(sizes, counted) * (fit.memory < MOST_MEMORY)
+    evidence = _evidence(sizes.clip(max=5), counted) * (fit.memory < MOST_MEMORY)
     if np.count_nonzero(evidence > math.sqrt(2 * math.log(n_tracks) + 6.5)) < 2:
         return np.zeros(0, dtype=int)
 
     columns = np.flatnonzero(evidence > 2.5)
     reach = min(max(round(math.sqrt(length) / 2), 4), 15)
-    sizes, counted = abs(fit.surprises[columns]), counted[columns]
+    sizes, counted = sizes[columns], counted[columns]
     typical = sizes.sum(axis=1, keepdims=True) / counted.sum(axis=1, keepdims=True)
     total, weight = moving_sum(moving_sum(np.stack([sizes, counted]), reach), reach)
     scale = (total + reach * typical) / (weight + reach)
@@ -56,8 +55,7 @@ def _evidence(sizes: np.ndarray, counted: np.ndarray) -> np.ndarray:
         ratio = (
             between / freedom / np.maximum(variance - between / count, 1e-9) * (1 - freedom / count).clip(0)
         )
-        ratio /= clustering
-        z = (np.cbrt(ratio) - 1 + 2 / (9 * freedom)) * np.sqrt(4.5 * freedom)  # Wilson and Hilferty's
+        z = z_score(ratio / clustering, freedom)
         matters = between - freedom * variance > count * (SMALLEST_CHANGE * mean) ** 2
         evidence = np.maximum(evidence, z * matters)
         starts = np.arange(0, totals.shape[1], max(totals.shape[1] // 4, 1))
