@@ -13,7 +13,7 @@ def places(count: int, arrows: np.ndarray, side: float) -> np.ndarray:
         return _on_grid(_by_distance(count, arrows), side)
     order = np.arange(count) if count <= 3 else np.argsort(np.angle(_by_distance(count, arrows)))
     start = np.pi if count == 2 else np.pi / 2 + np.pi / count * (count % 2 == 0)
-    return (side / 2 - 0.7) * np.exp(1j * (start - 2 * np.pi * np.argsort(order) / count))
+    return min(side / 2 - 0.7, 3) * np.exp(1j * (start - 2 * np.pi * np.argsort(order) / count))
 
 
 def _by_distance(count: int, arrows: np.ndarray) -> np.ndarray:
@@ -36,7 +36,10 @@ def _on_grid(wanted: np.ndarray, side: float) -> np.ndarray:
     rows = int(np.ceil(CELLS_PER_BOX * len(wanted) / columns))
     row, column = np.divmod(np.arange(rows * columns), columns)
     cells = _filling_square(column + row % 2 / 2 + 1j * row)
-    chosen = linear_sum_assignment(abs(_filling_square(wanted)[:, None] - cells) ** 2)[1]
+    # Half way to their ranks, so that a few outlying boxes do not squeeze the rest into a corner.
+    ranks = wanted.real.argsort().argsort() + 1j * wanted.imag.argsort().argsort()
+    spread = (_filling_square(wanted) + _filling_square(ranks)) / 2
+    chosen = linear_sum_assignment(abs(spread[:, None] - cells) ** 2)[1]
     return cells[chosen] * (side - 1.2)
 
 

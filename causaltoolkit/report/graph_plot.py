@@ -35,8 +35,11 @@ def draw_graph(axes: Axes, result: Result, shown: np.ndarray, labels: list[str],
     together = together[together.isin(list(column)).all(axis=1)].head(MAX_DASHES)
     dashes = np.array([[column[a], column[b]] for a, b in together.to_numpy()], dtype=int).reshape(-1, 2)
     drawn = shown if len(shown) <= MAX_ON_CIRCLE else np.union1d(arrows, dashes)
-    has_bare_lags = evidence.lags is not None and len(drawn) > MAX_ON_CIRCLE
-    axes.set_title(_title(len(arrows), int(result.links.sum()), has_bare_lags))
+    lags = np.zeros(len(arrows), int) if evidence.lags is None else evidence.lags[tuple(arrows.T)]
+    about_lags = "; number: lag" if lags.any() and len(drawn) > MAX_ON_CIRCLE else ""
+    if about_lags and np.ptp(lags) == 0:  # say it once, not on every arrow
+        about_lags, lags = f"; all at lag {lags[0]}", 0 * lags
+    axes.set_title(_title(len(arrows), int(result.links.sum()), about_lags))
     axes.set_axis_off()
     if len(drawn) == 0:
         return
@@ -47,10 +50,9 @@ def draw_graph(axes: Axes, result: Result, shown: np.ndarray, labels: list[str],
     for first, second in joined[len(arrows) :]:
         diagram.connect(first, second, (0, 0.25, -0.25), arrowstyle="-", **DASHED)
     signs = np.zeros(len(arrows), int) if evidence.signs is None else np.sign(evidence.signs[tuple(arrows.T)])
-    for (cause, effect), (start, end), sign in zip(arrows, joined, signs, strict=False):
+    for (cause, effect), (start, end), sign, lag in zip(arrows, joined, signs, lags, strict=False):
         # The two arrows of a two-way link bend to their own right, and so away from each other.
-        bends = (0.16, 0.3) if result.links[effect, cause] else (0.14, -0.14, 0.3, -0.3, 0.45, -0.45)
-        lag = 0 if evidence.lags is None else evidence.lags[cause, effect]
+        bends = (0.16, 0.3, 0.45) if result.links[effect, cause] else (0.14, -0.14, 0.3, -0.3, 0.45, -0.45)
         diagram.arrow(start, end, bends, strength[cause, effect], SIGNS[sign][0], lag)
 
     key = [
@@ -63,11 +65,11 @@ def draw_graph(axes: Axes, result: Result, shown: np.ndarray, labels: list[str],
         )
 
 
-def _title(drawn: int, found: int, has_bare_lags: bool) -> str:
+def _title(drawn: int, found: int, about_lags: str) -> str:
     if not found:
         return "No links found"
     which = "Links" if drawn == found else f"{drawn} of {found:,} links"
-    return f"{which} (width: evidence{'; number: lag' * has_bare_lags})"
+    return f"{which} (width: evidence{about_lags})"
 
 
 class _Diagram:
