@@ -19,6 +19,7 @@ COMMANDS = {
     "methods": "List the methods, with their own options and their limits.",
     "train": "Train a learned method, on its simulations or on your labelled series.",
 }
+USAGES = {"rolling": "FILE... --window N [options]", "methods": "", "train": "METHOD [options]"}
 EXAMPLES = """examples:
   causaltoolkit run --example radiation
   causaltoolkit run data.csv --out report.html
@@ -58,7 +59,8 @@ def parse_command(words: Sequence[str]) -> str:
         epilog,
         formatter_class=RawDescriptionHelpFormatter,
     )
-    parser.add_argument("command", metavar="COMMAND", help=", ".join(COMMANDS))
+    parser.add_argument("command", metavar="COMMAND", help=SUPPRESS)
+    parser.usage = "%(prog)s COMMAND [options]"
     parser.add_argument("--version", action="version", version=f"causaltoolkit {__version__}")
     command = parser.parse_args(words[:1] or ["--help"]).command
     if command not in COMMANDS:
@@ -78,7 +80,7 @@ def parse_options(
     # Which flags a method adds is known only once it is loaded, so each unknown one is taken on trust first.
     unknown = [flag for flag in flags if flag not in known]
     for flag in unknown:
-        parser.add_argument(flag, nargs="?", const="true", dest=flag, help=SUPPRESS)
+        parser.add_argument(flag, nargs="?", dest=flag, help=SUPPRESS)
     given = vars(parser.parse_intermixed_args(words))
     _split_lists(given)
 
@@ -108,18 +110,22 @@ def _split_lists(given: dict[str, Any]) -> None:
         given[name] = [part for word in words for part in word.split(",") if part]
 
 
-def _like(default: object, text: str, flag: str) -> object:
+def _like(default: object, text: str | None, flag: str) -> object:
     """`text` as a value of the same kind as `default`."""
+    if text is None:
+        if not isinstance(default, bool):
+            raise OptionError(f"{flag} needs a value.")
+        return True
     try:
         if isinstance(default, bool):
             return TRUTH[text.lower()]
-        return type(default)(text) if isinstance(default, int | float | str) else _number_or_text(text)
+        return type(default)(text) if isinstance(default, int | float | str) else number_or_text(text)
     except (KeyError, ValueError):
         kind = {bool: "true or false", int: "a whole number"}.get(type(default), "a number")
         raise OptionError(f"{flag} must be {kind}, not {text!r}.") from None
 
 
-def _number_or_text(text: str) -> object:
+def number_or_text(text: str) -> object:
     try:
         return literal_eval(text)
     except (ValueError, SyntaxError):
@@ -130,13 +136,14 @@ def _parser(command: str) -> Parser:
     parser = Parser(
         f"causaltoolkit {command}", COMMANDS[command], None if command == "methods" else OWN_OPTIONS
     )
+    parser.usage = f"%(prog)s {USAGES.get(command, 'FILE... [options]')}"
     if command == "train":
         _add_training(parser)
     elif command != "methods":
         _add_job(parser, command)
         _add_analysis(parser, command)
     if command != "methods":
-        _add_reading(parser)
+        add_reading(parser)
         _add_running(parser)
     return parser
 
@@ -185,7 +192,7 @@ def _add_analysis(parser: Parser, command: str) -> None:
         add("--model", metavar="FILE", help="a model from `causaltoolkit train`, in place of the shipped one")
 
 
-def _add_reading(parser: Parser) -> None:
+def add_reading(parser: Parser) -> None:
     add = parser.add_argument_group("reading the data").add_argument
     add("--columns", nargs="+", action="extend", metavar="NAME", help="the variables (default: all numbers)")
     add("--time", metavar="NAME", help="the column of time stamps, 'year,month', or 'none' (default: found)")
@@ -193,7 +200,7 @@ def _add_reading(parser: Parser) -> None:
     add("--combine", metavar="HOW", help="several files are 'runs', or 'join' on time (default: join)")
     add(
         "--resample",
-        type=_number_or_text,
+        type=number_or_text,
         metavar="STEP",
         help="average first, as by 'month' or '15 minutes'",
     )

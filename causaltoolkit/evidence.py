@@ -86,6 +86,10 @@ def validate(evidence: object, pairs: np.ndarray, method: str) -> Evidence:
         is_probability = name == "p_values" or (name == "scores" and evidence.is_classifier)
         if is_probability and (array.min() < 0 or array.max() > 1):
             raise malformed(f"{name} must lie between 0 and 1")
+        if name == "links" and not ((array == 0) | (array == 1)).all():
+            raise malformed("links must be True or False")
+        if name == "lags" and array.min() < 0:
+            raise malformed("lags must not be negative")
         arrays[name] = array if name == "forms" else array.astype(type(blank))
 
     if "scores" not in arrays:
