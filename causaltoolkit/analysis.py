@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from causaltoolkit import registry
-from causaltoolkit.data.prepare import prepare
+from causaltoolkit.data.prepare import prepare, reasons_for_setting_aside
 from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.decision import decide
 from causaltoolkit.errors import DataError, OptionError
@@ -106,8 +106,8 @@ def _evidence(
     pairs = wanted[np.ix_(kept, kept)]
     if not pairs.any():
         lost = listed([repr(name) for name in names if name not in prepared.names])
-        reasons = [note for note in prepared.notes if note.startswith("Set aside")]
-        raise DataError(" ".join([f"Without {lost}, no pair that you asked for is left.", *reasons[:5]]))
+        reasons = reasons_for_setting_aside(prepared)
+        raise DataError(" ".join([f"Without {lost}, no pair that you asked for is left.", *reasons]))
     evidence, tested = gather(method, prepared, pairs, options)
     arrays: dict = {
         name: _widen(matrix, kept, len(names), blank)

@@ -7,7 +7,8 @@ An effect's likely drivers stay in its groups all the same, since leaving one ou
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import reduce
+from functools import cache, reduce
+from itertools import groupby
 from operator import and_
 
 import numpy as np
@@ -31,6 +32,15 @@ class Group:
     pairs: np.ndarray
 
 
+def cost_little(series: TimeSeries, options: Options, min_windows: int) -> bool:
+    """Whether the gaps of all columns together leave most windows, and at least `min_windows`."""
+    if not np.isnan(series.values).any():
+        return True
+    order = _orders(options)[-1]
+    left = np.count_nonzero(series.depth() >= order)
+    return bool(left >= max(min_windows, SHARES[0] * np.count_nonzero(series.reach >= order)))
+
+
 def shared_windows(series: TimeSeries, order: int) -> np.ndarray:
     """For each two columns, how many windows of `order` lags are complete in both."""
     complete = _complete(series, order).astype(np.float32)
@@ -39,8 +49,8 @@ def shared_windows(series: TimeSeries, order: int) -> np.ndarray:
 
 def groups_with_like_gaps(series: TimeSeries, pairs: np.ndarray, options: Options) -> list[Group]:
     """Groups that answer each of `pairs` once. Where gaps cost little, that is one group of all columns."""
-    # Each column's windows as the bits of one integer. Methods choose their own order: count two.
-    orders = [options.lag] if options.lag else [1, min(options.max_lag or USUAL_ORDER, USUAL_ORDER)]
+    # Each column's windows as the bits of one integer.
+    orders = _orders(options)
     bits = np.hstack([np.packbits(_complete(series, order), axis=1) for order in orders])
     windows = [int.from_bytes(row.tobytes()) for row in bits]
     fullest = sorted(range(len(windows)), key=lambda column: -windows[column].bit_count())
@@ -49,22 +59,31 @@ def groups_with_like_gaps(series: TimeSeries, pairs: np.ndarray, options: Option
 
     drivers = strongest_drivers(series, orders[-1], MAX_DRIVERS) if options.conditional else None
     bases = {
-        int(effect): _with_drivers(windows, effect, drivers[effect] if drivers else [], len(orders))
-        for effect in np.flatnonzero(pairs.any(axis=0))
+        effect: _with_drivers(windows, effect, drivers[effect] if drivers else [], len(orders))
+        for effect in np.flatnonzero(pairs.any(axis=0)).tolist()
     }
+
+    @cache
+    def present_in(common: int) -> tuple[int, ...]:
+        """Every column that costs no window comes along, to be conditioned on."""
+        return tuple(column for column, own in enumerate(windows) if own & common == common)
+
     for share in SHARES:
         answers: dict[tuple[int, ...], list[tuple[list[int], int]]] = {}
         for effect, base in bases.items():
-            causes = [cause for cause in fullest if pairs[cause, effect]]
+            causes = np.compress(pairs[fullest, effect], fullest).tolist()
             for served, common in _pack(windows, base, effect, causes, share):
-                # Every column that costs no window comes along, to be conditioned on.
-                columns = tuple(column for column, own in enumerate(windows) if own & common == common)
-                answers.setdefault(columns, []).append((served, effect))
+                answers.setdefault(present_in(common), []).append((served, effect))
             if len(answers) > MAX_GROUPS and share != SHARES[-1]:
                 break
         else:
             break
     return [_group(np.array(columns), answered) for columns, answered in answers.items()]
+
+
+def _orders(options: Options) -> list[int]:
+    """The orders whose windows are counted. Where the method chooses, a low one and a usual one."""
+    return [options.lag] if options.lag else [1, min(options.max_lag or USUAL_ORDER, USUAL_ORDER)]
 
 
 def _complete(series: TimeSeries, order: int) -> np.ndarray:
@@ -88,16 +107,16 @@ def _pack(
     """Split the `causes` into lists, each with the windows common to it, in which all keep their `share`."""
     packs: list[tuple[list[int], int]] = []
     needed = 0.0
-    for cause in causes:
-        own, alone = base & windows[cause], windows[effect] & windows[cause]
+    for theirs, alike in groupby(causes, windows.__getitem__):
+        own, alone = base & theirs, windows[effect] & theirs
         if own.bit_count() < min(DRIVER_SHARE * alone.bit_count(), DRIVER_WINDOWS):
             own = alone  # it hardly overlaps with the drivers
         need = share * own.bit_count()
         if packs and (packs[-1][1] & own).bit_count() >= max(needed, need):
-            packs[-1][0].append(cause)
+            packs[-1][0].extend(alike)
             packs[-1], needed = (packs[-1][0], packs[-1][1] & own), max(needed, need)
         else:
-            packs.append(([cause], own))
+            packs.append((list(alike), own))
             needed = need
     return packs
 

@@ -8,7 +8,7 @@ from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.decision import decide
 from causaltoolkit.errors import DataError
 from causaltoolkit.evidence import BLANKS, Evidence, validate
-from causaltoolkit.gaps import Group, groups_with_like_gaps, shared_windows
+from causaltoolkit.gaps import Group, cost_little, groups_with_like_gaps, shared_windows
 from causaltoolkit.options import Options
 from causaltoolkit.parallel import spread
 from causaltoolkit.registry import Method
@@ -40,7 +40,7 @@ def gather(
 
 
 def _plan(method: Method, series: TimeSeries, pairs: np.ndarray, options: Options) -> list[Group]:
-    if not np.isnan(series.values).any():
+    if cost_little(series, options, method.info.min_rows):
         return [Group(np.arange(series.n_variables), pairs)]
     order = options.lag or 1
     least = min(max(method.info.min_rows - order, 1), np.count_nonzero(series.reach >= order))

@@ -29,7 +29,7 @@ ROWS = 240
 
 def linked_frame(rows: int = ROWS, bystanders: int = 0, seed: int = 0) -> pd.DataFrame:
     """`x` drives `y` strongly one step later. The bystanders `z0`, `z1`, ... are linked to nothing."""
-    values = np.random.default_rng(seed).normal(size=(2 + bystanders, rows)).T
+    values = np.random.default_rng([seed, rows]).normal(size=(2 + bystanders, rows)).T
     values[:, 1] *= 0.4
     for step in range(1, rows):
         values[step] += 0.3 * values[step - 1]

@@ -13,8 +13,9 @@ from causaltoolkit.data.unusable import unusable_columns
 from causaltoolkit.errors import DataError
 from causaltoolkit.report.text import listed
 
-MAX_REASONS = 5
-TOO_FEW = "Links need two usable variables."
+SET_ASIDE, STATIONARY = "Set aside", "once made stationary, "
+ADD_ONE = "Add another column or file."
+KEEP_AS_IS = "To test the data as they are, pass stationarize=False (--no-stationarize)."
 
 
 def prepare(
@@ -26,39 +27,34 @@ def prepare(
     """
     if series.n_variables < 2:
         found = f"only one variable, {series.names[0]!r}" if series.names else "no variables"
-        raise DataError(
-            " ".join([f"The data hold {found}. {TOO_FEW} Add a column or a file.", *series.notes[:3]])
-        )
-    n_earlier_notes = len(series.notes)
-
-    def without(series: TimeSeries, faults: Mapping[int, str], when: str = "") -> TimeSeries:
-        if not faults:
-            return series
-        kept = [column for column in range(series.n_variables) if column not in faults]
-        notes = _notes(series.names, faults, when)
-        if len(kept) < 2:
-            reasons = [*series.notes[n_earlier_notes:], *notes][-MAX_REASONS:]
-            cure = (
-                "To test them as they are, pass stationarize=False (--no-stationarize)."
-                if when
-                else "Add another column."
-            )
-            left = f"only {series.names[kept[0]]!r} is left" if kept else "none is left"
-            raise DataError(" ".join([*reasons, f"{TOO_FEW[:-1]}, and {left}.", cure]))
-        return series.select(kept).with_notes(*notes)
-
+        raise DataError(" ".join([f"The data hold {found}, and links need two.", ADD_ONE, *series.notes[:3]]))
     series = _without_infinities(series)
-    series = without(series, unusable_columns(series))
+    series = _without(series, unusable_columns(series))
     series = replace(series, values=standardize(series.values))
-    series = without(series, redundant_columns(series, favoured))
+    series = _without(series, redundant_columns(series, favoured))
     if not make_stationary:
         return series
-    stationary = stationarize(series)
-    if stationary.values is series.values or stationary.original is None:
-        return stationary
-    when = "once made stationary, "
-    stationary = without(stationary, unusable_columns(stationary), when)
-    return without(stationary, redundant_columns(stationary, favoured), when)
+    series = stationarize(series)
+    if series.original is None:
+        return series
+    series = _without(series, unusable_columns(series), STATIONARY)
+    return _without(series, redundant_columns(series, favoured), STATIONARY)
+
+
+def reasons_for_setting_aside(series: TimeSeries) -> list[str]:
+    """The last few notes of `prepare` on the columns that `series` has lost."""
+    return [note for note in series.notes if note.startswith(SET_ASIDE)][-5:]
+
+
+def _without(series: TimeSeries, faults: Mapping[int, str], when: str = "") -> TimeSeries:
+    if not faults:
+        return series
+    kept = [column for column in range(series.n_variables) if column not in faults]
+    rest = series.select(kept).with_notes(*_notes(series.names, faults, when))
+    if len(kept) < 2:
+        left = f"Links need two variables, and {f'only {rest.names[0]!r}' if kept else 'none'} is left."
+        raise DataError(" ".join([*reasons_for_setting_aside(rest), left, KEEP_AS_IS if when else ADD_ONE]))
+    return rest
 
 
 def _without_infinities(series: TimeSeries) -> TimeSeries:
@@ -76,6 +72,6 @@ def _notes(names: tuple[str, ...], faults: Mapping[int, str], when: str) -> list
     for column, fault in sorted(faults.items()):
         by_fault.setdefault(fault, []).append(repr(names[column]))
     return [
-        f"Set aside {listed(named, most=30)}: {when}{'it' if len(named) == 1 else 'each'} {fault}."
+        f"{SET_ASIDE} {listed(named, most=30)}: {when}{'it' if len(named) == 1 else 'each'} {fault}."
         for fault, named in by_fault.items()
     ]

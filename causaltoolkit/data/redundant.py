@@ -24,8 +24,9 @@ def redundant_columns(series: TimeSeries, favoured: Collection[str] = ()) -> dic
     """
     values, names = series.values, series.names
     sample = values[:: 1 + int(values.size * len(names) / MAX_PRODUCTS)]
-    products = sample.T @ sample / len(sample)
-    if not np.isnan(products).any() and _clearly_independent(products):
+    is_complete = ~np.isnan(sample @ np.ones(len(names)))
+    complete = sample if is_complete.all() else sample.compress(is_complete, axis=0)
+    if 2 * len(complete) > len(sample) and _clearly_independent(_covariances(complete)):
         return {}
 
     gaps = np.isnan(values).sum(axis=0)
@@ -43,9 +44,14 @@ def redundant_columns(series: TimeSeries, favoured: Collection[str] = ()) -> dic
     return found
 
 
-def _clearly_independent(products: np.ndarray) -> bool:
+def _covariances(rows: np.ndarray) -> np.ndarray:
+    means = np.ones(len(rows)) @ rows / len(rows)
+    return rows.T @ rows / len(rows) - means * means[:, None]
+
+
+def _clearly_independent(covariances: np.ndarray) -> bool:
     try:
-        return bool(np.linalg.cholesky(products).diagonal().min() ** 2 > SUSPECT)
+        return bool(np.linalg.cholesky(covariances).diagonal().min() ** 2 > SUSPECT)
     except np.linalg.LinAlgError:
         return False
 
@@ -69,13 +75,11 @@ def _suspected_sums(
     columns = np.array(fullest_first)[enough]
     if len(columns) < 3 or len(values) <= len(fullest_first) + SPARE_ROWS:
         return  # with more variables than rows, every column is a sum of the others
-    rows = values[np.ix_(complete[:, len(columns) - 1], columns)]
-    rows = rows - rows.mean(axis=0)
-    products = rows.T @ rows / len(rows)
-    if _clearly_independent(products):
+    covariances = _covariances(values[np.ix_(complete[:, len(columns) - 1], columns)])
+    if _clearly_independent(covariances):
         return
 
-    spreads, directions = np.linalg.eigh(products)
+    spreads, directions = np.linalg.eigh(covariances)
     relations = directions[:, spreads < SUSPECT].T
     totals = []
     for number, relation in enumerate(relations):
@@ -87,7 +91,7 @@ def _suspected_sums(
         relations[number] = pivot
         totals.append(total)
     for relation, total in zip(relations, totals, strict=True):
-        is_part = abs(relation) > 3 * np.sqrt(abs(relation @ products @ relation)) + 1e-7
+        is_part = abs(relation) > 3 * np.sqrt(abs(relation @ covariances @ relation)) + 1e-7
         is_part[total] = False
         if is_part.any():
             yield int(columns[total]), columns[is_part].tolist()

@@ -28,7 +28,7 @@ def _fault(column: np.ndarray, series: TimeSeries) -> str | None:
         return "has no values"
     follows = series.reach[1:] > 0
     steps = np.count_nonzero(present[1:] & present[:-1] & follows)
-    if steps < min(MIN_STEPS, np.count_nonzero(follows)):
+    if steps < min(MIN_STEPS, int(follows.sum())):
         return (
             f"has too few values in consecutive time steps ({len(values):,} values in {len(column):,} rows)"
         )

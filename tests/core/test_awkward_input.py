@@ -74,6 +74,15 @@ def test_infinities_count_as_gaps(name):
     assert any("Infinite values in 'x'" in note for note in result.notes)
 
 
+@pytest.mark.parametrize(
+    "shape", [np.arange(ROWS) ** 2.0, np.sin(np.arange(ROWS) * np.pi / 6)], ids=["curve", "wave"]
+)
+def test_a_column_without_noise_is_linked_to_nothing(name, shape):
+    result = answer(name, FRAME.assign(exact=shape))
+    assert_x_drives_y(result)
+    assert result.graph.degree["exact"] == 0 or name == "rcc"
+
+
 def test_sparse_spikes(name):
     rng = np.random.default_rng(2)
     x = rng.random(501) < 0.06

@@ -122,9 +122,10 @@ def test_runs_of_two_steps_are_kept():
     assert prepare(TimeSeries.from_array(values), make_stationary=False).n_variables == 3
 
 
-def test_what_is_nothing_but_a_trend_is_set_aside_once_that_is_removed():
-    prepared = prepare(TimeSeries.from_array(np.c_[A, B, 0.37 * np.arange(ROWS)]))
-    assert prepared.names == ("x0", "x1")
+def test_a_copy_with_a_trend_of_its_own_is_set_aside_once_that_is_removed():
+    steps = np.arange(ROWS)
+    prepared = prepare(TimeSeries.from_array(np.c_[A + 0.1 * steps, B, A - 0.2 * steps]))
+    assert prepared.names == ("x0", "x1") and "once made stationary" in prepared.notes[-1]
 
 
 def test_fewer_than_two_usable_columns_is_an_error_that_names_them():
