@@ -41,8 +41,8 @@ class Fits(NamedTuple):
     ----------
     gains
         Weighted sums of the squares that the added directions explain.
-    weights, square_weights
-        The sum of those weights, and of their squares.
+    weights, square_weights, cube_weights
+        The sum of those weights, of their squares and of their cubes.
     noise_weights
         The sum of the weights, each times the noise variance where its direction lies over the mean one.
     residuals, freedoms
@@ -52,6 +52,7 @@ class Fits(NamedTuple):
     gains: np.ndarray
     weights: np.ndarray
     square_weights: np.ndarray
+    cube_weights: np.ndarray
     noise_weights: np.ndarray
     residuals: np.ndarray
     freedoms: np.ndarray
@@ -59,17 +60,16 @@ class Fits(NamedTuple):
     def p_values(self, inflation: float = 1.0) -> np.ndarray:
         """Of the F-test on effective degrees of freedom; 1 where the terms add nothing or leave nothing.
 
-        By chance a gain is a weighted sum of chi-squares, which is matched in mean and variance
-        (Satterthwaite). The noise weights keep a spike or a turbulent spell in both series from passing
-        for a link. They are estimates, so they are never allowed to strengthen the evidence.
+        By chance a gain is a weighted sum of chi-squares. One shifted chi-square with the same first three
+        moments stands in for it. The noise weights keep a spike or a turbulent spell in both series from
+        passing for a link. They are estimates, so they are never allowed to strengthen the evidence.
         """
         is_testable = (self.weights > 0.01) & (self.freedoms >= 1)
-        gains, weights, squares, noise_weights, residuals, freedoms = np.where(is_testable, self, 1.0)
-        by_chance = (
-            inflation * np.maximum(weights, noise_weights) * np.maximum(residuals, NEGLIGIBLE) / freedoms
-        )
-        p_values = fdtrc(weights * weights / squares, freedoms, np.maximum(gains, 0.0) / by_chance)
-        return np.where(is_testable, p_values, 1.0)
+        gains, weights, squares, cubes, noise_weights, residuals, freedoms = np.where(is_testable, self, 1.0)
+        noise = inflation * np.maximum(noise_weights / weights, 1) * residuals.clip(NEGLIGIBLE) / freedoms
+        ratio = 1 + (gains / noise - weights) * cubes / squares**2
+        p_values = fdtrc(squares**3 / cubes**2, freedoms, ratio.clip(0))
+        return np.where(is_testable, p_values.clip(max=1 - 1e-9), 1.0)
 
 
 def memory_inflation(values: np.ndarray, cause: int, effect: int, rows: np.ndarray) -> float:

@@ -10,6 +10,7 @@ MOST_SURROGATES = 200
 # Besag & Clifford (1991): once this many surrogates have beaten the data, more would change little.
 ENOUGH_WINS = 10
 TAIL_SHARE = 0.15
+NORMAL_EXCESS = 0.5  # the mean excess in that tail of a normal law, in standard deviations
 # A fitted p-value that no correction can undo ends the drawing, once the fit has this many surrogates.
 OVERWHELMING, FEWEST_FOR_TAIL = 1e-9, 60
 
@@ -81,7 +82,8 @@ def tail_area(observed: float, null: np.ndarray) -> float:
     wins = np.count_nonzero(null >= observed)
     size = int(TAIL_SHARE * len(null))
     threshold, *largest = np.sort(null)[-size - 1 :]
-    spread = sum(largest) - size * threshold
+    # A short series has few distinct surrogates, whose largest may all be alike.
+    spread = max(sum(largest) - size * threshold, size * NORMAL_EXCESS * null.std())
     if wins >= min(ENOUGH_WINS, size) or spread <= 0:
         return (wins + 1) / (len(null) + 1)
     return (size + 1) / (len(null) + 1) * (1 + (observed - threshold) / spread) ** -size

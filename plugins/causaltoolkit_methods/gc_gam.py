@@ -84,16 +84,14 @@ class AdditiveTest:
 
     def __call__(self, baseline: Baseline, causes: Sequence[int], lags: LagSets) -> Iterator[Finding]:
         rows = baseline.rows
-        curves = lagged(self._bases[:, 1:], baseline.curved, rows).reshape(-1, len(rows))
-        model = Projection(np.vstack([lagged(self._values, baseline.straight, rows), curves]))
-        residual = model.residuals(self._values[baseline.effect, rows])
+        model, residual = self.restrict(baseline)
         total = residual @ residual
         weights = np.r_[(1 - STRAIGHT_WEIGHT) * lags.weights, STRAIGHT_WEIGHT * lags.weights]
         for cause in causes:
             if total < NEGLIGIBLE * len(rows) or model.freedom < 2:
                 yield Finding()
                 continue
-            added = model.residuals(lagged(self._bases, lags.of(cause), rows).reshape(-1, len(rows)))
+            added = self.added(model, cause, lags, rows)
             fits = self.fit(added, residual, model.freedom, lags)
             p_values = fits.p_values(memory_inflation(self._values, cause, baseline.effect, rows))
             shares = 1 - (fits.residuals / fits.freedoms.clip(1)) / (total / model.freedom)
@@ -105,11 +103,19 @@ class AdditiveTest:
             sign = sign_of(residual, added[(lag - 1) * len(self._penalty)], shares[single])
             yield Finding(combine(p_values, weights), lag, sign, share)
 
-    def fit(self, added: np.ndarray, residual: np.ndarray, freedom: int, lags: LagSets) -> Fits:
-        """Fit each set of lags with smooths, then each with lines. All share one pass over the rows.
+    def restrict(self, baseline: Baseline) -> tuple[Projection, np.ndarray]:
+        """The model without the cause, and what it leaves of the effect."""
+        rows = baseline.rows
+        curves = lagged(self._bases[:, 1:], baseline.curved, rows).reshape(-1, len(rows))
+        model = Projection(np.vstack([lagged(self._values, baseline.straight, rows), curves]))
+        return model, model.residuals(self._values[baseline.effect, rows])
 
-        `added` and `residual` are what the baseline leaves of the cause's bases and of the effect.
-        """
+    def added(self, model: Projection, cause: int, lags: LagSets, rows: np.ndarray) -> np.ndarray:
+        """What that model leaves of the cause's basis at every lag."""
+        return model.residuals(lagged(self._bases, lags.of(cause), rows).reshape(-1, len(rows)))
+
+    def fit(self, added: np.ndarray, residual: np.ndarray, freedom: int, lags: LagSets) -> Fits:
+        """Fit each set of lags with smooths, then each with lines. All share one pass over the rows."""
         n_rows, total = len(residual), residual @ residual
         weighted = added * residual
         gram, noise_gram = added @ added.T, weighted @ weighted.T * (n_rows / total)
@@ -130,11 +136,14 @@ class AdditiveTest:
                     total - gain - np.vecdot(weights, penalty[columns] * weights),
                     np.einsum("sii->s", shrinkage),
                     np.einsum("sij,sji->s", shrinkage, shrinkage),
+                    np.einsum("sij,sji->s", shrinkage @ shrinkage, shrinkage),
                     np.einsum("sij,sij->s", inverse, noise_gram[block]),
                 ]
             )
-        gain, left, trace, square_trace, noise_trace = np.concatenate(parts, axis=1)
-        return Fits(gain, trace, square_trace, noise_trace, left, freedom - 2 * trace + square_trace)
+        gain, left, trace, square_trace, cube_trace, noise_trace = np.concatenate(parts, axis=1)
+        return Fits(
+            gain, trace, square_trace, cube_trace, noise_trace, left, freedom - 2 * trace + square_trace
+        )
 
 
 @cache

@@ -107,12 +107,18 @@ class Directions:
     def fit(self, freedom: int) -> tuple[float, ...]:
         """The entries of `Fits`. All directions count, the more so the more the kernel favours them."""
         weights, gains = self._weights, self.gains
-        sums = (weights @ gains, weights.sum(), weights @ weights, weights @ self._noise)
+        sums = (
+            weights @ gains,
+            weights.sum(),
+            weights @ weights,
+            weights**2 @ weights,
+            weights @ self._noise,
+        )
         return *sums, self._total - gains.sum(), freedom - len(gains)
 
     def filtered_index(self, freedom: int, level: float) -> float:
         """The sum of the squared correlations that pass Bonferroni's rule, and at least the largest."""
         ones = np.ones_like(self.gains)
-        alone = Fits(self.gains, ones, ones, ones, self._total - self.gains, (freedom - 1) * ones)
+        alone = Fits(self.gains, ones, ones, ones, ones, self._total - self.gains, (freedom - 1) * ones)
         passed = self.gains[alone.p_values() * len(ones) <= level]
         return min(1.0, max(passed.sum(), self.gains.max(initial=0.0)) / self._total)

@@ -1,6 +1,7 @@
 """Transfer entropy by nearest neighbours, tested against surrogates."""
 
 from collections.abc import Iterator, Sequence
+from itertools import combinations
 
 import numpy as np
 from scipy.special import ndtri
@@ -8,7 +9,7 @@ from scipy.special import ndtri
 from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.evidence import Evidence
 from causaltoolkit.hookspec import MethodInfo, hookimpl
-from causaltoolkit.numerics.conditioning import Baseline, lagged, shapes
+from causaltoolkit.numerics.conditioning import Baseline, lagged
 from causaltoolkit.numerics.pair_tests import Finding, LagSets, count_option, run_on_pairs
 from causaltoolkit.numerics.projection import NEGLIGIBLE, Projection, sign_of
 from causaltoolkit.numerics.surrogates import Rotations, surrogate_test
@@ -18,6 +19,13 @@ from causaltoolkit_methods.transfer_entropy.neighbours import NeighbourEstimator
 
 # Neighbours lose their meaning in many dimensions, so only the most telling conditions are coordinates.
 MOST_COORDINATES = 3
+# Regression has taken out most of what they explain, so they get less of the resolution than the pair.
+CONDITION_SCALE = 0.6
+# Tied conditions would put many neighbours at exactly the k-th distance.
+JITTER = 0.03
+# Tied values are scattered over this much of their ranks, so that different values stay apart.
+TIE_SPAN = 0.8
+ROWS_PER_KNOT, MOST_KNOTS = 30, 11
 
 
 @hookimpl
@@ -66,7 +74,9 @@ class EntropyTest:
     def __init__(self, series: TimeSeries, neighbours: int | None, surrogates: int | None, seed: int) -> None:
         columns = series.values.T
         # Random numbers belong to a role, not to a column, so that the columns' order does not matter.
-        as_cause, as_effect = np.random.default_rng([seed, 0]).random((2, series.n_rows))
+        rng = np.random.default_rng([seed, 0])
+        as_cause, as_effect = 0.5 + TIE_SPAN * (rng.random((2, series.n_rows)) - 0.5)
+        self._jitter = rng.uniform(-JITTER, JITTER, (MOST_COORDINATES, series.n_rows))
         self._causes = np.array([normal_scores(column, as_cause) for column in columns])
         self._effects = np.array([normal_scores(column, as_effect) for column in columns])
         self._conditions = np.array([normal_scores(column) for column in columns])
@@ -76,40 +86,46 @@ class EntropyTest:
     def __call__(self, baseline: Baseline, causes: Sequence[int], lags: LagSets) -> Iterator[Finding]:
         rows = baseline.rows
         given = lagged(self._conditions, baseline.curved, rows)
-        curves = shapes(given)[:, 1:].reshape(-1, len(rows))
-        model = Projection(np.vstack([lagged(self._conditions, baseline.straight, rows), curves]))
+        model = Projection(np.vstack([lagged(self._conditions, baseline.straight, rows), *_bends(given)]))
         effect = _unit_variance(model.residuals(self._effects[baseline.effect, rows]))
-        estimator = NeighbourEstimator(to_grid(effect), to_grid(given[:MOST_COORDINATES]), self._neighbours)
+        coordinates = CONDITION_SCALE * given[:MOST_COORDINATES] + self._jitter[: len(given), rows]
+        estimator = NeighbourEstimator(to_grid(effect), to_grid(coordinates), self._neighbours)
         rotations = Rotations(self._runs[rows], lags.order)
-        for cause in causes:
+
+        def test(cause: int) -> Finding:
             past = _unit_variance(model.residuals(lagged(self._causes, lags.of(cause), rows)))
-            yield self._test(past, effect, lags, estimator, rotations) if effect.any() else Finding()
+            chooser = LagChooser(past, effect, lags)
+            rng = np.random.default_rng([self._seed, 1])
 
-    def _test(
-        self,
-        past: np.ndarray,
-        effect: np.ndarray,
-        lags: LagSets,
-        estimator: NeighbourEstimator,
-        rotations: Rotations,
-    ) -> Finding:
-        chooser = LagChooser(past, effect, lags)
-        points = to_grid(past)
-        rng = np.random.default_rng([self._seed, 1])
+            def information(orders: np.ndarray) -> np.ndarray:
+                # Each surrogate chooses its own lags and is made a residual again, just as the data were.
+                chosen = [past[chooser.best_set(order)].take(order, axis=1) for order in orders]
+                points = to_grid(_unit_variance(model.residuals(np.vstack(chosen))))
+                return estimator(
+                    np.split(points, np.cumsum([len(source) for source in chosen[:-1]], dtype=int))
+                )
 
-        def information(orders: np.ndarray) -> np.ndarray:
-            # Each surrogate chooses its own lags, as the data did, so the choice needs no correction.
-            return estimator([points[chooser.best_set(order)].take(order, axis=1) for order in orders])
+            in_step = np.arange(len(rows))
+            observed = information(in_step[None])[0]
+            p_value, null = surrogate_test(
+                observed, lambda n: information(rotations.draw(n, rng)), self._surrogates
+            )
+            # For Gaussian data this is the share of the unexplained variance that the cause explains.
+            share = -np.expm1(-2 * max(0.0, observed - null.mean()))
+            lag = int(chooser.strengths(in_step).argmax()) + 1
+            return Finding(p_value, lag, sign_of(effect, past[lag - 1], share), share)
 
-        in_step = np.arange(len(effect))
-        observed = information(in_step[None])[0]
-        p_value, null = surrogate_test(
-            observed, lambda n: information(rotations.draw(n, rng)), self._surrogates
-        )
-        # For Gaussian data this is the share of the unexplained variance that the cause explains.
-        share = -np.expm1(-2 * max(0.0, observed - null.mean()))
-        lag = int(chooser.strengths(in_step).argmax()) + 1
-        return Finding(p_value, lag, sign_of(effect, past[lag - 1], share), share)
+        for cause in causes:
+            yield test(cause) if effect.any() and model.freedom > lags.order else Finding()
+
+
+def _bends(given: np.ndarray) -> list[np.ndarray]:
+    """Regressors that let each of the normal scores `given` bend, and the first few interact."""
+    n_rows = given.shape[1]
+    n_knots = min(1 + n_rows // ROWS_PER_KNOT, MOST_KNOTS)
+    knots = 1.3 * ndtri(np.arange(1, n_knots + 1) / (n_knots + 1))
+    hinges = [np.abs(given - knot) for knot in knots]
+    return hinges + [first * second for first, second in combinations(given[:MOST_COORDINATES], 2)]
 
 
 def _unit_variance(residuals: np.ndarray) -> np.ndarray:

@@ -22,13 +22,13 @@ def to_grid(values: np.ndarray) -> np.ndarray:
 
 
 class NeighbourEstimator:
-    """For one `y`, and one `z` as (coordinates, rows). By default `neighbours` is a tenth of a cell."""
+    """For one `y`, and one `z` as (coordinates, rows). By default `neighbours` is 1/16 of a cell."""
 
     def __init__(self, y: np.ndarray, z: np.ndarray, neighbours: int | None = None) -> None:
         self._y, self._z = y, z
         self._cells = _cells(z, np.arange(len(y)))
         smallest = min(map(len, self._cells))
-        self.neighbours = min(neighbours or max(3, smallest // 10), smallest - 1)
+        self.neighbours = min(neighbours or max(4, smallest // 16), smallest - 1)
 
     def __call__(self, sources: Sequence[np.ndarray]) -> np.ndarray:
         """The information in nats for each of the `sources`, which are X as (coordinates, rows)."""

@@ -1,0 +1,61 @@
+import numpy as np
+import pytest
+import statsmodels.api as sm
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import causaltoolkit as toolkit
+from causaltoolkit.data.series import TimeSeries
+from causaltoolkit.numerics.conditioning import Conditioning
+from causaltoolkit_methods.gc_kernel.features import Gaussian, Polynomial, leading_products, multiply
+from tests.oracles import exact_kernel
+
+
+def all_features(kernel, points):
+    products = leading_products(kernel.degree, points.shape[1], points.shape[1], 1000)
+    return multiply(kernel, [kernel.factors(column) for column in points.T], products)
+
+
+@settings(max_examples=20, deadline=None, derandomize=True)
+@given(st.integers(1, 4), st.integers(1, 4), st.integers(0, 100))
+def test_features_give_the_polynomial_kernel(degree, coordinates, seed):
+    points = np.random.default_rng(seed).standard_normal((12, coordinates))
+    features = all_features(Polynomial(degree), points)
+    assert 1 + features.T @ features == pytest.approx((1 + points @ points.T) ** degree, abs=1e-8)
+
+
+def test_features_approach_the_gaussian_kernel():
+    points = np.random.default_rng(0).standard_normal((200, 2))
+    features, exact = all_features(Gaussian(1.25), points), exact_kernel.gaussian(points)
+    assert np.linalg.norm(1 + features.T @ features - exact) < 0.03 * np.linalg.norm(exact - 1)
+
+
+@pytest.mark.parametrize("lag", [1, 2])
+def test_a_linear_kernel_gives_the_linear_index(driven, lag):
+    # With both lags at work, no direction is filtered out.
+    values = driven(lambda cause: cause + 0.2 * np.roll(cause, 1), rows=2000)
+    result = toolkit.run("gc_kernel", values, kernel="linear", lag=lag, stationarize=False, alpha=0.99)
+    past = np.column_stack([values[lag - k : -k, column] for column in (1, 0) for k in range(1, lag + 1)])
+    own, both = (sm.OLS(values[lag:, 1], sm.add_constant(past[:, :used])).fit() for used in (lag, 2 * lag))
+    assert result.evidence.effect_sizes[0, 1] == pytest.approx(1 - both.ssr / own.ssr, rel=1e-6)
+
+
+def test_the_index_equals_that_from_gram_matrices(driven):
+    values = driven(lambda cause: cause + cause**2)
+    result = toolkit.run("gc_kernel", values, kernel="polynomial", lag=1, stationarize=False)
+    [(baseline, _)] = Conditioning(TimeSeries.from_array(values), 1, conditional=True).baselines(1, [0])
+    [(_, squares, _)] = exact_kernel.added_directions(values, baseline, 0, [(1,)], exact_kernel.quadratic)
+    passed = squares[squares > 6 / len(values)]
+    assert 0 < len(passed) < len(squares)
+    assert result.evidence.effect_sizes[0, 1] == pytest.approx(passed.sum(), rel=1e-6)
+
+
+def test_p_values_are_near_those_from_gram_matrices(driven):
+    values = driven(lambda cause: 0.6 * np.sin(2 * cause), rows=200)
+    ours = toolkit.run("gc_kernel", values, stationarize=False).evidence.p_values
+    assert np.log10(ours) == pytest.approx(np.log10(exact_kernel.gc_kernel(values)), rel=0.35, abs=0.3)
+
+
+def test_finds_a_pure_interaction(driven):
+    values = driven(lambda cause: cause * np.roll(cause, 1))
+    assert toolkit.run("gc_kernel", values).direction("x0", "x1") == "->"

@@ -1,0 +1,74 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy.spatial import KDTree
+from scipy.special import digamma
+
+import causaltoolkit as toolkit
+from causaltoolkit_methods.transfer_entropy import normal_scores
+from causaltoolkit_methods.transfer_entropy.neighbours import NeighbourEstimator, to_grid
+
+
+def by_search_tree(x, y, z, neighbours):
+    """Frenzel & Pompe's estimate, on integer coordinates."""
+    joint = np.vstack([x, y, z]).T
+    radius = KDTree(joint).query(joint, neighbours + 1, p=np.inf)[0][:, -1] - 0.5
+
+    def inside(*parts):
+        points = np.vstack(parts).T
+        return digamma(KDTree(points).query_ball_point(points, radius, p=np.inf, return_length=True))
+
+    return digamma(neighbours) + np.mean(inside(z) - inside(x, z) - inside(y, z))
+
+
+@settings(max_examples=20, deadline=None, derandomize=True)
+@given(st.integers(20, 255), st.integers(1, 3), st.integers(1, 3), st.integers(1, 15))
+def test_one_cell_equals_a_search_tree(rows, x_size, z_size, neighbours):
+    points = to_grid(
+        np.random.default_rng(rows).standard_normal((x_size + z_size + 1, rows)).cumsum(axis=0) / 2
+    )
+    x, y, z = points[:x_size], points[x_size], points[x_size + 1 :]
+    assert NeighbourEstimator(y, z, neighbours)([x])[0] == pytest.approx(by_search_tree(x, y, z, neighbours))
+
+
+@pytest.mark.parametrize("strength", [0.0, 0.5, 1.0])
+def test_equals_the_gaussian_closed_form(driven, strength):
+    values = driven(lambda cause: strength * cause, rows=5000)
+    result = toolkit.run("transfer_entropy", values, lag=1, neighbours=5, surrogates=19, stationarize=False)
+    nats = -0.5 * np.log1p(-result.evidence.effect_sizes)
+    assert nats[0, 1] == pytest.approx(0.5 * np.log1p(strength**2), abs=0.025)
+    assert nats[1, 0] == pytest.approx(0, abs=0.015)
+
+
+def test_conditional_information_equals_the_gaussian_closed_form():
+    z, x, y = np.random.default_rng(0).standard_normal((3, 5000))
+    estimator = NeighbourEstimator(to_grid((y + x + z) / 3**0.5), to_grid(z[None]), 5)
+    assert estimator([to_grid((x + z)[None] / 2**0.5)])[0] == pytest.approx(0.5 * np.log(2), abs=0.03)
+
+
+def test_finds_a_link_on_the_variance_alone():
+    cause, noise = np.random.default_rng(0).standard_normal((2, 400))
+    result = toolkit.run(
+        "transfer_entropy", np.column_stack([cause, noise * np.exp(0.7 * np.roll(cause, 1))])
+    )
+    assert result.direction("x0", "x1") == "->"
+    assert result.evidence.signs[0, 1] == 0
+
+
+def test_its_p_values_survive_the_correction_for_thousands_of_pairs(driven):
+    assert toolkit.run("transfer_entropy", driven(lambda cause: cause)).evidence.p_values[0, 1] < 0.05 / 2450
+
+
+def test_runs_that_differ_in_spread_make_no_link():
+    rng = np.random.default_rng(0)
+    runs = [scale * rng.standard_normal((80, 2)) for scale in (0.2, 1, 5, 0.5, 3, 10)]
+    assert toolkit.run("transfer_entropy", runs, stationarize=False).evidence.p_values.min() > 0.01
+
+
+def test_ties_are_spread_over_their_own_ranks():
+    column = np.array([2.0, 0, np.nan, 0, 1, 0, 1])
+    even, broken = normal_scores(column), normal_scores(column, np.linspace(0, 1, 7))
+    assert even[1] == even[3] == even[5] < even[4] == even[6] < even[0]
+    assert broken[1] < broken[3] < broken[5] < broken[4] < broken[6] < broken[0]
+    assert even[2] == broken[2] == 0
