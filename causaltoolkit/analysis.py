@@ -17,7 +17,7 @@ from causaltoolkit.hookspec import MethodInfo
 from causaltoolkit.learning.model_file import Model
 from causaltoolkit.options import DataOptions, Options
 from causaltoolkit.parallel import blas_threads_for
-from causaltoolkit.prior import wanted_pairs
+from causaltoolkit.prior import named_variables, wanted_pairs
 from causaltoolkit.registry import Method
 from causaltoolkit.report.text import counted, listed
 from causaltoolkit.result import Result
@@ -30,10 +30,11 @@ def analyse(
     """The links that `method` finds in `series`. `data_options` only go on record."""
     _check_size(method.info, series, options)
     wanted = wanted_pairs(series.names, options)
+    favoured = named_variables(series.names, options)
     settings = options if options.model is None else replace(options, model=_model(method, options.model))
 
     with blas_threads_for(series.values.size):
-        prepared = prepare(series, make_stationary=options.stationarize, favoured=_named(options))
+        prepared = prepare(series, make_stationary=options.stationarize, favoured=favoured)
         evidence, tested = _evidence(method, series.names, wanted, prepared, settings)
         survival = None
         if options.bootstrap:
@@ -90,10 +91,6 @@ def _model(method: Method, given: object) -> Model:
     if model.method != name:
         raise OptionError(f"That model was trained for {model.method!r}, not for {name!r}.")
     return model
-
-
-def _named(options: Options) -> set[str]:
-    return {str(name) for name in [*(options.causes or ()), *(options.effects or ())]}
 
 
 def _evidence(

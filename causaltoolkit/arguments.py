@@ -107,7 +107,8 @@ def _split_lists(given: dict[str, Any]) -> None:
         words = given[name]
         while lacks_files and len(words) > 1 and Path(words[-1]).suffix and Path(words[-1]).is_file():
             given["files"] = [words.pop(), *given.get("files", [])]
-        given[name] = [part for word in words for part in word.split(",") if part]
+        if name in ("methods", "columns"):  # the others are split once the variables' names are known
+            given[name] = [part for word in words for part in word.split(",") if part]
 
 
 def _like(default: object, text: str | None, flag: str) -> object:

@@ -153,9 +153,11 @@ def _is_list(value: Any) -> bool:
 
 
 def _forbidden_pairs(given: Any) -> tuple[tuple[str, str], ...]:
-    """From ``[("a", "b")]``, ``["a->b"]``, or one such pair without the list."""
+    """From ``[("a", "b")]``, ``["a->b"]``, ``"a->b,c->d"``, or one pair without the list."""
     items = [] if given is None else list(given) if _is_list(given) else [given]
-    if len(items) == 2 and not any(_is_list(item) or "->" in str(item) for item in items):
+    if len(items) == 1 and isinstance(items[0], str) and items[0].count("->") > 1:
+        items = items[0].split(",")
+    elif len(items) == 2 and not any(_is_list(item) or "->" in str(item) for item in items):
         items = [items]
     pairs = []
     for item in items:

@@ -68,6 +68,10 @@ def test_prior_knowledge_narrows_the_correction(method):
     assert toolkit.run("probe", FRAME, causes="x", effects="y").direction("x", "y") == "->"
 
 
+def test_a_named_cause_outlives_its_copy():
+    assert toolkit.run("gc_var", FRAME.assign(twin=2 * FRAME.x), causes="twin").direction("twin", "y") == "->"
+
+
 def test_asking_only_about_a_constant_names_it():
     with pytest.raises(DataError, match="'flat'.*constant"):
         toolkit.run("gc_var", FRAME.assign(flat=1.0), causes="flat")

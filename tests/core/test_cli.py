@@ -148,6 +148,13 @@ def test_methods_lists_options_and_limits(cli, method):
     assert all(text in out for text in [*toolkit.methods(), "--tree-depth 4", "1,500 variables"])
 
 
+def test_prior_knowledge_takes_lists_and_names_with_commas(cli, method):
+    calls = method()
+    linked_frame(bystanders=1).rename(columns={"x": "rain, mm"}).to_csv("commas.csv", index=False)
+    cli("run commas.csv -m probe --effects y,z0 --forbidden y->z0,z0->y --causes y", "rain, mm")
+    assert calls[0][2].tolist() == [[False, True, True], [False] * 3, [False] * 3]
+
+
 def test_names_stay_text_in_the_terminal(cli):
     linked_frame().set_axis(["[bold]x[/bold]", "y\x1b[2J"], axis=1).to_csv("odd.csv", index=False)
     out, err = cli("run odd.csv -m gc_var")[1], cli("run odd.csv --causes absent")[2]
