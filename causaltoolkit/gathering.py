@@ -1,5 +1,6 @@
 """Asks a method for its evidence on prepared data, in as many calls as the gaps require."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -80,8 +81,19 @@ def _merge(done: list[tuple[Group, Evidence]], size: int, options: Options) -> t
                 if name not in arrays:
                     arrays[name] = np.full((size, size), blank, dtype=matrix.dtype)
                 arrays[name][causes, effects] = matrix[group.pairs]
-    notes = dict.fromkeys(note for _, part in done for note in part.notes)
-    return Evidence(**arrays, is_classifier=done[0][1].is_classifier, notes=list(notes)), tested
+    notes = _merged_notes([part for _, part in sorted(done, key=lambda one: -one[0].pairs.sum())])
+    return Evidence(**arrays, is_classifier=done[0][1].is_classifier, notes=notes), tested
+
+
+def _merged_notes(parts: list[Evidence]) -> list[str]:
+    """Each note once. Of those that differ only in their numbers, the first stands for all."""
+    firsts: dict[str, str] = {}
+    for note in (note for part in parts for note in part.notes):
+        firsts.setdefault(re.sub(r"\d+", "", note), note)
+    return [
+        note if all(note in part.notes for part in parts) else f"For some pairs: {note}"
+        for note in firsts.values()
+    ]
 
 
 def _gap_notes(series: TimeSeries, groups: list[Group], untested: np.ndarray, options: Options) -> list[str]:

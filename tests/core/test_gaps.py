@@ -60,6 +60,13 @@ def test_a_method_that_manages_gaps_is_called_once(method):
     assert len(calls) == 1
 
 
+def test_the_groups_notes_are_not_repeated(method):
+    method(answer=lambda s, _, pairs: toolkit.Evidence(links=pairs, notes=["Same.", f"Saw {s.n_variables}."]))
+    frame = linked_frame(500, bystanders=2)
+    frame.loc[60:, "z0"] = np.nan
+    assert toolkit.run("probe", frame).evidence.notes[1:] == ["Same.", "For some pairs: Saw 3."]
+
+
 def test_a_group_that_the_method_refuses_does_not_take_the_rest(method):
     def answer(series, options, pairs):
         if len(series.windows(1)) < 100:
