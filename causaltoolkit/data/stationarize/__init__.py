@@ -14,7 +14,8 @@ def stationarize(series: TimeSeries) -> TimeSeries:
     """Standardized series in, standardized series of the same shape out.
 
     Handles different levels between runs, seasons, shared shocks, outliers, trends, level shifts, unit
-    roots and changing volatility. Cells may become NaN. If anything changes, the answer's ``original``
+    roots and changing volatility. Cells may become NaN, and a column that is nothing but season or
+    shifts becomes 0. If anything changes, the answer's ``original``
     holds the values as they came, and its ``notes`` gain a sentence for each step.
     """
     if series.n_rows < FEWEST_WINDOWS + 2:
@@ -23,10 +24,9 @@ def stationarize(series: TimeSeries) -> TimeSeries:
     cleaner.clean()
     if not cleaner.record:
         return series
-    values = standardize(cleaner.grid.values(cleaner.tracks))
     return replace(
         series,
-        values=np.ascontiguousarray(values),
+        values=standardize(cleaner.grid.values(cleaner.tracks)),
         original=series.values,
         notes=(*series.notes, *cleaner.record.sentences()),
     )

@@ -59,7 +59,7 @@ class Cleaner:
         if self._did("volatility", even_out(self.fit, self.sizes)) and self._waves is None:
             self._remove_seasons()
         if self.record:
-            self._restore_emptied()
+            self._clear_emptied()
 
     @property
     def fit(self) -> Autoregression:
@@ -192,13 +192,10 @@ class Cleaner:
             self.tracks[tied] = unlined[tied]
             self._did("line", tied)
 
-    def _restore_emptied(self) -> None:
-        """A calendar column or a step dummy is all season or shift. What remains of it is rounding error."""
-        original = self.grid.tracks()
-        emptied = np.flatnonzero(_energy(self.tracks) < 1e-10 * _energy(np.diff(original)) + 1e-22)
-        self.tracks[emptied] = original[emptied]
-        self.record.forget(emptied)
-        self.record.add("exact", emptied)
+    def _clear_emptied(self) -> None:
+        """A calendar column is all season. What remains of it is rounding error, which must not be scaled up."""
+        emptied = _energy(self.tracks) < 1e-10 * _energy(np.diff(self.grid.tracks())) + 1e-22
+        self.tracks[emptied] *= 0
 
 
 def _energy(tracks: np.ndarray) -> np.ndarray:

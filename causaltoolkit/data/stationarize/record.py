@@ -24,7 +24,6 @@ SENTENCES = {
     "outlier": "Left out outliers in {names}, at {details}.",
     "patched": "Replaced outliers in {names} by the value before them, at {details}.",
     "volatility": "Evened out the slowly changing volatility of {names}.",
-    "exact": "Left {names} unchanged: nothing would remain without the trend, season or shifts.",
 }
 
 
@@ -49,10 +48,6 @@ class Record:
     def withdraw(self, kind: str) -> None:
         self._steps.pop(kind, None)
 
-    def forget(self, columns: np.ndarray) -> None:
-        for known_columns, _ in self._steps.values():
-            known_columns.difference_update(columns.tolist())
-
     def sentences(self) -> list[str]:
         names = self._grid.series.names
         return [
@@ -61,7 +56,6 @@ class Record:
                 details=_listed(_periods(details) if kind == "season" else self._spells(details)),
             )
             for kind, (columns, details) in self._steps.items()
-            if columns
         ]
 
     def _spells(self, steps: set[float]) -> list[str]:

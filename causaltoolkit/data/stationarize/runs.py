@@ -93,7 +93,7 @@ def remove_slopes(fit: Autoregression, grid: Grid, is_open: np.ndarray) -> np.nd
 
 def remove_common_course(fit: Autoregression, grid: Grid, is_open: np.ndarray) -> np.ndarray:
     """Subtract the mean over the runs at each time from the open tracks that follow one."""
-    # Without the mean of R runs, tests are too bold by R / (R - 1). Long runs have a better cure of their own.
+    # Without the mean of R runs, tests are too bold by R / (R - 1). Long runs have their own cure.
     fewest = 8 if grid.length / len(grid.starts) > SHORTEST_OWN_RUN else 3
     if len(grid.starts) < fewest:
         return np.zeros(0, dtype=int)
