@@ -17,6 +17,8 @@ from causaltoolkit.parallel import spread
 LONGEST_DEFAULT_LAG = 8
 LONGEST_JOINT_ORDER = 3
 SPARE_ROWS = 4
+# Memory grows with rows times lags, and with the square of the lags.
+LONGEST_LAG, MOST_LAGGED_VALUES = 400, 20_000_000
 
 
 class Finding(NamedTuple):
@@ -106,6 +108,11 @@ def run_on_pairs(
     lags = choose_lags(series, options)
     if 3 * lags.order + SPARE_ROWS > series.n_rows:
         raise _too_few_rows(name, options.lag or lags.order)
+    if lags.order > (longest := min(LONGEST_LAG, MOST_LAGGED_VALUES // series.n_rows)):
+        raise DataError(
+            f"{name} takes lags up to {longest} on {series.n_rows:,} rows. "
+            "Use a smaller lag, coarser time steps, or gc_var."
+        )
     conditioning = Conditioning(series, lags.order, options.conditional)
     effects = np.flatnonzero(pairs.any(axis=0)).tolist()
     tasks = [(effect, np.flatnonzero(pairs[:, effect]).tolist()) for effect in effects]

@@ -3,8 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import cho_solve
-from scipy.linalg.lapack import dpstrf
+from scipy.linalg.lapack import dpotrs, dpstrf
 from scipy.special import fdtrc
 
 # A mean square below this is rounding error: the data come with variance 1.
@@ -13,25 +12,21 @@ MEMORY_FACTOR = 5.0
 
 
 class Projection:
-    """Least squares on a constant and `regressors`, which are (columns, rows) and may be collinear."""
+    """Least squares on a constant and `regressors`, which are each (columns, rows) and may be collinear."""
 
-    def __init__(self, regressors: np.ndarray) -> None:
-        n_rows = regressors.shape[1]
-        centred = regressors - regressors.mean(axis=1, keepdims=True)
-        factor, pivots, rank, _ = dpstrf(centred @ centred.T, tol=NEGLIGIBLE * n_rows)
-        if rank == 1 and factor[0, 0] ** 2 < NEGLIGIBLE * n_rows:  # LAPACK always accepts the first pivot
-            rank = 0
-        self._regressors = centred[pivots[:rank] - 1]
+    def __init__(self, *regressors: np.ndarray) -> None:
+        n_rows = regressors[0].shape[-1]
+        design = np.vstack([np.ones(n_rows), *regressors])
+        factor, pivots, rank, _ = dpstrf(design @ design.T, tol=NEGLIGIBLE * n_rows)
+        self._design = design[pivots[:rank] - 1]
         self._factor = factor[:rank, :rank]
-        self.freedom = n_rows - 1 - rank
+        self.freedom = n_rows - rank
 
     def residuals(self, values: np.ndarray) -> np.ndarray:
         """Of one series, or of each row of an array."""
-        left = values - values.mean(axis=-1, keepdims=True)
-        if len(self._factor):
-            weights = cho_solve((self._factor, False), self._regressors @ left.T, check_finite=False)
-            left -= weights.T @ self._regressors
-        return left
+        weights, _ = dpotrs(self._factor, (values @ self._design.T).T)
+        fitted = weights.T @ self._design
+        return np.subtract(values, fitted, out=fitted)
 
 
 class Fits(NamedTuple):

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 BLOCK_LENGTH = 50
+FEWEST_BLOCKS = 6
 BATCH = 10
 MOST_SURROGATES = 200
 # Besag & Clifford (1991): once this many surrogates have beaten the data, more would change little.
@@ -19,33 +20,28 @@ class Rotations:
     """Reorderings of rows that turn each block of about `BLOCK_LENGTH` rows round like a wheel.
 
     Neighbours stay neighbours, so a series keeps its memory. Rows stay in their block, so it also keeps
-    what changes slowly: a run's level, or a turbulent spell that it shares with other series.
+    what changes slowly: a run's level, or a turbulent spell that it shares with other series. `runs` names
+    each row's run; a block spans several only if they are short.
 
-    Parameters
-    ----------
-    runs
-        The run of each row. A block spans several runs only if they are short.
-    margin
-        Turns of up to this many rows are not drawn, since they would leave a link in place at another lag.
+    Every turn is as likely as any other, small ones too: without those, the data would stand out from
+    their surrogates by chance. With several blocks, a link hardly ever survives in all of them.
     """
 
-    def __init__(self, runs: np.ndarray, margin: int) -> None:
-        shortest = max(BLOCK_LENGTH // 2, 4 * margin)
+    def __init__(self, runs: np.ndarray) -> None:
+        wanted = min(BLOCK_LENGTH, max(len(runs) / FEWEST_BLOCKS, 2))
         borders = [0]
         for end in [*(np.flatnonzero(np.diff(runs)) + 1).tolist(), len(runs)]:
-            if (length := end - borders[-1]) >= shortest:
-                count = round(length / max(BLOCK_LENGTH, shortest)) or 1
+            if count := round((end - borders[-1]) / wanted):
                 borders += np.linspace(borders[-1], end, count + 1)[1:].round().astype(int).tolist()
         borders = [*(borders[:-1] or [0]), len(runs)]  # a short remainder joins the last block
         self._lengths = np.diff(borders)
-        self._margins = np.minimum(margin, self._lengths // 4)
         self._block = np.repeat(np.arange(len(self._lengths)), self._lengths)
         self._start = np.array(borders)[self._block]
 
     def draw(self, count: int, rng: np.random.Generator) -> np.ndarray:
         """`count` permutations of the rows. Half of the blocks also run backwards: that keeps memory too."""
         size = (count, len(self._lengths))
-        turns = rng.integers(self._margins + 1, self._lengths - self._margins, size)
+        turns = rng.integers(self._lengths, size=size)
         ways = 2 * rng.integers(2, size=size) - 1
         places = ways[:, self._block] * (np.arange(len(self._block)) - self._start) + turns[:, self._block]
         return self._start + places % self._lengths[self._block]

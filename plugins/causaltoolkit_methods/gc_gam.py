@@ -23,6 +23,7 @@ from causaltoolkit.options import Options
 
 # The part of the level that is spent on straight lines, the limit of infinite smoothing.
 STRAIGHT_WEIGHT = 0.5
+ROWS_AT_ONCE = 2048  # what fits into the processor's cache
 
 
 @hookimpl
@@ -107,7 +108,7 @@ class AdditiveTest:
         """The model without the cause, and what it leaves of the effect."""
         rows = baseline.rows
         curves = lagged(self._bases[:, 1:], baseline.curved, rows).reshape(-1, len(rows))
-        model = Projection(np.vstack([lagged(self._values, baseline.straight, rows), curves]))
+        model = Projection(lagged(self._values, baseline.straight, rows), curves)
         return model, model.residuals(self._values[baseline.effect, rows])
 
     def added(self, model: Projection, cause: int, lags: LagSets, rows: np.ndarray) -> np.ndarray:
@@ -117,9 +118,13 @@ class AdditiveTest:
     def fit(self, added: np.ndarray, residual: np.ndarray, freedom: int, lags: LagSets) -> Fits:
         """Fit each set of lags with smooths, then each with lines. All share one pass over the rows."""
         n_rows, total = len(residual), residual @ residual
-        weighted = added * residual
-        gram, noise_gram = added @ added.T, weighted @ weighted.T * (n_rows / total)
-        covariances = weighted.sum(axis=1)
+        gram, noise_gram = np.zeros((2, len(added), len(added)))
+        for start in range(0, n_rows, ROWS_AT_ONCE):
+            part = added[:, start : start + ROWS_AT_ONCE]
+            weighted = part * residual[start : start + ROWS_AT_ONCE]
+            gram += part @ part.T
+            noise_gram += weighted @ weighted.T * (n_rows / total)
+        covariances = added @ residual
         penalty = np.tile(self._penalty, lags.order) + NEGLIGIBLE * n_rows
         penalized = gram + np.diag(penalty)
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 import statsmodels.api as sm
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 import causaltoolkit as toolkit
@@ -16,7 +16,6 @@ def all_features(kernel, points):
     return multiply(kernel, [kernel.factors(column) for column in points.T], products)
 
 
-@settings(max_examples=20, deadline=None, derandomize=True)
 @given(st.integers(1, 4), st.integers(1, 4), st.integers(0, 100))
 def test_features_give_the_polynomial_kernel(degree, coordinates, seed):
     points = np.random.default_rng(seed).standard_normal((12, coordinates))

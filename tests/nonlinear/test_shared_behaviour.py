@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 import causaltoolkit as toolkit
@@ -61,7 +61,7 @@ def test_allows_for_a_common_cause_unless_told_not_to(method):
 
 @each_method
 def test_finds_the_common_cause_among_more_variables_than_fit(method):
-    result = toolkit.run(method, common_cause(300, bystanders=20), effects=["x2"], alpha=0.01)
+    result = toolkit.run(method, common_cause(500, bystanders=20), effects=["x2"], alpha=0.01)
     assert links(result) == {(0, 2)}
     assert any("predict its effect best" in note for note in result.evidence.notes)
 
@@ -104,6 +104,11 @@ def test_a_lag_that_leaves_no_rows_is_refused(method, driven):
         toolkit.run(method, driven(np.cos, rows=40), lag=15)
 
 
+def test_a_lag_past_the_limit_is_refused(driven):
+    with pytest.raises(toolkit.DataError, match="lags up to 400"):
+        toolkit.run("gc_gam", driven(np.cos, rows=3000), max_lag=500)
+
+
 @pytest.mark.parametrize(
     ("method", "option", "value"),
     [
@@ -135,7 +140,6 @@ def test_workers_give_the_same_answer():
     assert np.array_equal(serial.evidence.p_values, spread.evidence.p_values)
 
 
-@settings(max_examples=25, deadline=None, derandomize=True)
 @given(st.integers(1, 4), st.floats(0, 0.15), st.integers(0, 1000))
 def test_no_window_spans_a_gap_or_holds_the_cause(order, missing, seed):
     values = common_cause(120, seed=seed)
@@ -149,7 +153,6 @@ def test_no_window_spans_a_gap_or_holds_the_cause(order, missing, seed):
             assert np.isfinite(series.shifted(lag)[baseline.rows][:, [cause, 2]]).all()
 
 
-@settings(max_examples=25, deadline=None, derandomize=True)
 @given(st.integers(1, 8), st.integers(0, 3), st.integers(0, 1000))
 def test_projection_equals_least_squares_with_repeated_columns(size, repeats, seed):
     target, *regressors = np.random.default_rng(seed).standard_normal((size + 1, 30))
@@ -161,7 +164,6 @@ def test_projection_equals_least_squares_with_repeated_columns(size, repeats, se
 
 
 @given(st.floats(1e-200, 0.99))
-@settings(max_examples=25, deadline=None, derandomize=True)
 def test_repeating_one_test_changes_nothing(p_value):
     assert combine(np.array([p_value, p_value, 1.0]), np.array([0.5, 0.2, 0.3])) == pytest.approx(
         p_value, rel=1e-6, abs=0

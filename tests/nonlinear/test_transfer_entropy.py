@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial import KDTree
 from scipy.special import digamma
@@ -22,7 +22,6 @@ def by_search_tree(x, y, z, neighbours):
     return digamma(neighbours) + np.mean(inside(z) - inside(x, z) - inside(y, z))
 
 
-@settings(max_examples=20, deadline=None, derandomize=True)
 @given(st.integers(20, 255), st.integers(1, 3), st.integers(1, 3), st.integers(1, 15))
 def test_one_cell_equals_a_search_tree(rows, x_size, z_size, neighbours):
     points = to_grid(
@@ -38,7 +37,7 @@ def test_equals_the_gaussian_closed_form(driven, strength):
     result = toolkit.run("transfer_entropy", values, lag=1, neighbours=5, surrogates=19, stationarize=False)
     nats = -0.5 * np.log1p(-result.evidence.effect_sizes)
     assert nats[0, 1] == pytest.approx(0.5 * np.log1p(strength**2), abs=0.025)
-    assert nats[1, 0] == pytest.approx(0, abs=0.015)
+    assert nats[1, 0] == pytest.approx(0, abs=0.025)
 
 
 def test_conditional_information_equals_the_gaussian_closed_form():

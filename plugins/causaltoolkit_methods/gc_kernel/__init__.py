@@ -62,7 +62,7 @@ class KernelTest:
         given = list(lagged(self._factors, baseline.curved, rows))
         products = leading_products(kernel.degree, len(given), len(given), min(room, MOST_BASELINE_FEATURES))
         straight = lagged(self._values, baseline.straight, rows)
-        model = Projection(np.vstack([straight, multiply(kernel, given, products)]))
+        model = Projection(straight, multiply(kernel, given, products))
         residual = model.residuals(self._values[baseline.effect, rows])
         for cause in causes:
             if residual @ residual < NEGLIGIBLE * len(rows) or model.freedom < 2:

@@ -86,11 +86,11 @@ class EntropyTest:
     def __call__(self, baseline: Baseline, causes: Sequence[int], lags: LagSets) -> Iterator[Finding]:
         rows = baseline.rows
         given = lagged(self._conditions, baseline.curved, rows)
-        model = Projection(np.vstack([lagged(self._conditions, baseline.straight, rows), *_bends(given)]))
+        model = Projection(lagged(self._conditions, baseline.straight, rows), *_bends(given))
         effect = _unit_variance(model.residuals(self._effects[baseline.effect, rows]))
         coordinates = CONDITION_SCALE * given[:MOST_COORDINATES] + self._jitter[: len(given), rows]
         estimator = NeighbourEstimator(to_grid(effect), to_grid(coordinates), self._neighbours)
-        rotations = Rotations(self._runs[rows], lags.order)
+        rotations = Rotations(self._runs[rows])
 
         def test(cause: int) -> Finding:
             past = _unit_variance(model.residuals(lagged(self._causes, lags.of(cause), rows)))
