@@ -1,6 +1,6 @@
 """`auto`: weighs many kinds of evidence with a network trained on simulated systems.
 
-series -> `evidence` -> `network` -> a probability for each pair -> `threshold`; `character` describes the links.
+series -> `evidence` -> `network` -> a probability for each pair -> `threshold`
 """
 
 from collections.abc import Sequence
@@ -19,8 +19,7 @@ from causaltoolkit.learning.model_file import Model
 from causaltoolkit.options import Options
 from causaltoolkit.parallel import spread
 from causaltoolkit_methods.auto import network, threshold
-from causaltoolkit_methods.auto.character import characterize
-from causaltoolkit_methods.auto.evidence import features, survey
+from causaltoolkit_methods.auto.evidence import examine
 from causaltoolkit_methods.auto.evidence.timeline import MAX_CELLS
 
 Findings = dict[str, np.ndarray]
@@ -45,14 +44,13 @@ def describe() -> MethodInfo:
 def _weigh(series: TimeSeries, options: Options) -> Findings:
     """``[cause, effect]`` matrices for one system."""
     arrays = (options.model or shipped_model()).arrays
-    found = survey(series, options)
-    odds = network.log_odds(arrays, *features(found))
-    n_rows = len(found.timeline.rows)
+    dossier = examine(series, options)
+    odds = network.log_odds(arrays, dossier.pairs, dossier.pair_changes, dossier.variables)
     return {
         "scores": 1 / (1 + np.exp(-odds.clip(-36, 36))),
-        "p_values": threshold.tail_areas(arrays["threshold"], odds, n_rows, options.level),
-        "thinned": np.full(odds.shape, found.timeline.thinned),
-        **characterize(found),
+        "p_values": threshold.tail_areas(arrays["threshold"], odds, dossier.n_rows, options.level),
+        "thinned": np.full(odds.shape, dossier.thinned),
+        **{name: matrix for name, matrix in dossier.character.items() if name != "is_clear"},
     }
 
 

@@ -13,7 +13,7 @@ from causaltoolkit_methods.auto.lessons import Lesson
 # Each step sees one batch from each range of sizes: (most variables, cells in the batch, weight in the loss).
 TIERS = ((2, 192, 0.15), (6, 600, 0.3), (14, 800, 0.35), (np.inf, 800, 0.2))
 MATRIX_RATE, VECTOR_RATE, MOMENTUM, DECAY = 0.012, 0.003, 0.95, 0.5
-PAIR_NOISE, VARIABLE_NOISE = 0.2, 0.3
+PAIR_BLUR, VARIABLE_BLUR = 0.5, 1.0
 Arrays = dict[str, Any]  # of JAX or NumPy, by the name of the weight
 
 
@@ -25,21 +25,23 @@ def initial_weights(lessons: Sequence[Lesson], rng: np.random.Generator) -> dict
     for name, shape in network.shapes(pairs.shape[1], variables.shape[1]).items():
         starts_at_zero = len(shape) == 1 or name.startswith(("update", "verdict"))
         weights[name] = rng.normal(0, 0 if starts_at_zero else 0.5 / np.sqrt(shape[0]), shape)
+    weights["trust_bias"] = np.linspace(-2, 1, network.WIDTH)
     for name, sample in (("pair", pairs), ("variable", variables)):
         weights[f"{name}_mean"], weights[f"{name}_spread"] = sample.mean(axis=0), sample.std(axis=0) + 0.02
     return {name: array.astype(np.float32) for name, array in weights.items()}
 
 
-def _loss(weights: Arrays, pairs: np.ndarray, variables: np.ndarray, links: np.ndarray) -> jax.Array:
-    odds = network.forward(weights, pairs, variables, jnp)
+def _loss(learned: Arrays, scales: Arrays, *batch: np.ndarray) -> jax.Array:
+    pairs, changes, variables, links = batch
+    odds = network.forward(scales | learned, pairs, changes, variables, jnp)
     return jnp.mean(jnp.logaddexp(0, odds) - odds * links, where=~np.eye(links.shape[1], dtype=bool))
 
 
 @jax.jit
 def _add_gradient(
-    total: Arrays, share: float, weights: Arrays, *batch: np.ndarray
+    total: Arrays, share: float, learned: Arrays, scales: Arrays, *batch: np.ndarray
 ) -> tuple[jax.Array, Arrays]:
-    loss, gradient = jax.value_and_grad(_loss)(weights, *batch)
+    loss, gradient = jax.value_and_grad(_loss)(learned, scales, *batch)
     return share * loss, {name: total[name] + share * gradient[name] for name in total}
 
 
@@ -75,6 +77,7 @@ class Descent:
     ) -> None:
         self.start, self.steps, self.pace, self.rng = start, steps, pace, np.random.default_rng(seed)
         self.learned: Arrays = {name: start[name] for name in network.shapes(0, 0)}
+        self.scales = {name: start[name] for name in start if name.endswith(("_mean", "_spread"))}
         self.zeros = self.velocity = {name: jnp.zeros_like(start[name]) for name in self.learned}
         self.by_size: dict[int, list[Lesson]] = {}
         for one in lessons:
@@ -84,26 +87,29 @@ class Descent:
     def weights(self) -> network.Weights:
         return {name: np.asarray(array) for name, array in {**self.start, **self.learned}.items()}
 
-    def _batch(self, sizes: list[int], cells: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def _batch(self, sizes: list[int], cells: int) -> tuple[np.ndarray, ...]:
         odds = np.array([len(self.by_size[n]) * n for n in sizes])
         n = int(self.rng.choice(sizes, p=odds / odds.sum()))
         batch = [
             self.by_size[n][k] for k in self.rng.integers(len(self.by_size[n]), size=max(1, cells // n**2))
         ]
-        pairs, variables = network.scaled(
-            self.start, np.array([one.pairs for one in batch]), np.array([one.variables for one in batch])
+        pairs, changes, variables, links = (
+            np.array([getattr(one, name) for one in batch], dtype=np.float32)
+            for name in ("pairs", "pair_changes", "variables", "links")
         )
         # Blurred features keep the network from knowing a system by heart.
-        pairs += PAIR_NOISE * self.rng.standard_normal(pairs.shape, dtype=np.float32)
-        variables += VARIABLE_NOISE * self.rng.standard_normal(variables.shape, dtype=np.float32)
-        return pairs, variables, np.array([one.links for one in batch], dtype=np.float32)
+        for array, name, blur in ((pairs, "pair", PAIR_BLUR), (variables, "variable", VARIABLE_BLUR)):
+            array += blur * self.start[f"{name}_spread"] * (self.rng.random(array.shape, np.float32) - 0.5)
+        return pairs, changes, variables, links
 
     def step(self, number: int) -> float:
         """Take step `number`, counted from 0, and return the loss before it."""
         total, fewest, gradient = 0.0, 0.0, self.zeros
         for most, cells, share in TIERS:
             if sizes := sorted(n for n in self.by_size if fewest < n <= most):
-                loss, gradient = _add_gradient(gradient, share, self.learned, *self._batch(sizes, cells))
+                loss, gradient = _add_gradient(
+                    gradient, share, self.learned, self.scales, *self._batch(sizes, cells)
+                )
                 total += float(loss)
             fewest = most
         pace = self.pace * min((number + 1) / 50, 1 - number / self.steps)

@@ -12,7 +12,7 @@ from causaltoolkit.learning.simulators import world
 from causaltoolkit.learning.simulators.world.draws import between, pick
 from causaltoolkit.options import Options
 from causaltoolkit.parallel import spread
-from causaltoolkit_methods.auto.evidence import features, survey
+from causaltoolkit_methods.auto.evidence import examine
 
 # Systems of each number of variables in a thousand. A large one costs more, and teaches more pairs.
 SIZES = {2: 330, 3: 140, 4: 100, 5: 130, 6: 70, 8: 70, 10: 85, 14: 40, 20: 22, 30: 8, 50: 4, 100: 1.5}
@@ -22,15 +22,16 @@ SYSTEMS_IN_TASK = 50
 @dataclass(frozen=True)
 class Lesson:
     pairs: np.ndarray
+    pair_changes: np.ndarray
     variables: np.ndarray
     links: np.ndarray
     n_rows: int
 
 
 def lesson(series: TimeSeries, links: np.ndarray, max_lag: int | None = None) -> Lesson:
-    found = survey(series, Options(max_lag=max_lag, progress=False))
-    pairs, variables = features(found)
-    return Lesson(pairs.astype(np.float16), variables, links, len(found.timeline.rows))
+    dossier = examine(series, Options(max_lag=max_lag, progress=False))
+    pairs, changes = dossier.pairs.astype(np.float16), dossier.pair_changes.astype(np.float16)
+    return Lesson(pairs, changes, dossier.variables, links, dossier.n_rows)
 
 
 def _length(rng: np.random.Generator, n: int) -> int:

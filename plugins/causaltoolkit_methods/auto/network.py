@@ -36,6 +36,8 @@ def shapes(n_pair_features: int, n_variable_features: int) -> dict[str, tuple[in
         "variable_bias": (WIDTH,),
         "cause": square,
         "effect": square,
+        "trust": square,
+        "trust_bias": (WIDTH,),
         "pair": (n_pair_features, WIDTH),
         **{f"{name}_{k}": shape for k in range(ROUNDS) for name, shape in each_round.items()},
         "verdict": (WIDTH, 1),
@@ -43,8 +45,10 @@ def shapes(n_pair_features: int, n_variable_features: int) -> dict[str, tuple[in
     }
 
 
-def forward(weights: Weights, pairs: np.ndarray, variables: np.ndarray, xp: ModuleType = np) -> np.ndarray:
-    """Log-odds as (systems, causes, effects), from standardized features with a leading axis of systems.
+def forward(
+    weights: Weights, pairs: np.ndarray, changes: np.ndarray, variables: np.ndarray, xp: ModuleType = np
+) -> np.ndarray:
+    """Log-odds as (systems, causes, effects), from a `Dossier`'s arrays with a leading axis of systems.
 
     Training passes a differentiable NumPy as `xp`.
     """
@@ -63,8 +67,16 @@ def forward(weights: Weights, pairs: np.ndarray, variables: np.ndarray, xp: Modu
     def on_pairs(as_cause: np.ndarray, as_effect: np.ndarray) -> np.ndarray:
         return xp.expand_dims(as_cause, 2) + xp.expand_dims(as_effect, 1)
 
+    variables = (variables - weights["variable_mean"]) / weights["variable_spread"]
     character = relu(dense(variables, "variable") + weights["variable_bias"])
-    state = dense(pairs, "pair") + on_pairs(dense(character, "cause"), dense(character, "effect"))
+    # Each channel reads the stationarized view (0), the raw one (1) or a blend, as the two variables suggest.
+    trust = dense(character, "trust")
+    trust = 0.5 + 0.5 * xp.tanh(on_pairs(trust, trust) + weights["trust_bias"])
+    state = (
+        dense((pairs - weights["pair_mean"]) / weights["pair_spread"], "pair")
+        + dense(changes / weights["pair_spread"], "pair") * trust
+        + on_pairs(dense(character, "cause"), dense(character, "effect"))
+    )
     for k in range(ROUNDS):
         votes = relu(dense(state, f"pool_{k}")) * off_diagonal
         sums = xp.concatenate([xp.sum(votes, axis=1), xp.sum(votes, axis=2)], axis=-1)
@@ -81,25 +93,17 @@ def forward(weights: Weights, pairs: np.ndarray, variables: np.ndarray, xp: Modu
     return xp.reshape(dense(state, "verdict") + weights["verdict_bias"], pairs.shape[:3])
 
 
-def scaled(weights: Weights, pairs: np.ndarray, variables: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The features on the scale that they had in training."""
-    return (
-        (pairs - weights["pair_mean"]) / weights["pair_spread"],
-        (variables - weights["variable_mean"]) / weights["variable_spread"],
-    )
-
-
-def log_odds(weights: Weights, pairs: np.ndarray, variables: np.ndarray) -> np.ndarray:
+def log_odds(weights: Weights, pairs: np.ndarray, changes: np.ndarray, variables: np.ndarray) -> np.ndarray:
     """The ``[cause, effect]`` log-odds of one system of any size."""
     n = len(variables)
     if n <= 2 * BLOCK:
-        return forward(weights, *scaled(weights, pairs[None], variables[None]))[0].astype(float)
+        return forward(weights, pairs[None], changes[None], variables[None])[0].astype(float)
     # Blocks are dealt by the variables' own features, so that the order of the columns plays no part.
     order, n_blocks = np.argsort(variables.sum(axis=1, dtype=float)), -(-n // BLOCK)
     total, visits = np.zeros((n, n)), np.zeros((n, n))
     for first, second in combinations(range(n_blocks), 2):
         members = np.r_[order[first::n_blocks], order[second::n_blocks]]
         cells = np.ix_(members, members)
-        total[cells] += log_odds(weights, pairs[cells], variables[members])
+        total[cells] += log_odds(weights, pairs[cells], changes[cells], variables[members])
         visits[cells] += 1
     return total / visits

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from causaltoolkit_methods.auto.evidence import MOST_ROWS, MOST_VARIABLES
+from causaltoolkit_methods.auto.evidence.features import MOST_ROWS, MOST_VARIABLES
 
 TAILS = (0.05, 0.01)  # the two fitted points of a tail that is taken to be exponential
 # Some kinds of unlinked data score higher than the average kind, and alpha should hold for them too.

@@ -34,7 +34,7 @@ def descend(
 
 
 def finish(weights: network.Weights, unlinked: Sequence[lessons.Lesson], recipe: dict) -> Model:
-    odds = [network.log_odds(weights, one.pairs, one.variables) for one in unlinked]
+    odds = [network.log_odds(weights, one.pairs, one.pair_changes, one.variables) for one in unlinked]
     coefficients = threshold.fit(odds, [one.n_rows for one in unlinked])
     return Model("auto", {**weights, "threshold": coefficients}, recipe)
 

@@ -1,135 +1,69 @@
-"""Everything that `auto` measures in a system before its network weighs it."""
+"""Everything that `auto` measures in a system before its network weighs it.
 
-from __future__ import annotations
+Stationarizing removes false links, but from a slow or regular system it can remove a true one too. So the
+data are viewed both ways, and the network learns which view to believe.
+"""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.options import Options
-from causaltoolkit.parallel import spread
-from causaltoolkit_methods.auto.evidence import moments
-from causaltoolkit_methods.auto.evidence.dense import (
-    backward_scores,
-    coarse_scores,
-    continuous_scores,
-    ridge_var,
-)
-from causaltoolkit_methods.auto.evidence.flow import FlowModel
-from causaltoolkit_methods.auto.evidence.mean import MeanModel, peaks
-from causaltoolkit_methods.auto.evidence.pursuit import chunks
-from causaltoolkit_methods.auto.evidence.summaries import Measures, gather
-from causaltoolkit_methods.auto.evidence.timeline import Timeline
-from causaltoolkit_methods.auto.evidence.variance import VarianceModel
-
-# The largest sizes in training. The network is told no more than these.
-MOST_ROWS, MOST_VARIABLES = 20_000, 100
+from causaltoolkit_methods.auto.evidence.character import characterize
+from causaltoolkit_methods.auto.evidence.features import features
+from causaltoolkit_methods.auto.evidence.survey import survey
 
 
 @dataclass(frozen=True)
-class Survey:
-    """The measurements of one system. Matrices are ``[effect, cause]``."""
+class Dossier:
+    """The evidence on one system.
 
-    timeline: Timeline
-    mean: Measures
-    variance: Measures
-    flow: Measures
+    Attributes
+    ----------
+    pairs, pair_changes
+        ``[cause, effect, feature]`` for the stationarized data, and how the raw data differ from that.
+    variables
+        ``[variable, feature]``, for both views.
+    character
+        What each pair's link would be like, as ``[cause, effect]`` matrices.
+    n_rows, thinned
+        The number of rows predicted, and whether they are only a sample.
+    """
+
+    pairs: np.ndarray
+    pair_changes: np.ndarray
+    variables: np.ndarray
+    character: dict[str, np.ndarray]
+    n_rows: int
+    thinned: bool
 
 
-def _measure(model: MeanModel | VarianceModel | FlowModel, targets: np.ndarray) -> Measures:
-    return model.measure(targets)
+def _view(series: TimeSeries, options: Options) -> Dossier:
+    found = survey(series, options)
+    pairs, variables = features(found)
+    no_change = np.broadcast_to(np.float32(0), pairs.shape)
+    timeline = found.timeline
+    return Dossier(pairs, no_change, variables, characterize(found), len(timeline.rows), timeline.thinned)
 
 
-def survey(series: TimeSeries, options: Options) -> Survey:
-    def fit(model: MeanModel | VarianceModel | FlowModel, label: str) -> Measures:
-        return gather(list(spread(_measure, model, chunks(model.dictionary), options, f"auto: {label}")))
-
-    timeline = Timeline(series, options.lag or options.max_lag)
-    mean = fit(MeanModel(timeline), "forecasts")
-    variance = fit(VarianceModel(timeline, mean["residuals"]), "variances")
-    return Survey(timeline, mean, variance, fit(FlowModel(timeline), "changes within a step"))
-
-
-def features(found: Survey) -> tuple[np.ndarray, np.ndarray]:
-    """The network's input: ``[cause, effect, feature]`` for the pairs and ``[variable, feature]``."""
-    timeline, mean, variance, flow = found.timeline, found.mean, found.variance, found.flow
-    n, n_rows = mean["residuals"].shape
-    values = timeline.back(timeline.values, 0)
-    first, transition, first_residuals = ridge_var(timeline, timeline.values, 1)
-    third, _, third_residuals = ridge_var(timeline, timeline.values, 3)
-    unchanged = timeline.original is timeline.values
-    untreated = first if unchanged else ridge_var(timeline, timeline.original, 1)[0]
-    levels = moments.lead_lag(timeline, values, 2)
-    surprises = moments.lead_lag(timeline, mean["innovations"], 3)
-    sizes = moments.lead_lag(timeline, np.sqrt(np.abs(mean["innovations"])), 2)
-    loading, unshared = moments.common_factor(mean["innovations"])
-    partial = moments.same_step(values)
-    coarse = np.dstack([coarse_scores(timeline, width) for width in (4, 16)])
-
-    # Signed evidence counts relative to the pair's correlation, so that no variable's sign matters.
-    signed = np.dstack([
-        mean["single"][..., :3],
-        flow["slope"],
-        first,
-        third,
-        continuous_scores(transition, first[..., 0]),
-        ridge_var(timeline, timeline.ranks, 1)[0],
-        untreated,
-        coarse,
-        levels[..., 1:] - levels[..., 1:].swapaxes(0, 1),
-        levels[..., :2],
-        surprises,
-        unshared,
-        partial,
-        partial if unchanged else moments.same_step(timeline.back(timeline.original, 0)),
-        moments.same_step(first_residuals),
-        moments.same_step(third_residuals),
-        moments.same_step(mean["residuals"]),
-    ])  # fmt: skip
-    pair = [
-        signed * np.sign(levels[..., :1] + 3 * surprises[..., :1]),
-        np.abs(mean["single"]),
-        peaks(mean["single"]),
-        *(mean[name] for name in ("given", "turns", "chosen", "calmed", "pairwise", "products", "far")),
-        mean["far_lag"] / 10,
-        np.abs(np.dstack([first, untreated])),
-        np.linalg.norm(third, axis=-1),
-        np.hypot(coarse[..., ::2], coarse[..., 1::2]),
-        backward_scores(timeline),
-        np.abs(variance["single"][..., :-3]),
-        variance["single"][..., -3:],
-        variance["spans"],
-        sizes,
-        flow["pair"],
-        *moments.asymmetries(values),
-        *moments.asymmetries(mean["innovations"]),
-    ]
-    # Z-scores matter by their size when small and by their ratios when large.
-    pairs = np.concatenate(
-        [part.reshape(n, n, -1).swapaxes(0, 1) for part in pair], axis=-1, dtype=np.float32
+def examine(series: TimeSeries, options: Options) -> Dossier:
+    treated = _view(series, options)
+    if series.original is None:
+        return replace(
+            treated, variables=np.pad(treated.variables, ((0, 0), (0, treated.variables.shape[1] + 2)))
+        )
+    raw = _view(replace(series, values=series.original, original=None), options)
+    changes = np.subtract(raw.pairs, treated.pairs, out=raw.pairs)
+    likeness = np.nanmean(series.values * series.original, axis=0)
+    masked = np.mean(np.isnan(series.values) & ~np.isnan(series.original), axis=0)
+    variables = [treated.variables, raw.variables - treated.variables, 1 - likeness, np.sqrt(masked)]
+    only_raw = raw.character["is_clear"] & ~treated.character["is_clear"]
+    return replace(
+        treated,
+        pair_changes=changes,
+        variables=np.column_stack(variables).astype(np.float32),
+        character={
+            name: np.where(only_raw, raw.character[name], own) for name, own in treated.character.items()
+        },
     )
-    pairs /= 3
-    np.arcsinh(pairs, out=pairs)
-    pairs[np.arange(n), np.arange(n)] = 0
-
-    system = [
-        np.log(min(n_rows, MOST_ROWS)),
-        np.log(min(n, MOST_VARIABLES)),
-        1 / n,
-        np.log(min(n / n_rows, 2) + 0.001),
-        1 / np.sqrt(n_rows),
-        timeline.run_length < n_rows / 2,
-        1 / np.sqrt(timeline.run_length),
-        np.log(min(timeline.horizon, 100)),
-    ]
-    variables = np.column_stack([
-        np.log(np.column_stack([mean["noise"], flow["noise"]]).clip(1e-6)),
-        np.log1p(mean["terms"]),
-        np.arcsinh(variance["clustering"] * np.sqrt(n_rows)),
-        loading,
-        *moments.memory(timeline),
-        *np.arcsinh(moments.shape(values) + moments.shape(mean["residuals"])),
-        np.tile(system, (n, 1)),
-    ])  # fmt: skip
-    return pairs, variables.astype(np.float32)

@@ -44,7 +44,7 @@ def ridge_var(timeline: Timeline, axis: np.ndarray, order: int) -> tuple[np.ndar
 
 
 def backward_scores(timeline: Timeline) -> np.ndarray:
-    """A VAR's strength with time reversed. That turns a real link round, but not one made by noisy sensors."""
+    """A VAR's strength with time reversed, which turns a real link round but not one made by noise."""
     steps = [timeline.back(timeline.values, lag) for lag in range(min(2, timeline.order) + 1)]
     return np.linalg.norm(_regress(steps[-1], steps[:-1])[0], axis=-1)
 

@@ -62,8 +62,8 @@ def shape(by_row: np.ndarray) -> list[np.ndarray]:
 
 
 def memory(timeline: Timeline) -> list[np.ndarray]:
-    """Each variable's autocorrelations, its share of ties, and how much stationarizing changed it."""
-    now, original = unit(timeline.back(timeline.values, 0)), unit(timeline.back(timeline.original, 0))
+    """Each variable's autocorrelations, and its share of ties."""
+    now = unit(timeline.back(timeline.values, 0))
     acf = [np.vecdot(now, unit(timeline.back(timeline.values, lag))) for lag in (1, 2, 3, 6)]
     ordered = np.sort(timeline.back(timeline.ranks, 0), axis=1)
     return [
@@ -71,8 +71,6 @@ def memory(timeline: Timeline) -> list[np.ndarray]:
         np.log(1.001 - acf[0]),
         (acf[1] - acf[0] ** 2) / (1.001 - acf[0] ** 2),
         (np.diff(ordered, axis=1) == 0).mean(axis=1),
-        np.vecdot(now, original),
-        np.vecdot(original, unit(timeline.back(timeline.original, 1))),
     ]
 
 

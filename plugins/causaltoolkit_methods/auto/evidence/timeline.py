@@ -26,8 +26,8 @@ class Timeline:
         exactly that far apart in the same run, and counts as 0 where the earlier one is absent.
     horizon
         The longest lag at which a cause is looked for.
-    values, ranks, original
-        The values, their ranks scaled to lie within -1 and 1, and the values before stationarizing.
+    values, ranks
+        The values, and their ranks scaled to lie within -1 and 1.
     """
 
     def __init__(self, series: TimeSeries, max_lag: int | None) -> None:
@@ -57,7 +57,6 @@ class Timeline:
         self.ranks = self._lay_out(2 * ranks / (np.isfinite(ranks).sum(axis=0) + 1) - 1)
         self.values = self._lay_out(series.values)
         self._present = self._lay_out(1.0 * np.isfinite(series.values))
-        self.original = self.values if series.original is None else self._lay_out(series.original)
 
     def _lay_out(self, table: np.ndarray) -> np.ndarray:
         axis = np.zeros((table.shape[1], self._places[-1] + 1))

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from causaltoolkit_methods.auto.evidence import Survey, mean, variance
+from causaltoolkit_methods.auto.evidence import mean, variance
+from causaltoolkit_methods.auto.evidence.survey import Survey
 from causaltoolkit_methods.auto.evidence.timeline import NEAR
 
 FORMS = np.array(["linear", "nonlinear", "variance"], dtype=object)
@@ -16,7 +17,7 @@ def _best(scores: np.ndarray, lags: np.ndarray) -> tuple[np.ndarray, np.ndarray]
 
 
 def characterize(found: Survey) -> dict[str, np.ndarray]:
-    """``[cause, effect]`` matrices, named as in `Evidence`; and which links show only within a step."""
+    """``[cause, effect]`` matrices named as in `Evidence`, and where a lag or only the step shows a link."""
     measures = found.mean
     far_score = measures["far"][..., 3:].max(axis=-1) * np.sign(measures["far_score"])
     # Each reading: its z-score, its lag, the squared z-score that a search so wide finds by chance, its form.
@@ -28,7 +29,7 @@ def characterize(found: Survey) -> dict[str, np.ndarray]:
         (*_best(found.variance["single"], variance.LAGS), 7, VARIANCE),
     ]
     scores, lags, prices, forms = (
-        np.array(np.broadcast_arrays(*part, far_score)[:-1]) for part in zip(*readings)
+        np.array(np.broadcast_arrays(*part, far_score)[:-1]) for part in zip(*readings, strict=True)
     )
     worth = scores**2 - prices
     best = worth.argmax(axis=0)[None]
@@ -42,7 +43,8 @@ def characterize(found: Survey) -> dict[str, np.ndarray]:
     form = np.where(is_straight, LINEAR, np.where((best[0] == 0) & is_bent, NONLINEAR, form))
 
     slope = found.flow["slope"]
-    within_step = (worth.max(axis=0) < 6) & (slope**2 > 16)
+    is_clear = worth.max(axis=0) > 6
+    within_step = ~is_clear & (slope**2 > 16)
     score = np.where(within_step, slope, score)
     form = np.where(within_step, LINEAR, form)
     statistic = np.maximum(score**2, measures["chosen"][..., 0] ** 2)
@@ -51,5 +53,6 @@ def characterize(found: Survey) -> dict[str, np.ndarray]:
         "forms": FORMS[form.T],
         "signs": (np.sign(score) * (form == LINEAR)).T,
         "effect_sizes": -np.expm1(-statistic.T / len(found.timeline.rows)),
+        "is_clear": is_clear.T,
         "within_step": within_step.T,
     }
