@@ -8,6 +8,7 @@ import numpy as np
 
 # Columns have length 1. This ridge makes collinear ones harmless and bounds the evidence in exact data.
 RIDGE = 1e-7
+CELLS_IN_CHUNK = 25_000_000
 
 
 def unit(columns: np.ndarray) -> np.ndarray:
@@ -191,4 +192,4 @@ def chunks(dictionary: Dictionary) -> list[np.ndarray]:
     """Groups of targets small enough that a Pursuit of one group stays near 200 MB."""
     n = dictionary.n_variables
     cells_per_target = 60 * dictionary.n_rows + 5 * n * (dictionary.width + 2) ** 2
-    return np.array_split(np.arange(n), min(n, 1 + n * cells_per_target // 25_000_000))
+    return np.array_split(np.arange(n), min(n, 1 + n * cells_per_target // CELLS_IN_CHUNK))
