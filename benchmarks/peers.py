@@ -14,6 +14,8 @@ from causaltoolkit import Evidence, MethodInfo, Options, TimeSeries, hookimpl, r
 
 # Their users would run them on the data as they are.
 PRESET = {"stationarize": False}
+# Our cap on the two slow peers, not a limit of theirs: 50 variables already take them tens of seconds.
+MOST_VARIABLES = 50
 
 
 def longest_lag(series: TimeSeries, options: Options, most: int, rows_per_lag: int) -> int:
@@ -34,7 +36,8 @@ class StatsmodelsVar:
 
     @hookimpl
     def describe(self) -> MethodInfo:
-        return MethodInfo("statsmodels_var", f"VAR Granger test of statsmodels {version(self.library)}")
+        summary = f"VAR Granger test of statsmodels {version(self.library)}"
+        return MethodInfo("statsmodels_var", summary, manages_gaps=True)
 
     @hookimpl
     def find_evidence(self, series: TimeSeries, options: Options) -> Evidence:
@@ -66,7 +69,7 @@ class Pcmci:
     @hookimpl
     def describe(self) -> MethodInfo:
         summary = f"PCMCI with ParCorr of tigramite {version(self.library)}"
-        return MethodInfo("pcmci", summary, max_variables=50)  # 100 variables take minutes
+        return MethodInfo("pcmci", summary, max_variables=MOST_VARIABLES, manages_gaps=True)
 
     @hookimpl
     def find_evidence(self, series: TimeSeries, options: Options) -> Evidence:
@@ -95,7 +98,7 @@ class VarLingam:
     @hookimpl
     def describe(self) -> MethodInfo:
         summary = f"VARLiNGAM of lingam {version(self.library)}"
-        return MethodInfo("varlingam", summary, max_variables=50)  # 100 variables take minutes
+        return MethodInfo("varlingam", summary, max_variables=MOST_VARIABLES, manages_gaps=True)
 
     @hookimpl
     def find_evidence(self, series: TimeSeries, options: Options) -> Evidence:

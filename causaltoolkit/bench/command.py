@@ -3,26 +3,40 @@
 from __future__ import annotations
 
 import sys
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import ArgumentTypeError, Namespace
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from causaltoolkit.arguments import Parser, add_reading
 from causaltoolkit.bench import suites
 from causaltoolkit.errors import OptionError, ToolkitError
+from causaltoolkit.options import DataOptions, Options
 
 if TYPE_CHECKING:
     from causaltoolkit.bench.entrants import Entrant
     from causaltoolkit.bench.suite import Suite
 
 Presets = Mapping[str, Mapping[str, Any]]
+OPTIONAL = (
+    "suite",
+    "methods",
+    "list",
+    "download",
+    "data",
+    "truth",
+    "samples",
+    "fresh",
+    "tables_only",
+    "scheduler",
+)
 
 
 def main(arguments: Sequence[str] | None = None, presets: Presets | None = None) -> int:
     """Run the harness and return the exit status. `presets` gives methods, by name, default options."""
-    asked = _parser().parse_args(arguments)
     try:
-        _run(asked, presets or {})
+        _run(_parser().parse_args(arguments), presets or {})
     except ToolkitError as error:
         print(f"Error: {error}", file=sys.stderr)
         return 2
@@ -32,10 +46,9 @@ def main(arguments: Sequence[str] | None = None, presets: Presets | None = None)
     return 0
 
 
-def _parser() -> ArgumentParser:
-    parser = ArgumentParser(
-        prog="python -m causaltoolkit.bench", description="Score methods on series whose links are known."
-    )
+def _parser() -> Parser:
+    parser = Parser("python -m causaltoolkit.bench", "Score methods on series whose links are known.")
+    parser.set_defaults(**dict.fromkeys(OPTIONAL))
     add = parser.add_argument_group("what to score").add_argument
     add("--suite", metavar="NAME", help=f"one of: {', '.join(suites.NAMES)}")
     add(
@@ -51,10 +64,7 @@ def _parser() -> ArgumentParser:
     add = parser.add_argument_group("your own series, in place of --suite").add_argument
     add("--data", nargs="+", type=Path, metavar="FILE", help="the series, read as by `causaltoolkit run`")
     add("--truth", type=Path, metavar="FILE", help="a CSV file of the true links: columns cause and effect")
-    add("--columns", nargs="+", metavar="NAME", help="the variables to use")
-    add("--time", metavar="NAME", help="the column of time stamps")
-    add("--group", metavar="NAME", help="the column that names each row's run")
-    add("--combine", metavar="HOW", help="'join' or 'runs': how several files belong together")
+    add_reading(parser)
 
     add = parser.add_argument_group("how much").add_argument
     add("--samples", type=_at_least(1), metavar="N", help="simulated series in a cell, over all seeds")
@@ -84,7 +94,6 @@ def _run(asked: Namespace, presets: Presets) -> None:
     # Imported here, so that --help loads no numerical library.
     from causaltoolkit.bench import downloads, harness
     from causaltoolkit.bench.data_sets import Sampling
-    from causaltoolkit.options import Options
     from causaltoolkit.parallel import cluster
 
     suite, out = _suite(asked), asked.out.expanduser()
@@ -111,8 +120,10 @@ def _run(asked: Namespace, presets: Presets) -> None:
 
 
 def _suite(asked: Namespace) -> Suite:
-    reading = {name: getattr(asked, name) for name in ("columns", "time", "group", "combine")}
-    if asked.suite and not (asked.data or asked.truth or any(reading.values())):
+    reading = {item.name: getattr(asked, item.name) for item in fields(DataOptions) if item.name in asked}
+    if "columns" in reading:
+        reading["columns"] = ",".join(reading["columns"]).split(",")
+    if asked.suite and not (asked.data or asked.truth or reading):
         return suites.get(asked.suite)
     if asked.data and asked.truth and not asked.suite:
         from causaltoolkit.bench.suites import own

@@ -65,7 +65,8 @@ class DataSet:
         """Changes with the seeds, the simulator or the file, so that no table mixes old and new data."""
         digest = sha256(f"{sampling.seed} {self.n_seeds(sampling)}".encode())
         series, truth = self.sample(0, sampling)
-        for array in (series.values, series.runs, series.steps, truth):
+        # In single precision, because the last digits depend on the machine and the libraries.
+        for array in (series.values.astype(np.float32), series.runs, series.steps, truth):
             digest.update(array.tobytes())
         return digest.hexdigest()[:16]
 

@@ -3,7 +3,6 @@
 import inspect
 import re
 import sys
-from ast import literal_eval
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from hashlib import sha256
@@ -12,6 +11,7 @@ from typing import Any
 
 import causaltoolkit as toolkit
 from causaltoolkit import registry
+from causaltoolkit.arguments import number_or_text
 from causaltoolkit.errors import OptionError, PluginError
 from causaltoolkit.options import DataOptions, Options, split_options
 
@@ -100,10 +100,7 @@ def with_model(entrant: Entrant, path: Path, options: Options) -> Entrant:
 
 
 def _value(text: str) -> Any:
-    try:
-        return literal_eval({"true": "True", "false": "False"}.get(text, text))
-    except (ValueError, SyntaxError):
-        return text
+    return {"true": True, "false": False}.get(text, number_or_text(text))
 
 
 def _package_files(member: Any) -> list[Path]:

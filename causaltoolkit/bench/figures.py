@@ -43,7 +43,7 @@ def accuracy_against_length(results: Results) -> Figure:
             if method == BASELINE:
                 style = {"color": "black", "marker": "", "linestyle": ":"}
             if points:
-                lines[method] = axes.errorbar(*np.transpose(points), markersize=4, capsize=2, **style)
+                lines[method] = axes.errorbar(*np.array(points).T, markersize=4, capsize=2, **style)
         axes.set(title=f"{kind.capitalize()} test", xlabel="Length", xscale="log", ylim=(0.2, 1.02))
         axes.set_xticks(LENGTHS, map(str, LENGTHS))
         axes.minorticks_off()

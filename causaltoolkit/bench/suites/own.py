@@ -5,14 +5,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from causaltoolkit.bench import metrics
 from causaltoolkit.bench.data_sets import recorded
 from causaltoolkit.bench.suite import Suite, Table, measured
 from causaltoolkit.data.load import load
-from causaltoolkit.errors import DataError, unknown_name
-from causaltoolkit.learning.labelled import truth_matrix
+from causaltoolkit.errors import DataError
+from causaltoolkit.learning.labelled import read_columns, truth_matrix
 from causaltoolkit.options import DataOptions
 
 LAYOUT = "It needs a header line `cause,effect`, and then the names of two variables on each line."
@@ -38,20 +37,8 @@ def build(files: Sequence[Path], truth_file: Path, reading: Mapping[str, Any]) -
 
 def read_truth(path: Path, names: Sequence[str]) -> np.ndarray:
     """The ``[cause, effect]`` matrix of a list of links. Other columns, and self-links, are ignored."""
+    links = read_columns(path, ["cause", "effect"], "truth file", LAYOUT)
     try:
-        table = pd.read_csv(path, sep=None, engine="python", dtype=str, na_filter=False, encoding="utf-8-sig")
-    except OSError as error:
-        raise DataError(f"Cannot open the truth file {path}: {error.strerror}.") from error
-    except Exception as error:  # pandas and the csv module each have errors of their own
-        raise DataError(f"Cannot read the truth file {path} as UTF-8 CSV. {LAYOUT}") from error
-    table = table.rename(columns=lambda heading: heading.strip().lower())
-    if not {"cause", "effect"} <= set(table.columns):
-        raise DataError(f"The truth file {path} has no columns named cause and effect. {LAYOUT}")
-    links = [
-        (cause.strip(), effect.strip()) for cause, effect in table[["cause", "effect"]].fillna("").to_numpy()
-    ]
-    links = [link for link in links if any(link)]
-    for name in (name for link in links for name in link):
-        if name not in names:
-            raise DataError(f"In the truth file {path}: {unknown_name('variable', name, names)}")
-    return truth_matrix(links, names)
+        return truth_matrix(links, names)
+    except DataError as error:
+        raise DataError(f"In the truth file {path}: {error}") from error

@@ -1,0 +1,1 @@
+"""The speed benchmark: ``python -m benchmarks.speed [PART ...]``. It needs Linux or macOS."""
