@@ -73,7 +73,7 @@ CASES: dict[str, tuple[Callable[[Rng], np.ndarray], Callable[[str, np.ndarray], 
 }
 
 
-def main(method: str = "gc_var", samples: str = "100", seed: str = "1") -> None:
+def main(method: str = "gc_var", samples: str = "100", seed: str = "2") -> None:
     for number, (title, (simulate, judge, times)) in enumerate(CASES.items()):
         rng = np.random.default_rng([int(seed), number])
         outcomes = [judge(method, simulate(rng)) for _ in range(times * int(samples))]

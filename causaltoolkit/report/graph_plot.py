@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from causaltoolkit.result import Result
 
 MAX_ARROWS, MAX_DASHES = 150, 15
-SIGNS = {1: (BLUE, "positive"), -1: (ORANGE, "negative"), 0: (INK, "link")}
+SIGNS = {1: (BLUE, "positive"), -1: (ORANGE, "negative"), 0: (INK, "no single sign")}
 DASHED: dict[str, Any] = {"color": MUTED, "linestyle": (0, (2, 3))}
 ALONG = np.array(
     [0.46, 0.39, 0.54, 0.32, 0.61, 0.25, 0.68, 0.75, 0.15, 0.85]
@@ -56,7 +56,9 @@ def draw_graph(axes: Axes, result: Result, shown: np.ndarray, labels: list[str],
         diagram.arrow(start, end, bends, strength[cause, effect], SIGNS[sign][0], lag)
 
     key = [
-        Line2D([], [], color=SIGNS[sign][0], lw=2, label=SIGNS[sign][1]) for sign in SIGNS if sign in signs
+        Line2D([], [], color=SIGNS[sign][0], lw=2, label=SIGNS[sign][1])
+        for sign in SIGNS
+        if sign in signs and signs.any()
     ]
     key += [Line2D([], [], label="same step", **DASHED)] * bool(len(dashes))
     if key:

@@ -35,7 +35,7 @@ def draw_heatmap(axes: Axes, result: Result, shown: np.ndarray, labels: list[str
     axes.set_yticks(places, labels, size=size)
     axes.tick_params(length=0)
     causes, effects = np.nonzero(result.links[grid])
-    colours = np.where(values[causes, effects] > 0.55, "white", INK)
+    colours = np.where(values[causes, effects] > 0.65, "white", INK)
     if with_lags := lags is not None and len(shown) <= MAX_WITH_LAGS:
         assert lags is not None
         for cause, effect, colour in zip(causes.tolist(), effects.tolist(), colours, strict=True):

@@ -170,8 +170,10 @@ def _time_step(result: Result) -> str | None:
 
 def _decision(result: Result) -> str:
     """How the links were chosen from the pairs tested."""
-    tested, settings = f"{counted(int(result.pairs.sum()), 'possible link')}", result.record.settings
-    if result.evidence.is_classifier or result.evidence.links is not None:
+    tested, settings = counted(int(result.pairs.sum()), "possible link"), result.record.settings
+    if result.evidence.links is not None:
         return f"{result.method} judged {tested} by its own rule."
     level = f"{100 * (settings['alpha'] or DEFAULT_ALPHA):g}%"
+    if result.evidence.is_classifier:
+        return f"{result.method} judged {tested}, with a threshold set on simulations for alpha = {level}."
     return f"{result.method} tested {tested}, {CORRECTION_MEANS[settings['correction']].format(level=level)}."

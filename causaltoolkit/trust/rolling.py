@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from itertools import pairwise
 from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,7 +14,6 @@ from causaltoolkit import registry
 from causaltoolkit.analysis import analyse
 from causaltoolkit.data.load import load
 from causaltoolkit.data.series import TimeSeries
-from causaltoolkit.decision import adjust
 from causaltoolkit.errors import DataError, OptionError
 from causaltoolkit.evidence import BLANKS, Evidence
 from causaltoolkit.options import Options, split_options
@@ -23,6 +21,7 @@ from causaltoolkit.parallel import spread
 from causaltoolkit.report import rolling_view
 from causaltoolkit.report.record import Record, input_files
 from causaltoolkit.report.text import counted
+from causaltoolkit.trust.stretches import beyond_chance, stretches
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -73,9 +72,7 @@ class Rolling:
     @property
     def spans(self) -> pd.DataFrame:
         """One row for each unbroken stretch of windows that hold a link, in order of time."""
-        change = np.diff(self.links.astype(np.int8), axis=0, prepend=0, append=0).transpose(1, 2, 0)
-        cause, effect, first = np.nonzero(change == 1)
-        after = np.nonzero(change == -1)[2]
+        cause, effect, first, after = stretches(self.links)
         when = {"start": self.borders[first], "end": self.borders[after], "windows": after - first}
         spans = pd.DataFrame(self._named(cause, effect) | when)
         return spans.sort_values("start", kind="stable", ignore_index=True)
@@ -117,8 +114,8 @@ def rolling(method: str, data: Any, window: int, *, step: int | None = None, **o
     """Find the links in each `window` time steps of the data, moving on by `step` (a quarter of a window).
 
     Each window is prepared and analysed on its own. With several runs, it takes those time steps from each.
-    A link must pass in one window at ``alpha`` divided by the number of windows, and then lasts through the
-    windows next to it that pass at ``alpha``. ``correction="none"`` turns that off. `options` are `run`'s.
+    A stretch of windows with a link is kept if its evidence passes a correction for all windows and pairs;
+    ``correction="none"`` keeps every one. `options` are those of `run`.
     """
     plugin = registry.get(method)
     data_options, settings = split_options(options, plugin.info.options)
@@ -132,15 +129,24 @@ def rolling(method: str, data: Any, window: int, *, step: int | None = None, **o
 
     by_time = np.argsort(place, kind="stable")
     cuts = np.searchsorted(place[by_time], [starts, starts + window]).T.tolist()
-    each = replace(settings, n_jobs=1, progress=False)
-    if settings.correction != "none" and len(starts) > 1:
-        each = replace(each, alpha=settings.level / len(starts))
-    outcomes = list(spread(_analyse_window, (plugin, series, by_time, each), cuts, settings, "Windows"))
+
+    def slide(**changes: Any) -> list[_Answer | DataError]:
+        each = replace(settings, n_jobs=1, progress=False, **changes)
+        return list(spread(_analyse_window, (plugin, series, by_time, each), cuts, settings, "Windows"))
+
+    outcomes = slide()
     failures = [outcome for outcome in outcomes if isinstance(outcome, DataError)]
     if len(failures) == len(starts):
         raise DataError(f"No window of {window} steps could be analysed. {failures[0]}")
+    pairs, evidence, links = _stacked(outcomes, series.n_variables)
+    if settings.correction != "none" and len(starts) > 1 and links.any():
+        p_values = evidence.p_values
+        if p_values is None:  # all that such a method can tell is whether a link passes at a stricter level
+            strict = slide(alpha=settings.level / len(starts), correction="bonferroni")
+            p_values = 1.0 - _stacked(strict, series.n_variables)[2]
+        is_disjoint = starts % (step * -(-window // step)) == 0
+        links = beyond_chance(links, p_values, is_disjoint, settings.level / pairs.sum())
 
-    pairs, evidence, sure = _stacked(outcomes, series.n_variables)
     edges = {"start": starts, "middle": starts + window // 2, "end": starts + window - 1}
     return Rolling(
         method=plugin.info.name,
@@ -151,7 +157,7 @@ def rolling(method: str, data: Any, window: int, *, step: int | None = None, **o
         borders=times[np.r_[0, (starts[:-1] + starts[1:] + window) // 2, len(times) - 1]],
         pairs=pairs,
         evidence=evidence,
-        links=_grown(sure, _likely(pairs, evidence, settings)),
+        links=links,
         notes=[*series.notes, *_window_notes(outcomes, failures)],
         record=Record.of(series, settings, data_options),
         inputs=input_files(series, settings),
@@ -203,29 +209,6 @@ def _stacked(outcomes: list[_Answer | DataError], size: int) -> tuple[np.ndarray
     }
     pairs, links = (stack([getattr(o, name, None) for o in outcomes], False) for name in ("pairs", "links"))
     return pairs, Evidence(**arrays, is_classifier=any(e.is_classifier for e in given if e)), links
-
-
-def _likely(pairs: np.ndarray, evidence: Evidence, options: Options) -> np.ndarray:
-    """The links that each window would report if it were the only one, as far as its evidence tells."""
-    if evidence.p_values is not None:
-        adjusted = [
-            adjust(*window, options.correction) for window in zip(evidence.p_values, pairs, strict=True)
-        ]
-        return np.array(adjusted) <= options.level
-    return np.asarray(evidence.scores) > 0.5 if evidence.is_classifier else np.zeros_like(pairs)
-
-
-def _grown(sure: np.ndarray, likely: np.ndarray) -> np.ndarray:
-    """The `sure` links, carried forwards and backwards through unbroken stretches of `likely` ones.
-
-    A false discovery rate over all windows would not do: the many windows of one true link would buy the
-    right to stray false ones, and each of those reads as a finding.
-    """
-    links = sure.copy()
-    for order in (range(len(links)), range(len(links))[::-1]):
-        for previous, window in pairwise(order):
-            links[window] |= links[previous] & likely[window]
-    return links
 
 
 def _window_notes(outcomes: list[_Answer | DataError], failures: list[DataError]) -> list[str]:

@@ -1,9 +1,11 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import combine_pvalues
 
 import causaltoolkit as toolkit
-from causaltoolkit.trust.rolling import _grown, rolling
+from causaltoolkit.trust.rolling import rolling
+from causaltoolkit.trust.stretches import beyond_chance
 
 
 def flipping(shape, seed=0):
@@ -36,12 +38,18 @@ def test_many_windows_give_no_false_links_unless_uncorrected():
     assert rolling("gc_var", noise, window=60, step=60, correction="none").links.any()
 
 
-def test_a_link_lasts_through_likely_windows_next_to_a_sure_one():
-    sure, likely = np.array([[0, 0, 0, 0, 1, 0, 0, 0], [1, 0, 1, 1, 0, 1, 0, 1]], dtype=bool)
-    assert _grown(sure, likely).tolist() == [0, 0, 1, 1, 1, 1, 0, 0]
+def test_a_stretch_needs_one_sure_window_or_several_that_add_up():
+    p_values = np.array([0.01, 1, 0.04, 1e-4, 0.04, 1, 0.02, 0.02, 0.02, 0.02])[:, None, None]
+    fisher = combine_pvalues([0.02] * 4).pvalue
+
+    def kept(is_disjoint, bar):
+        return beyond_chance(p_values < 0.05, p_values, np.full(10, is_disjoint), bar).ravel().tolist()
+
+    assert kept(True, 1.01 * fisher) == [0, 0, 1, 1, 1, 0, 1, 1, 1, 1]
+    assert kept(True, 0.99 * fisher) == kept(False, 1e-3) == [0, 0, 1, 1, 1, 0, 0, 0, 0, 0]
 
 
-def test_a_method_that_decides_for_itself_gets_a_share_of_alpha(weather):
+def test_a_method_that_decides_for_itself_is_asked_again_at_a_share_of_alpha(weather):
     levels = []
 
     @toolkit.register
@@ -56,7 +64,7 @@ def test_a_method_that_decides_for_itself_gets_a_share_of_alpha(weather):
             return toolkit.Evidence(links=pairs)
 
     assert rolling("decides", weather, window=100, step=100, alpha=0.1).table["link"].all()
-    assert levels == [0.025] * 4
+    assert levels == [0.1] * 4 + [0.025] * 4
 
 
 def test_a_window_is_a_run_on_its_rows_and_the_last_ends_with_the_data(weather):
