@@ -110,6 +110,7 @@ def _fit(table: _Table, used: np.ndarray, stream: Sequence[int]) -> Any:
     n_rows = int(used.sum())
     return RandomForestClassifier(
         BATCH,
+        criterion="entropy",  # keeps splitting where nearly sure, which the threshold for many pairs needs
         max_leaf_nodes=LEAVES,
         min_samples_leaf=min(1 + n_rows // 200, 5),
         max_samples=min(n_rows, ROWS_PER_TREE),

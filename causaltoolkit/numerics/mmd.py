@@ -17,6 +17,7 @@ ORDERS = (1, 2, 3, 6, 12, 24, 48)
 DEFAULT_MAX_LAG = 12
 LONGEST_LAG = 200
 MIN_WINDOWS = 10
+TOO_COARSE = 1.3  # the joint error over the restricted one, past which the joint kernel has failed
 CACHE_ROWS = 2_000_000  # summed over the fits that are kept
 
 Kept = TypeVar("Kept")
@@ -32,7 +33,7 @@ def candidate_orders(depth: np.ndarray, options: Options) -> list[int]:
     def affordable(order: int) -> bool:
         wanted = order <= 3 or options.max_lag is not None
         rows_per_lag, share = (4, 0.5) if wanted else (15, 0.8)
-        return np.count_nonzero(depth >= order) >= max(rows_per_lag * order, share * available)
+        return bool(np.count_nonzero(depth >= order) >= max(rows_per_lag * order, share * available))
 
     orders = [order for order in ORDERS if order < longest] + [longest]
     return [order for order in orders if order == 1 or affordable(order)]
@@ -56,10 +57,11 @@ def innovation(present: np.ndarray, white_lags: np.ndarray) -> np.ndarray:
     """
     n_rows = len(present)
     centred = present - present.mean()
-    weights = centred @ white_lags / n_rows
-    left = np.maximum(centred @ centred / n_rows - np.cumsum(np.append(0, weights**2)), 1e-12)
+    basis = np.linalg.qr(white_lags)[0]  # exact, so that a series without noise leaves nothing
+    weights = centred @ basis
+    left = np.maximum((centred @ centred - np.cumsum(np.append(0, weights**2))) / n_rows, 1e-14)
     order = np.argmin(n_rows * np.log(left) + np.log(n_rows) * np.arange(len(left)))
-    return centred - white_lags[:, :order] @ weights[:order]
+    return centred - basis[:, :order] @ weights[:order]
 
 
 def mmd_terms(restricted: Embedding, full: Embedding) -> np.ndarray:
@@ -116,10 +118,22 @@ class Conditionals:
         """For each ``(cause, effect)`` among the columns, its `mmd_terms` given the rest of them."""
         frame = self.frame(columns)
         full = self.given(columns, frame)
-        return {
-            (cause, effect): mmd_terms(self.given(list({*columns} - {cause}), frame)[effect], full[effect])
-            for cause, effect in permutations(columns, 2)
-        }
+        terms = {}
+        for cause, effect in permutations(columns, 2):
+            restricted, joint = self.given(list({*columns} - {cause}), frame)[effect], full[effect]
+            if joint.error > TOO_COARSE * restricted.error:
+                joint = self._corrected(restricted, cause, frame)
+            terms[cause, effect] = mmd_terms(restricted, joint)
+        return terms
+
+    def _corrected(self, restricted: Embedding, cause: int, frame: Frame) -> Embedding:
+        """The restricted embedding plus a fit of its errors to the cause's past.
+
+        For nearly deterministic dynamics, which the joint kernel resolves far worse than the restricted one.
+        """
+        errors = restricted.residuals - restricted.residuals.mean(axis=1, keepdims=True)
+        [(space, ridge)] = tune(self.past([cause], frame), frame.orders, errors[None])
+        return embed(space, ridge, errors, frame.history)
 
     def frame(self, columns: Sequence[int]) -> Frame:
         """The rows on which these columns can be compared. Gaps in other columns cost none."""

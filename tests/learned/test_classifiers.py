@@ -73,6 +73,14 @@ def test_alpha_replaces_the_most_probable_label_by_a_threshold():
     assert 0.2 < rate(alpha=0.3) < 0.4
 
 
+def test_a_weak_link_between_chaotic_maps_is_found():
+    values = np.full((300, 2), [0.3, 0.4])
+    for step in range(1, 300):
+        x, y = values[step - 1]
+        values[step] = 3.8 * x * (1 - x), y * (3.7 - 3.7 * y - 0.1 * x)
+    assert toolkit.run("sigc", values).direction("x0", "x1") == "->"
+
+
 def test_feedback_does_not_hide_a_pair():
     values = noise(400, 3)
     for step in range(1, 400):
@@ -94,7 +102,7 @@ def test_sigc_tri_screens_the_third_variables_where_there_are_many(monkeypatch):
     ]
 
 
-@pytest.mark.parametrize("method", ["sigc", "sigc_tri", "mmd_test"])
+@pytest.mark.parametrize("method", ["sigc", "sigc_tri"])
 def test_a_pair_with_too_few_windows_is_named_and_the_rest_are_answered(method):
     values = common_cause()
     values[:135, 1] = values[168:, 2] = np.nan

@@ -17,7 +17,7 @@ from causaltoolkit.learning.simulators.paper import BURN_IN, autoregress, delaye
 Sample = tuple[np.ndarray, np.ndarray]  # the values, and their links as [cause, effect]
 
 PAPER_LENGTH = 42
-LINEAR_SHARE, SIGMOID_SHARE = 0.25, 0.1
+LINEAR_SHARE, SIGMOID_SHARE, EVENTS_SHARE = 0.25, 0.1, 0.06
 OVERLAID_SHARE = 0.15
 FEEDBACK_SHARE = 0.06
 
@@ -92,6 +92,8 @@ def draw_length(rng: np.random.Generator, shortest: int = 20) -> int:
 def _system(links: np.ndarray, length: int, rng: np.random.Generator) -> np.ndarray:
     """`links` must run from earlier columns to later ones."""
     family = rng.random()
+    if family > 1 - EVENTS_SHARE and length >= 60:
+        return _events(links, length, rng)
     if family < LINEAR_SHARE + SIGMOID_SHARE:
         values = paper_system(SHAPES[0] if family < LINEAR_SHARE else expit, links, length, rng)
     else:
@@ -105,6 +107,16 @@ def _system(links: np.ndarray, length: int, rng: np.random.Generator) -> np.ndar
     if rng.random() < OVERLAID_SHARE:
         values = nuisance.overlay(rng.choice(nuisance.KINDS), values, rng)
     return values
+
+
+def _events(links: np.ndarray, length: int, rng: np.random.Generator) -> np.ndarray:
+    """Rare spikes, each of which may set off another. All the evidence lies in a few steps."""
+    rates = 0.2 * (min(40 / length, 1) ** rng.random(len(links)))
+    values = 1.0 * (rng.random((length, len(links))) < rates)
+    for cause, effect in np.argwhere(links):
+        lag = rng.integers(1, 4)
+        values[lag:, effect] += values[:-lag, cause] * (rng.random(length - lag) < rng.uniform(0.5, 1))
+    return np.minimum(values, 1) + rng.choice([0, 0.1]) * rng.standard_normal(values.shape)
 
 
 def _noise(length: int, rng: np.random.Generator) -> np.ndarray:

@@ -37,7 +37,7 @@ class TripleFeatures(MMDFeatures):
         given_third = super().halves(group)
         if len(group) == 2:
             return {link: np.append(half[:-1], half) for link, half in given_third.items()}
-        halves = {}
+        halves: Halves = {}
         for pair in combinations(group, 2):
             if {*group} - {*pair} <= {*self.thirds(pair)}:
                 alone = self.conditionals.keep(("features", pair), partial(super().halves, pair))
