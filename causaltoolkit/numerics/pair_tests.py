@@ -64,8 +64,8 @@ def number_option(options: Options, name: str, least: float, most: float, *, who
     if (
         isinstance(value, bool)
         or not isinstance(value, Integral if whole else Real)
-        or not least <= value <= most
-    ):  # type: ignore[operator]
+        or not least <= float(value) <= most
+    ):
         kind = "a whole number" if whole else "a number"
         raise OptionError(f"{name} must be {kind} from {least:g} to {most:g}, not {value!r}.")
     return float(value)

@@ -46,6 +46,16 @@ class Rotations:
         places = ways[:, self._block] * (np.arange(len(self._block)) - self._start) + turns[:, self._block]
         return self._start + places % self._lengths[self._block]
 
+    def test(
+        self,
+        statistic: Callable[[np.ndarray], np.ndarray],
+        rng: np.random.Generator,
+        count: int | None = None,
+    ) -> tuple[float, float, np.ndarray]:
+        """The `statistic` of the rows as they are, and its `surrogate_test`. It takes permutations."""
+        observed = statistic(np.arange(len(self._block))[None])[0]
+        return observed, *surrogate_test(observed, lambda size: statistic(self.draw(size, rng)), count)
+
 
 def surrogate_test(
     observed: float, simulate: Callable[[int], np.ndarray], count: int | None = None

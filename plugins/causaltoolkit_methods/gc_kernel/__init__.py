@@ -78,7 +78,7 @@ class KernelTest:
             fits = Fits(*np.transpose([each.fit(model.freedom) for each in directions]))
             p_values = fits.p_values(memory_inflation(self._values, cause, baseline.effect, rows))
             # Among p-values that have underflowed to 0, the better fit wins.
-            ranking = np.lexsort([[-each.gains.sum() for each in directions], p_values])
+            ranking = np.lexsort([fits.residuals, p_values])
             single = next(place for place in ranking if place < lags.order)
             best = next(place for place in ranking if lags.weights[place] > 0)
             index = directions[best].filtered_index(model.freedom, self._level)

@@ -1,6 +1,7 @@
 """Transfer entropy by nearest neighbours, tested against surrogates."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import combinations
 
 import numpy as np
@@ -12,7 +13,7 @@ from causaltoolkit.hookspec import MethodInfo, hookimpl
 from causaltoolkit.numerics.conditioning import Baseline, lagged
 from causaltoolkit.numerics.pair_tests import Finding, LagSets, count_option, run_on_pairs
 from causaltoolkit.numerics.projection import NEGLIGIBLE, Projection, sign_of
-from causaltoolkit.numerics.surrogates import Rotations, surrogate_test
+from causaltoolkit.numerics.surrogates import Rotations
 from causaltoolkit.options import Options
 from causaltoolkit_methods.transfer_entropy.lag_choice import LagChooser
 from causaltoolkit_methods.transfer_entropy.neighbours import NeighbourEstimator, to_grid
@@ -91,39 +92,44 @@ class EntropyTest:
         coordinates = CONDITION_SCALE * given[:MOST_COORDINATES] + self._jitter[: len(given), rows]
         estimator = NeighbourEstimator(to_grid(effect), to_grid(coordinates), self._neighbours)
         rotations = Rotations(self._runs[rows])
-
-        def test(cause: int) -> Finding:
+        for cause in causes:
+            if not effect.any() or model.freedom <= lags.order:
+                yield Finding()
+                continue
             past = _unit_variance(model.residuals(lagged(self._causes, lags.of(cause), rows)))
             chooser = LagChooser(past, effect, lags)
+            information = partial(_information, past, chooser, model, estimator)
             rng = np.random.default_rng([self._seed, 1])
-
-            def information(orders: np.ndarray) -> np.ndarray:
-                # Each surrogate chooses its own lags and is made a residual again, just as the data were.
-                chosen = [past[chooser.best_set(order)].take(order, axis=1) for order in orders]
-                points = to_grid(_unit_variance(model.residuals(np.vstack(chosen))))
-                return estimator(
-                    np.split(points, np.cumsum([len(source) for source in chosen[:-1]], dtype=int))
-                )
-
-            in_step = np.arange(len(rows))
-            observed = information(in_step[None])[0]
-            p_value, null = surrogate_test(
-                observed, lambda n: information(rotations.draw(n, rng)), self._surrogates
-            )
+            observed, p_value, null = rotations.test(information, rng, self._surrogates)
             # For Gaussian data this is the share of the unexplained variance that the cause explains.
             share = -np.expm1(-2 * max(0.0, observed - null.mean()))
-            lag = int(chooser.strengths(in_step).argmax()) + 1
-            return Finding(p_value, lag, sign_of(effect, past[lag - 1], share), share)
+            lag = int(chooser.strengths(np.arange(len(rows))).argmax()) + 1
+            yield Finding(p_value, lag, sign_of(effect, past[lag - 1], share), share)
 
-        for cause in causes:
-            yield test(cause) if effect.any() and model.freedom > lags.order else Finding()
+
+def _information(
+    past: np.ndarray,
+    chooser: LagChooser,
+    model: Projection,
+    estimator: NeighbourEstimator,
+    orders: np.ndarray,
+) -> np.ndarray:
+    """The estimate for each of the `orders` of the past's rows.
+
+    A surrogate chooses its own lags and is made a residual again, just as the data were, so neither step
+    needs a correction.
+    """
+    chosen = [past[chooser.best_set(order)].take(order, axis=1) for order in orders]
+    points = to_grid(_unit_variance(model.residuals(np.vstack(chosen))))
+    ends = np.cumsum([len(source) for source in chosen])
+    return estimator(np.split(points, ends[:-1]))
 
 
 def _bends(given: np.ndarray) -> list[np.ndarray]:
     """Regressors that let each of the normal scores `given` bend, and the first few interact."""
     n_rows = given.shape[1]
     n_knots = min(1 + n_rows // ROWS_PER_KNOT, MOST_KNOTS)
-    knots = 1.3 * ndtri(np.arange(1, n_knots + 1) / (n_knots + 1))
+    knots = 1.3 * ndtri(np.arange(1, n_knots + 1) / (n_knots + 1))  # quantiles, stretched into the tails
     hinges = [np.abs(given - knot) for knot in knots]
     return hinges + [first * second for first, second in combinations(given[:MOST_COORDINATES], 2)]
 
