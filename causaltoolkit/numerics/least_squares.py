@@ -9,7 +9,7 @@ from causaltoolkit.data.series import TimeSeries
 
 # Added to the diagonal, as a share of it, so that exactly dependent columns leave a matrix invertible.
 JITTER = 1e-12
-CELLS_AT_ONCE = 4_000_000
+CELLS_AT_ONCE = 250_000  # about what the cache holds
 
 
 def cholesky(gram: np.ndarray) -> np.ndarray:
@@ -72,7 +72,7 @@ class LagRegression:
     def _blocks(self) -> Iterator[tuple[np.ndarray | slice, np.ndarray]]:
         n_variables, tracks = self.series.n_variables, np.ascontiguousarray(self.series.values.T)
         size = self.n_regressors + n_variables
-        step = max(CELLS_AT_ONCE // size, 1000)
+        step = max(CELLS_AT_ONCE // size, 2000)
         for start in range(0, len(self.rows), step):
             rows = self.rows[start : start + step]
             terms = np.empty((size, len(rows)))

@@ -159,6 +159,8 @@ class Cleaner:
     def _wanders(self, drifts: list[tuple[slice, Drift]]) -> np.ndarray:
         """By a vote of the runs, or, where they are short, by the memory of all together."""
         voters = sum(span.stop - span.start for span in self._spans)
+        if self.grid.series.n_rows < 3 * len(self.grid.starts):
+            return np.zeros(len(self.tracks), dtype=bool)
         if voters < self.grid.length / 2:
             run_length = self.grid.length / len(self.grid.starts)
             return self.fit.is_noisy & (self.fit.pull > -2.9) & (self.fit.memory > 1 - 2 / run_length)

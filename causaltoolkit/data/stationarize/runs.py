@@ -49,6 +49,8 @@ def run_paths(tracks: np.ndarray, grid: Grid, with_slopes: bool) -> np.ndarray:
 def remove_levels(fit: Autoregression, grid: Grid, is_open: np.ndarray) -> np.ndarray:
     """Subtract each run's level from the open tracks where runs differ in it, and return their numbers."""
     n_runs = len(grid.starts)
+    if grid.series.n_rows < 3 * n_runs:  # no lag would be left
+        return np.zeros(0, dtype=int)
     means = run_paths(fit.tracks, grid, with_slopes=False)
     total, count = _so_far(fit.tracks, grid)
     after = Autoregression(fit.tracks - means, fit.order)
@@ -80,6 +82,8 @@ def has_short_runs(grid: Grid) -> bool:
 def remove_slopes(fit: Autoregression, grid: Grid, is_open: np.ndarray) -> np.ndarray:
     """Subtract each run's line from the open tracks where runs have a slope, and return their numbers."""
     n_runs = len(grid.starts)
+    if grid.series.n_rows < 5 * n_runs:  # a line would leave next to nothing
+        return np.zeros(0, dtype=int)
     lines = run_paths(fit.tracks, grid, with_slopes=True)
     before = Autoregression(fit.tracks - run_paths(fit.tracks, grid, with_slopes=False), fit.order)
     after = Autoregression(fit.tracks - lines, fit.order)

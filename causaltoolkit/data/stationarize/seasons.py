@@ -92,13 +92,16 @@ def _line_heights(fit: Autoregression) -> np.ndarray:
     flattened = centred(tracks[:, 1:] - fit.memory[:, None] * tracks[:, :-1])
     unit = 1 << max(length.bit_length() - 3, 1)  # round up to a length that the FFT likes
     bins = -(-2 * length // unit) * unit
-    spectrum = np.fft.rfft(flattened, bins)
-    power = spectrum.real**2 + spectrum.imag**2 + 1e-100
+    # Single precision is twice as fast, and enough to propose a period.
+    flattened /= np.sqrt(np.vecdot(flattened, flattened))[:, None] + 1e-100
+    spectrum = np.fft.rfft(flattened.astype(np.float32), bins)
+    power = spectrum.real**2 + spectrum.imag**2 + 1e-15
     power[:, 0] = power[:, 1]
     reach = min(max(24, length // 12), 400)
     position = np.arange(power.shape[1])
     width = np.minimum(position, reach) + np.minimum(position[::-1], reach) + 1
-    heights = power * np.exp(-np.euler_gamma - moving_sum(np.log(power), reach) / width)
+    background = (moving_sum(np.log(power), reach) / width).astype(np.float32)
+    heights = power * np.exp(-np.euler_gamma - background)
     heights[:, : math.ceil(FEWEST_CYCLES * bins / length)] = 0
     heights[~fit.is_noisy] = 0
     return heights

@@ -14,10 +14,11 @@ from causaltoolkit_methods.gc_var.fits import Fits, fit_full, fit_screened
 from causaltoolkit_methods.gc_var.plan import Plan, make_plan
 from causaltoolkit_methods.gc_var.verdict import credible_inflation, delay_evidence, lag_priors, weigh
 
-MOST_DELAYS = 3  # found delays that join one effect's model
+MOST_DELAYS, MOST_DELAYS_AT_ONCE = 4, 500  # that join one effect's model, and all models in one round
+DELAY_LEVEL = 0.05  # over all pairs
 MOST_VARIABLES = 3000
 # Fitted trends and seasons use up degrees of freedom, which matters on a short series.
-ROWS_SPENT_ON_STATIONARITY = 8
+ROWS_SPENT_ON_STATIONARITY = 7
 
 
 @hookimpl
@@ -66,28 +67,33 @@ def _fit_with_delays(
     effects = np.arange(n_variables)
     regression, fits = _fit(series, plan, [], options)
     scan = scan_delays(regression, regression.residuals(fits.weights), effects, priors, options)
-    if not options.conditional or n_variables == 2:
+    if not options.conditional:
         return fits, scan
 
     delays: list[tuple[int, int, int]] = []
-    is_open = ~np.eye(n_variables, dtype=bool)
+    is_settled = np.zeros((n_variables, n_variables), dtype=bool)
+    latest = scan
     for _ in range(MOST_DELAYS):
-        is_clear = is_open & (delay_evidence(scan, priors) > 20 * n_variables**2)
-        strengths = abs(scan.correlations) * is_clear
+        is_clear = delay_evidence(latest, priors) > n_variables**2 / DELAY_LEVEL
+        strengths = abs(latest.correlations) * is_clear
         room = (
-            min(fits.freedom.min() // 4, 1000) if plan.drivers is None else 1000 * (fits.freedom.min() > 10)
+            min(fits.freedom.min() // 8, MOST_DELAYS_AT_ONCE) if plan.drivers is None else MOST_DELAYS_AT_ONCE
         )
-        effects = np.argsort(-strengths.max(axis=0))[: min(np.count_nonzero(is_clear.any(axis=0)), room)]
-        if len(effects) == 0:
+        count = min(np.count_nonzero(is_clear.any(axis=0)), room)
+        if count == 0 or fits.freedom.min() < 10:
             break
-        causes = strengths.argmax(axis=0)[effects]
-        delays += zip(causes.tolist(), effects.tolist(), scan.lags[causes, effects].tolist(), strict=True)
-        is_open[causes, effects] = False
+        columns = np.argsort(-strengths.max(axis=0))[:count]
+        causes, effects = strengths.argmax(axis=0)[columns], effects[columns]
+        lags = latest.lags[causes, columns]
+        # The effect's own memory passes a delay on to the next lag.
+        for lag in (lags, np.minimum(lags + 1, plan.longest)):
+            delays += zip(causes.tolist(), effects.tolist(), lag.tolist(), strict=True)
+        is_settled[causes, effects] = True  # the model has it now, so a new scan would not find it
         regression, fits = _fit(series, plan, delays, options)
-        again = scan_delays(regression, regression.residuals(fits.weights), effects, priors, options)
+        latest = scan_delays(regression, regression.residuals(fits.weights), effects, priors, options)
         for name in ("lags", "correlations", "z"):
             known = getattr(scan, name)
-            known[:, effects] = np.where(is_open[:, effects], getattr(again, name), known[:, effects])
+            known[:, effects] = np.where(is_settled[:, effects], known[:, effects], getattr(latest, name))
     return fits, scan
 
 

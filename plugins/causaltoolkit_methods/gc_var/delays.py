@@ -13,6 +13,7 @@ from causaltoolkit.options import Options
 from causaltoolkit.parallel import spread
 
 CELLS_A_TASK = 4_000_000
+ROWS_AT_ONCE = 4096  # so that all lags read a block while it is in the cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,8 +50,8 @@ def scan_delays(
     padded = np.zeros((n_variables + 1, longest + n_rows), dtype=np.float32)
     padded[:-1, longest:] = residuals / np.where(spreads > 1e-5, spreads, np.inf)[:, None]
     padded[-1, longest + regression.rows] = 1
-    shared = (padded, padded * padded, effects, regression.series.reach)
-    batch = max(CELLS_A_TASK // (n_variables * max(n_rows, len(effects))), 1)
+    shared = (padded, effects, regression.series.reach)
+    batch = max(CELLS_A_TASK // (n_variables * max(min(n_rows, ROWS_AT_ONCE), len(effects))), 1)
     tasks = [np.arange(start, min(start + batch, longest)) + 1 for start in range(0, longest, batch)]
 
     shape = (n_variables, len(effects))
@@ -75,21 +76,19 @@ def scan_delays(
 
 
 def _products(
-    shared: tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray], lags: np.ndarray
+    shared: tuple[np.ndarray, np.ndarray, np.ndarray], lags: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """For each lag, the sums of the products of cause and effect, of their squares, and their number."""
-    padded, squared, effects, reach = shared
-    n_rows = len(reach)
-    longest = padded.shape[1] - n_rows
-    is_unbroken = reach[-1] == n_rows - 1
-
-    def summed(tracks: np.ndarray, causes: slice, effects: np.ndarray | slice) -> np.ndarray:
-        earlier = sliding_window_view(tracks[causes], n_rows, axis=1).transpose(1, 0, 2)
-        present = tracks[effects, longest:]
-        if not is_unbroken:
-            present = present * (reach >= lags[:, None, None])
-        return (earlier[longest - lags[-1] : longest - lags[0] + 1][::-1]) @ present.mT
-
-    variables, counter = slice(-1), slice(-1, None)
-    counts = np.maximum(summed(padded, counter, counter), 1)
-    return summed(padded, variables, effects), summed(squared, variables, effects), counts
+    padded, effects, reach = shared
+    longest, is_unbroken = padded.shape[1] - len(reach), reach[-1] == len(reach) - 1
+    effects = np.append(effects, -1)
+    totals = np.zeros((2, len(lags), len(padded), len(effects)), dtype=np.float32)
+    for start in range(0, len(reach), ROWS_AT_ONCE):
+        block = padded[:, start : start + longest + ROWS_AT_ONCE]
+        for total, tracks in zip(totals, (block, block * block), strict=True):
+            present = tracks[effects, longest:]
+            earlier = sliding_window_view(tracks, present.shape[1], axis=1).transpose(1, 0, 2)
+            if not is_unbroken:
+                present = present * (reach[start : start + ROWS_AT_ONCE] >= lags[:, None, None])
+            total += earlier[longest - lags[-1] : longest - lags[0] + 1][::-1] @ present.mT
+    return totals[0, :, :-1, :-1], totals[1, :, :-1, :-1], np.maximum(totals[0, :, -1:, -1:], 1)

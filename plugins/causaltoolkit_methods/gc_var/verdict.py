@@ -11,7 +11,7 @@ from causaltoolkit.evidence import Evidence
 from causaltoolkit_methods.gc_var.delays import Scan
 from causaltoolkit_methods.gc_var.fits import Fits
 
-PRIOR_DECAY = 1.25
+LIKELY_LAGS = 2.7  # up to here the prior is flat; then it falls with the square of the lag
 SMALLEST_P = 1e-300
 # Without a link the harmonic mean is a little too small: like the least of about this many p-values.
 # Both numbers are fitted to simulated noise.
@@ -22,7 +22,7 @@ EXACT = 1e-9
 
 def lag_priors(longest: int) -> np.ndarray:
     """The share of the error rate that lags 1 to `longest` get. Short delays are likelier than long ones."""
-    priors = np.arange(1, longest + 1) ** -PRIOR_DECAY
+    priors = np.minimum(LIKELY_LAGS / np.arange(1, longest + 1), 1) ** 2
     return priors / priors.sum()
 
 
@@ -49,9 +49,12 @@ def weigh(fits: Fits, scan: Scan, priors: np.ndarray | None, inflation: np.ndarr
         chosen = np.full(p_values.shape, order - 1)
     else:
         merits = priors[:order] / np.maximum(fdtrc(sizes, freedom, statistics), SMALLEST_P)
+        chosen = merits.argmax(axis=-1)
         # Where p-values are too small to tell apart, the order is the one that BIC would choose.
-        by_fit = (freedom[..., :1] * np.log(left) + np.log(freedom[..., :1]) * sizes).argmin(axis=-1)
-        chosen = np.where(merits.max(axis=-1) > 1e250, by_fit, merits.argmax(axis=-1))
+        is_tied = merits.max(axis=-1) > 1e250
+        if is_tied.any():
+            costs = freedom[..., :1] * np.log(left) + np.log(freedom[..., :1]) * sizes
+            chosen[is_tied] = costs[is_tied].argmin(axis=-1)
 
     lags, signs = _strongest_lag(fits, chosen)
     effect_sizes = np.take_along_axis(explained / without, chosen[..., None], axis=-1)[..., 0]
@@ -71,22 +74,26 @@ def weigh(fits: Fits, scan: Scan, priors: np.ndarray | None, inflation: np.ndarr
 
 
 def credible_inflation(inflation: np.ndarray, n_rows: int) -> np.ndarray:
-    """The inflation of each lag's variance, drawn towards 1 as far as chance could explain it."""
-    noise = 4 / n_rows
+    """The inflation of each lag's variance, drawn towards 1 as far as chance could explain it.
 
-    def shrunk(estimate: np.ndarray, variance: float) -> np.ndarray:
-        excess = np.maximum(estimate - 1, 0)
-        return 1 + excess**3 / (excess**2 + variance)
+    Without it a turbulent spell that two variables share, or two spikes that happen to be a step apart,
+    would make the F-test too bold. The constants are fitted to simulated pairs.
+    """
 
-    # Volatility inflates all lags alike; a coincidence of two spikes, only one.
-    together = shrunk(inflation.mean(axis=-1, keepdims=True), noise / inflation.shape[-1])
-    return np.maximum(together, shrunk(inflation, 4 * noise))
+    def excess(estimate: np.ndarray, doubt: float) -> np.ndarray:
+        above = np.maximum(estimate - 1, 0)
+        return above**3 / (above**2 + doubt / n_rows)
+
+    # Volatility inflates all lags and both directions alike. A short series shows only part of it.
+    mean = inflation.mean(axis=-1, keepdims=True)
+    together = excess((mean + mean.swapaxes(0, 1)) / 2, 8 / inflation.shape[-1]) * (1 + 160 / n_rows)
+    return 1 + np.maximum(together, excess(inflation, 48))
 
 
 def _strongest_lag(fits: Fits, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The lag with the largest t statistic among those up to the `chosen` one, and its sign."""
     is_used = np.arange(fits.steps.shape[-1]) <= chosen[..., None]
-    coefficients = np.einsum("...lk,...k->...l", fits.unmixing, fits.steps * is_used)
-    variances = np.einsum("...lk,...k->...l", fits.unmixing**2, 1.0 * is_used)
+    coefficients = np.matvec(fits.unmixing, fits.steps * is_used)
+    variances = np.matvec(fits.unmixing**2, 1.0 * is_used)
     strongest = (coefficients**2 / (variances + 1e-300)).argmax(axis=-1)
     return strongest + 1, np.sign(np.take_along_axis(coefficients, strongest[..., None], axis=-1)[..., 0])
