@@ -2,8 +2,6 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from causaltoolkit.data.scale import standardize
 from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.data.stationarize.autoregression import FEWEST_WINDOWS

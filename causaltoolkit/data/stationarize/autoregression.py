@@ -2,7 +2,7 @@
 
 A trend, a season or a shift counts only if it predicts better than memory alone does. That is what
 tells it from a slow swing or a stochastic oscillation. Arrays here are *tracks*: (columns, time steps),
-with NaN at each gap and between runs.
+with NaN at each gap and between runs. Adding ``tracks * 0`` to an array gives it the same gaps.
 """
 
 from functools import cached_property
@@ -12,13 +12,14 @@ import numpy as np
 from causaltoolkit.numerics.least_squares import cholesky
 
 FEWEST_WINDOWS = 12
+WALK_PULL = -2.9  # a random walk has a `pull` below this in 5% of samples
 
 
 def order_for(tracks: np.ndarray, run_length: int) -> int:
     """More lags for longer runs, but few enough that gaps leave half of the windows complete."""
     order = 1 + sum(run_length >= least for least in (8, 80, 300))
     observed = ~np.isnan(tracks)
-    continuity = np.count_nonzero(observed[:, 1:] & observed[:, :-1]) / max(np.count_nonzero(observed), 1)
+    continuity = np.count_nonzero(observed[:, 1:] & observed[:, :-1]) / max(int(observed.sum()), 1)
     while order > 1 and continuity**order < 0.5:
         order -= 1
     return order
@@ -90,6 +91,12 @@ class Autoregression:
         )
         return 1 - (change * change).sum(axis=1) / (2 * spread)
 
+    @property
+    def momentum(self) -> np.ndarray:
+        """The correlation of each track's change with the change before it; 0 at order 1."""
+        change = self.factor[:, -1, 1:]
+        return (self.order > 1) * change[:, 0] / np.sqrt(np.vecdot(change, change))
+
     def gain(self, misfit: np.ndarray) -> np.ndarray:
         """Twice the log likelihood ratio of a model with this misfit against the autoregression."""
         return self.freedom * np.log(self.misfit / misfit)
@@ -141,6 +148,11 @@ def centred(tracks: np.ndarray) -> np.ndarray:
     observed = ~np.isnan(tracks)
     filled = np.where(observed, tracks, 0)
     return filled - observed * (filled.sum(axis=1) / np.maximum(observed.sum(axis=1), 1))[:, None]
+
+
+def energy(tracks: np.ndarray) -> np.ndarray:
+    """Each track's sum of squares about its mean."""
+    return (centred(tracks) ** 2).sum(axis=1)
 
 
 def moving_sum(tracks: np.ndarray, reach: int) -> np.ndarray:

@@ -4,9 +4,16 @@ import numpy as np
 
 from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.data.stationarize import runs
-from causaltoolkit.data.stationarize.autoregression import Autoregression, centred, coefficients, order_for
+from causaltoolkit.data.stationarize.autoregression import (
+    WALK_PULL,
+    Autoregression,
+    centred,
+    coefficients,
+    energy,
+    order_for,
+)
 from causaltoolkit.data.stationarize.cointegration import tied_by_level
-from causaltoolkit.data.stationarize.drift import Drift, explain_drift
+from causaltoolkit.data.stationarize.drift import LINE_PENALTY, Drift, explain_drift
 from causaltoolkit.data.stationarize.grid import Grid
 from causaltoolkit.data.stationarize.record import Record
 from causaltoolkit.data.stationarize.seasons import known_season, remove_seasons
@@ -29,18 +36,19 @@ class Cleaner:
         ]
         self._has_runs = len(spans) > 1
         self._order = order_for(self.tracks, series.n_rows // len(spans))
-        self._is_open = ~runs.settles(self.tracks, self.grid)
+        self._is_open = ~runs.settles(self.tracks, self.grid)  # the others keep their drift
+        # The runs that are searched for seasons and drift one by one.
         self._spans = [
             span
             for span in spans
             if not self._has_runs or (span.stop - span.start >= runs.SHORTEST_OWN_RUN and self._is_open.any())
         ]
         self._n_tests = series.n_variables * max(len(self._spans), 1)
-        self._waves: np.ndarray | None = None
+        self._waves: np.ndarray | None = None  # the seasons that have been subtracted
         self._is_tied = np.zeros(series.n_variables, dtype=bool)
         self._is_differenced = np.zeros(series.n_variables, dtype=bool)
         self._maskable = max(12, int(MOST_MASKED_SHOCKS * series.n_rows))
-        self._shocks: list[int] = []
+        self._shocks: list[int] = []  # where each began
         self._fit: Autoregression | None = None
         self._sizes: np.ndarray | None = None
 
@@ -72,9 +80,7 @@ class Cleaner:
         if self._sizes is None:
             self._sizes = surprise_sizes(self.fit)
             if self._has_runs:  # a run may start anywhere
-                self._sizes[
-                    :, np.arange(self.grid.length) - self.grid.starts[self.grid.run_of_step] < self._order
-                ] = 0
+                self._sizes[:, self.grid.step_in_run < self._order] = 0
         return self._sizes
 
     def _fit_of(self, span: slice) -> Autoregression:
@@ -163,22 +169,19 @@ class Cleaner:
             return np.zeros(len(self.tracks), dtype=bool)
         if voters < self.grid.length / 2:
             run_length = self.grid.length / len(self.grid.starts)
-            return self.fit.is_noisy & (self.fit.pull > -2.9) & (self.fit.memory > 1 - 2 / run_length)
+            return self.fit.is_noisy & (self.fit.pull > WALK_PULL) & (self.fit.memory > 1 - 2 / run_length)
         votes = np.zeros(len(self.tracks))
         for span, drift in drifts:
             votes += drift.wanders * (span.stop - span.start)
-        # Short runs cannot reject a walk one by one, but they can together.
-        return (votes > voters / 2) & (
-            self.fit.pull > -2.9 * np.sqrt(len(self._spans)) if self._has_runs else True
-        )
+        # Runs that cannot reject a walk one by one may do so together.
+        is_pulled = self._has_runs & (self.fit.pull <= WALK_PULL * np.sqrt(len(self._spans)))
+        return (votes > voters / 2) & ~is_pulled
 
     def _keep_tied_levels(self, wanders: np.ndarray, drifts: list[tuple[slice, Drift]]) -> None:
         rival_scores = sum((drift.score for _, drift in drifts), np.zeros(len(self.tracks)))
         changes = np.diff(self.tracks[wanders], prepend=np.nan)
-        mean_changes = runs.run_paths(changes, self.grid, with_slopes=False)
-        drift_a_run = np.nansum(changes * mean_changes, axis=1) / len(self.grid.starts)
-        by_chance = (1 + 5 / np.sqrt(len(self.grid.starts))) * _energy(changes) / self.fit.count[wanders]
-        is_trending = (drift_a_run > by_chance).any() or (rival_scores > 6).any()
+        has_drift = runs.have_drift(changes, self.grid, self.fit.count[wanders])
+        is_trending = has_drift.any() or (rival_scores > LINE_PENALTY).any()
         # Lines, levels of runs and a jump at a shared shock would each pass for a common wandering level.
         unlined = self.tracks - runs.run_paths(self.tracks, self.grid, with_slopes=True)
         levels = unlined if is_trending or self._has_runs else self.tracks
@@ -195,10 +198,6 @@ class Cleaner:
             self._did("line", tied)
 
     def _clear_emptied(self) -> None:
-        """A calendar column is all season. What remains of it is rounding error, which must not be scaled up."""
-        emptied = _energy(self.tracks) < 1e-10 * _energy(np.diff(self.grid.tracks())) + 1e-22
+        """A calendar column is all season. What is left of it is rounding error, not to be scaled up."""
+        emptied = energy(self.tracks) < 1e-10 * energy(np.diff(self.grid.tracks())) + 1e-22
         self.tracks[emptied] *= 0
-
-
-def _energy(tracks: np.ndarray) -> np.ndarray:
-    return (centred(tracks) ** 2).sum(axis=1)

@@ -26,7 +26,7 @@ def tied_by_level(fit: Autoregression, walks: np.ndarray, rival_scores: np.ndarr
     gains = _gains(fit, causes)
     ties = is_other & (gains > np.maximum(needed[:, None], needed[walks]))
     if 2 <= len(walks) <= MOST_JOINT and n_tracks > 2:
-        ties |= is_other & _jointly_tied(fit, causes, is_other, needed) & ~ties.any(axis=1, keepdims=True)
+        ties |= is_other & _jointly_tied(fit, causes, is_other, needed)
     keeps_level = ties.any(axis=1)
 
     # A level may also act through its square, or on the size of another track's noise.

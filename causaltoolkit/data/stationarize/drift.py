@@ -47,7 +47,7 @@ def explain_drift(fit: Autoregression, n_tests: int) -> Drift | None:
     """None if every track stays around one level. `n_tests` is how many tracks are searched in all."""
     tracks, (n_tracks, length) = fit.tracks, fit.tracks.shape
     doubt = 2 * math.log(n_tests) + (2 if length > 100 else 0)
-    memory = fit.memory
+    memory, momentum = fit.memory, fit.momentum
     walk_score = np.where(memory > WALK_MEMORY, WALK_BONUS + fit.gain(fit.walk_misfit), -np.inf)
     unevenness = np.where(walk_score > -15, np.inf, _unevenness(fit) - doubt)
     suspects = np.flatnonzero(fit.is_noisy & (unevenness > 6))
@@ -72,6 +72,7 @@ def explain_drift(fit: Autoregression, n_tests: int) -> Drift | None:
     # A walk can be mistaken for any curve, so the more a path bends, the more it must win by.
     handicap = WALK_BONUS_A_DEGREE * np.maximum(drift.degree - 1, 0) + 2 * math.log(n_tests / 2 + 0.5)
     wanders = walk_score > np.maximum(drift.score - handicap, 0)
+    wanders |= (walk_score > 0) & (momentum > 0.95)  # even its changes wander, and any curve fits it well
     # One track must drift beyond doubt; then the same in the others is believed more readily.
     # A long, slow track drifts by chance more often.
     is_slow = (memory > 0.9) & (walk_score < 0)

@@ -36,6 +36,10 @@ class Grid:
     def run_of_step(self) -> np.ndarray:
         return np.repeat(np.arange(len(self.starts)), np.diff(self.starts, append=self.length))
 
+    @property
+    def step_in_run(self) -> np.ndarray:
+        return np.arange(self.length) - self.starts[self.run_of_step]
+
     def tracks(self) -> np.ndarray:
         if self.length == self.series.n_rows:
             return np.array(self.series.values.T, dtype=float, order="C")

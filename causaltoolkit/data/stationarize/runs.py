@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from causaltoolkit.data.stationarize.autoregression import Autoregression, centred, z_score
+from causaltoolkit.data.stationarize.autoregression import WALK_PULL, Autoregression, centred, energy, z_score
 from causaltoolkit.data.stationarize.grid import Grid
 
 SHORTEST_OWN_RUN = 30  # shorter runs are judged together, not one by one
@@ -18,9 +18,7 @@ def settles(tracks: np.ndarray, grid: Grid) -> np.ndarray:
     """Which tracks start far from where all runs end, and then calm down."""
     if len(grid.starts) < 3:
         return np.zeros(len(tracks), dtype=bool)
-    progress = (np.arange(grid.length) - grid.starts[grid.run_of_step]) / (grid.stops - grid.starts)[
-        grid.run_of_step
-    ]
+    progress = grid.step_in_run / (grid.stops - grid.starts)[grid.run_of_step]
     start, middle, end = (tracks[:, (progress >= low) & (progress < low + 0.2)] for low in (0, 0.4, 0.8))
     rest = _mean(end)[:, None]
     early, halfway, late = (_mean((part - rest) ** 2) for part in (start, middle, end))
@@ -63,7 +61,7 @@ def remove_levels(fit: Autoregression, grid: Grid, is_open: np.ndarray) -> np.nd
         between = 1 - _mean((fit.tracks - means) ** 2) / (
             _mean(centred(fit.tracks) ** 2 + 0 * fit.tracks) + 1e-100
         )
-        evidence[(between > 0.68) & (fit.pull < -2.9)] = 10
+        evidence[(between > 0.68) & (fit.pull < WALK_PULL)] = 10
         means = total / np.where(count > 0, count, np.nan)
     columns = _convincing(evidence * (is_open & fit.is_noisy))
     fit.tracks[columns] -= means[columns]
@@ -117,6 +115,13 @@ def remove_common_course(fit: Autoregression, grid: Grid, is_open: np.ndarray) -
     )
     fit.tracks[columns] -= course[columns]
     return columns
+
+
+def have_drift(changes: np.ndarray, grid: Grid, count: np.ndarray) -> np.ndarray:
+    """Which tracks, given as `count` step-to-step changes each, move steadily one way within their runs."""
+    n_runs = len(grid.starts)
+    drift_a_run = np.nansum(changes * run_paths(changes, grid, with_slopes=False), axis=1) / n_runs
+    return drift_a_run > (1 + 5 / np.sqrt(n_runs)) * energy(changes) / count
 
 
 def _beyond_chance(

@@ -62,7 +62,7 @@ def _fit(
 def _fit_with_delays(
     series: TimeSeries, plan: Plan, priors: np.ndarray, options: Options
 ) -> tuple[Fits, Scan]:
-    """Fit and scan. A clear delay joins the model, or whatever else echoes its cause would look linked too."""
+    """Fit and scan. A clear delay joins the model, or whatever echoes its cause would look linked too."""
     n_variables = series.n_variables
     effects = np.arange(n_variables)
     regression, fits = _fit(series, plan, [], options)

@@ -67,7 +67,7 @@ def _choose_order(series: TimeSeries, options: Options, windows: np.ndarray, is_
     def highest_within(limit: int, rows_a_regressor: float, share_of_windows: float) -> int:
         orders = np.arange(1, min(limit + 1, len(windows)))
         needed = np.maximum(rows_a_regressor * width * orders, share_of_windows * windows[1])
-        return max(np.count_nonzero(windows[orders] >= needed), 1)
+        return max(int((windows[orders] >= needed).sum()), 1)
 
     if options.max_lag:
         limit = min(options.max_lag, (MOST_REGRESSORS if is_full else MOST_SCREENED_TERMS) // n_variables)

@@ -1,0 +1,220 @@
+"""What stationarize removes, what it keeps, and what it says."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.signal import lfilter
+
+import causaltoolkit as toolkit
+from causaltoolkit.bench import systems
+from causaltoolkit.data.scale import standardize
+from causaltoolkit.data.series import TimeSeries
+from causaltoolkit.data.stationarize import stationarize
+from causaltoolkit.learning.simulators.nuisance import KINDS, overlay, unlinked
+
+TIME = np.arange(400)[:, None]
+
+
+def cleaned(values):
+    series = TimeSeries.from_array(values)
+    return stationarize(replace(series, values=standardize(series.values)))
+
+
+def remembered(noise, *memory):
+    return lfilter([1], [1, *-np.array(memory)], noise, axis=-2)
+
+
+def noise(seed=0, shape=(400, 2), memory=0.4):
+    return remembered(np.random.default_rng(seed).normal(size=shape), memory)
+
+
+def likeness(series, truth):
+    """The lowest correlation of a cleaned column with the noise that was put in."""
+    truth = pd.DataFrame(truth.reshape(series.values.shape))
+    return pd.DataFrame(series.values).corrwith(truth).min()
+
+
+def share(holds, count=40):
+    return np.mean([bool(holds(np.random.default_rng(seed))) for seed in range(count)])
+
+
+ADDED = {
+    "line": (0.03 * TIME, "linear trend"),
+    "curve": (12 / (1 + np.exp((200 - TIME) / 40)), "curved trend"),
+    "week": (4.0 * (TIME % 7 == 5), "season of 7 steps"),
+    "alternation": (2.0 * (-1) ** TIME, "season of 2 steps"),
+    "fractional period": (5 * np.sin(2 * np.pi * TIME / 11.3), "season of 11.3 steps"),
+    "saw": (0.3 * (TIME % 30), "season of 30 steps"),
+    "two seasons": (3 * np.sin(2 * np.pi * TIME / 12) + 3 * np.cos(2 * np.pi * TIME / 50), "50 and 12 steps"),
+    "season on a trend": (0.05 * TIME + 3 * np.sin(2 * np.pi * TIME / 12), "season of 12 steps"),
+    "shift": (3.0 * (TIME >= 250), "level shifts from x0 and x1"),
+    "spell": (3.0 * ((TIME >= 100) & (TIME < 220)), "level shifts"),
+    "shock": (12.0 * np.isin(TIME, [150, 151]), "shock shared by several columns, at row 151"),
+    "typing error": (9999.0 * (TIME == 77) * [0, 1], "outliers in x1, at row 78."),
+}
+
+
+@pytest.mark.parametrize("name", ADDED)
+@pytest.mark.parametrize("missing", [0, 0.03])
+def test_the_noise_comes_back_and_a_note_says_how(name, missing):
+    added, words = ADDED[name]
+    values = noise() + added
+    is_missing = np.random.default_rng(1).random(values.shape) < missing
+    is_missing[[77, 150, 151]] = False
+    series = cleaned(np.where(is_missing, np.nan, values))
+    assert likeness(series, noise()) > 0.93
+    assert words in " ".join(series.notes)
+    assert np.isnan(series.values[is_missing]).all()
+    np.testing.assert_allclose(series.original[~is_missing[:, 0], 0].std(), 1)
+
+
+@pytest.mark.parametrize("times", [1, 2])
+def test_random_walks_are_differenced(times):
+    steps = noise(memory=0)
+    series = cleaned(remembered(steps, 1) if times == 1 else remembered(steps, 2, -1))
+    assert likeness(series, steps) > 0.999
+    assert np.isnan(series.values).sum() == 2 * times
+    assert len(series.notes) == times
+
+
+def test_a_season_keeps_its_phase_across_missing_time_steps():
+    values = noise() + 4 * np.sin(2 * np.pi * TIME / 12)
+    rows = np.r_[:130, 171:400]
+    series = stationarize(TimeSeries.from_array(standardize(values)).take(rows))
+    assert likeness(series, noise()[rows]) > 0.97
+
+
+def test_notes_give_dates():
+    frame = pd.DataFrame(
+        noise(shape=(120, 2)), pd.date_range("2012-01-01", periods=120, freq="MS"), ["a", "b"]
+    )
+    frame.loc["2020-04-01":"2020-05-01"] -= 15
+    assert "at 2020-04-01 to 2020-0" in " ".join(toolkit.run("gc_var", frame).notes)
+
+
+def test_shared_volatility_is_evened_out():
+    series = cleaned(noise() * np.where(TIME < 200, 1, 5))
+    assert series.values[220:].std() / series.values[:180].std() == pytest.approx(1, abs=0.25)
+
+
+def test_a_calendar_column_is_set_aside():
+    frame = pd.DataFrame({"month": TIME[:, 0] % 12, "a": noise()[:, 0], "b": noise()[:, 1]})
+    result = toolkit.run("gc_var", frame, columns=list(frame), time="none")
+    assert result.prepared.names == ("a", "b")
+
+
+def test_outliers_in_many_columns_do_not_wipe_out_the_rows():
+    truth = noise(shape=(400, 100))
+    values = truth.copy()
+    values[np.random.default_rng(1).integers(400, size=100), np.arange(100)] = 500
+    series = cleaned(values)
+    assert np.isnan(series.values).any(axis=1).mean() < 0.1
+    assert np.nanmax(abs(series.values)) < 6
+
+
+def logistic_maps(rng):
+    values = np.full((400, 2), rng.uniform(0.1, 0.9, 2))
+    for step in range(1, 400):
+        values[step] = 3.97 * values[step - 1] * (1 - values[step - 1])
+    return values
+
+
+def settling_runs(rng):
+    start = 3 * rng.normal(size=(46, 1, 3)) * 0.8 ** np.arange(21)[:, None]
+    return start + remembered(0.3 * rng.normal(size=(46, 21, 3)), 0.8)
+
+
+STATIONARY = {
+    "white noise": lambda rng: rng.normal(size=(400, 2)),
+    "twenty variables": lambda rng: remembered(rng.normal(size=(400, 20)), 0.5),
+    "memory": lambda rng: remembered(rng.normal(size=(400, 2)), 0.8),
+    "oscillation": lambda rng: remembered(rng.normal(size=(600, 2)), 1.66, -0.92)[200:],
+    "chaos": logistic_maps,
+    "heavy tails": lambda rng: remembered(rng.standard_t(3, size=(400, 2)), 0.4),
+    "counts": lambda rng: rng.poisson(2, size=(400, 2)),
+    "spikes": lambda rng: rng.random((400, 2)) < 0.04,
+    "link on the variance": lambda rng: systems.variance_pair(400, rng),
+    "short runs": lambda rng: remembered(rng.normal(size=(46, 41, 2)), 0.6)[:, 20:],
+    "settling runs": settling_runs,
+}
+
+
+@pytest.mark.parametrize("name", STATIONARY)
+def test_stationary_data_are_left_alone(name):
+    assert share(lambda rng: cleaned(STATIONARY[name](rng)).original is None) >= 0.85
+
+
+def test_an_untouched_series_is_the_same_object():
+    series = TimeSeries.from_array(standardize(noise()))
+    assert stationarize(series) is series
+
+
+def test_cointegrated_series_keep_their_levels_and_their_link():
+    results = [
+        toolkit.run("gc_var", systems.cointegrated_pair(200, np.random.default_rng(s))) for s in range(30)
+    ]
+    assert np.mean([result.links[0, 1] for result in results]) >= 0.95
+    assert np.mean(["Kept the levels" in " ".join(result.data_notes) for result in results]) >= 0.8
+
+
+def test_a_series_that_follows_the_sum_of_two_walks_keeps_its_level():
+    shocks = noise(shape=(400, 3), memory=0)
+    walks = shocks[:, :2].cumsum(axis=0)
+    follower = lfilter([1], [1, -0.8], 0.2 * np.r_[0, walks.sum(axis=1)[:-1]] + shocks[:, 2])
+    assert "Kept the levels of x0, x1 and x2" in " ".join(cleaned(np.c_[walks, follower]).notes)
+
+
+BETWEEN_RUNS = {
+    "levels": lambda rng, n_runs, time: 2 * rng.normal(size=(n_runs, 1, 1)),
+    "slopes": lambda rng, n_runs, time: 5 * rng.normal(size=(n_runs, 1, 1)) * time / len(time),
+    "season": lambda rng, n_runs, time: 2 * np.sin(time),
+    "walks": lambda rng, n_runs, time: 3 * rng.normal(size=(n_runs, len(time), 2)).cumsum(axis=1),
+}
+
+
+@pytest.mark.parametrize("name", BETWEEN_RUNS)
+@pytest.mark.parametrize(("n_runs", "length"), [(40, 15), (4, 120)])
+def test_differences_between_runs_make_no_link(name, n_runs, length):
+    def is_linked(rng):
+        values = remembered(rng.normal(size=(n_runs, length, 2)), 0.4)
+        return toolkit.run("gc_var", values + BETWEEN_RUNS[name](rng, n_runs, TIME[:length])).links.any()
+
+    assert share(is_linked, 20) <= 0.2
+
+
+def test_two_waves_of_a_panel_keep_their_lag():
+    values = noise(shape=(200, 2, 2), memory=0)
+    values[:, 1, 1] += values[:, 0, 0]
+    assert toolkit.run("gc_var", values).links[0, 1]
+
+
+@given(
+    kinds=st.tuples(st.sampled_from(KINDS), st.sampled_from(KINDS)),
+    shape=st.sampled_from([(1, 14), (1, 60), (1, 300), (3, 50), (12, 15)]),
+    missing=st.sampled_from([0, 0.02, 0.5]),
+    seed=st.integers(0, 1000),
+)
+def test_column_order_signs_and_units_do_not_matter(kinds, shape, missing, seed):
+    rng = np.random.default_rng(seed)
+    values = np.stack([overlay(kinds[0], unlinked(kinds[1], shape[1], rng, 3), rng) for _ in range(shape[0])])
+    values[rng.random(values.shape) < missing] = np.nan
+    order, factors = [2, 0, 1], np.array([-1e-6, 250, 3])
+    plain, changed = cleaned(values), cleaned(values[:, :, order] * factors + 5 * factors)
+    np.testing.assert_allclose(changed.values, plain.values[:, order] * np.sign(factors), atol=1e-4)
+    assert (plain.original is None) == (not plain.notes)
+
+
+@pytest.mark.parametrize(("offset", "scale"), [(0, 1), (1e9, 1), (0, 1e-200), (0, 1e200)])
+def test_standardize_holds_at_any_offset_and_scale(offset, scale):
+    values = noise()
+    values[5, 0] = np.nan
+    expected = (values - np.nanmean(values, axis=0)) / np.nanstd(values, axis=0)
+    np.testing.assert_allclose(standardize(values * scale + offset), expected, atol=1e-6)
+
+
+def test_standardize_turns_a_constant_into_zeros():
+    assert not standardize(np.full((7, 1), 0.1)).any()
