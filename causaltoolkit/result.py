@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from causaltoolkit.analysis.decision import adjust
 from causaltoolkit.data.series import TimeSeries
-from causaltoolkit.decision import adjust
 from causaltoolkit.errors import OptionError, unknown_name
 from causaltoolkit.evidence import Evidence
 from causaltoolkit.options import DataOptions, Options

@@ -4,7 +4,7 @@ from typing import Any
 
 import causaltoolkit
 from causaltoolkit import registry
-from causaltoolkit.analysis import analyse
+from causaltoolkit.analysis.pipeline import analyse
 from causaltoolkit.data.load import load
 from causaltoolkit.options import split_options
 from causaltoolkit.result import Result

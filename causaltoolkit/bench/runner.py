@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from causaltoolkit.analysis import analyse
+from causaltoolkit.analysis.pipeline import analyse
 from causaltoolkit.bench import metrics
 from causaltoolkit.bench.cells import Answers, Cell, file_stem
 from causaltoolkit.bench.data_sets import DataSet, Sampling

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from causaltoolkit import registry
-from causaltoolkit.analysis import analyse
+from causaltoolkit.analysis.pipeline import analyse
 from causaltoolkit.data.load import load
 from causaltoolkit.errors import OptionError, PluginError, ToolkitError
 from causaltoolkit.options import split_options

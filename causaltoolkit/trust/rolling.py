@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from causaltoolkit import registry
-from causaltoolkit.analysis import analyse
+from causaltoolkit.analysis.pipeline import analyse
 from causaltoolkit.data.load import load
 from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.errors import DataError, OptionError

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from causaltoolkit.analysis.decision import adjust
 from causaltoolkit.data.series import TimeSeries
-from causaltoolkit.decision import adjust
 from causaltoolkit.evidence import Evidence
 from causaltoolkit.options import Options
 from causaltoolkit.report.text import listed

@@ -206,7 +206,11 @@ def test_a_closed_pipe_is_silent_and_the_file_is_still_saved():
 def test_long_work_shows_the_time_left_and_ctrl_c_stops_it_cleanly(tmp_path, n_jobs):
     words = ["run", "data.csv", "-m", "gc_var", "--bootstrap", "100000", "--progress", "--n-jobs", n_jobs]
     with subprocess.Popen(
-        [*COMMAND, *words, "-o", "links.csv"], stderr=subprocess.PIPE, start_new_session=True
+        [*COMMAND, *words, "-o", "links.csv"],
+        stderr=subprocess.PIPE,
+        start_new_session=True,
+        # A shell's background job ignores Ctrl-C, and would pass that on.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as job:
         shown = b""
         while b" left" not in shown and (more := job.stderr.read1()):

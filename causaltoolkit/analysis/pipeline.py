@@ -7,17 +7,17 @@ from functools import partial
 import numpy as np
 
 from causaltoolkit import registry
+from causaltoolkit.analysis.decision import decide
+from causaltoolkit.analysis.gathering import gather
+from causaltoolkit.analysis.prior import named_variables, wanted_pairs
 from causaltoolkit.data.prepare import prepare, reasons_for_setting_aside
 from causaltoolkit.data.series import TimeSeries
-from causaltoolkit.decision import decide
 from causaltoolkit.errors import DataError, OptionError
 from causaltoolkit.evidence import BLANKS, Evidence
-from causaltoolkit.gathering import gather
 from causaltoolkit.hookspec import MethodInfo
 from causaltoolkit.learning.model_file import Model
 from causaltoolkit.options import DataOptions, Options
 from causaltoolkit.parallel import blas_threads_for
-from causaltoolkit.prior import named_variables, wanted_pairs
 from causaltoolkit.registry import Method
 from causaltoolkit.report.text import counted, listed
 from causaltoolkit.result import Result

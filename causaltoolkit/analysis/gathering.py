@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from causaltoolkit.analysis.decision import decide
+from causaltoolkit.analysis.gaps import Group, cost_little, groups_with_like_gaps, shared_windows
 from causaltoolkit.data.series import TimeSeries
-from causaltoolkit.decision import decide
 from causaltoolkit.errors import DataError
 from causaltoolkit.evidence import BLANKS, Evidence, validate
-from causaltoolkit.gaps import Group, cost_little, groups_with_like_gaps, shared_windows
 from causaltoolkit.options import Options
 from causaltoolkit.parallel import spread
 from causaltoolkit.registry import Method
