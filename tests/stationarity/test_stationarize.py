@@ -51,6 +51,7 @@ ADDED = {
     "saw": (0.3 * (TIME % 30), "season of 30 steps"),
     "two seasons": (3 * np.sin(2 * np.pi * TIME / 12) + 3 * np.cos(2 * np.pi * TIME / 50), "50 and 12 steps"),
     "season on a trend": (0.05 * TIME + 3 * np.sin(2 * np.pi * TIME / 12), "season of 12 steps"),
+    "swelling season": (3 * (2 + np.sin(TIME / 60)) * np.sin(2 * np.pi * TIME / 12), "season of 12 steps"),
     "shift": (3.0 * (TIME >= 250), "level shifts from x0 and x1"),
     "spell": (3.0 * ((TIME >= 100) & (TIME < 220)), "level shifts"),
     "shock": (12.0 * np.isin(TIME, [150, 151]), "shock shared by several columns, at row 151"),
@@ -74,11 +75,36 @@ def test_the_noise_comes_back_and_a_note_says_how(name, missing):
 
 @pytest.mark.parametrize("times", [1, 2])
 def test_random_walks_are_differenced(times):
-    steps = noise(memory=0)
+    steps = noise(seed=1, memory=0)
     series = cleaned(remembered(steps, 1) if times == 1 else remembered(steps, 2, -1))
     assert likeness(series, steps) > 0.999
     assert np.isnan(series.values).sum() == 2 * times
     assert len(series.notes) == times
+
+
+@pytest.mark.parametrize(("scale", "offset"), [(1, 0), (-3, 1000)])
+def test_growth_with_a_proportional_season_is_put_on_a_log_scale(scale, offset):
+    sales = np.exp(TIME / 200 + 0.2 * np.sin(2 * np.pi * TIME / 12) + 0.03 * noise())
+    series = cleaned(scale * sales + offset)
+    assert likeness(series, np.sign(scale) * noise()) > 0.9
+    assert series.notes[0].startswith("Put x0 and x1 on a logarithmic scale")
+
+
+def test_a_skewed_but_steady_column_keeps_its_scale():
+    assert share(lambda rng: "logarithmic" in str(cleaned(np.exp(noise(rng, memory=0.7))).notes)) == 0
+
+
+def test_a_season_that_changes_from_cycle_to_cycle_is_followed():
+    steps = noise(memory=0)
+    series = cleaned(remembered(steps, *[0] * 6, 0.8) + 3 * np.sin(2 * np.pi * TIME / 7))
+    assert likeness(series, steps) > 0.9
+    assert "the season changes over time" in " ".join(series.notes)
+
+
+def test_a_late_start_is_no_shock():
+    walks = remembered(noise(seed=1, memory=0), 2, -1)
+    walks[:20] = np.nan
+    assert "shock" not in " ".join(cleaned(walks).notes)
 
 
 def test_a_season_keeps_its_phase_across_missing_time_steps():

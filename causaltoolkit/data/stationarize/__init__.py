@@ -11,10 +11,10 @@ from causaltoolkit.data.stationarize.cleaner import Cleaner
 def stationarize(series: TimeSeries) -> TimeSeries:
     """Standardized series in, standardized series of the same shape out.
 
-    Handles different levels between runs, seasons, shared shocks, outliers, trends, level shifts, unit
-    roots and changing volatility. Cells may become NaN, and a column that is nothing but season or
-    shifts becomes 0. If anything changes, the answer's ``original``
-    holds the values as they came, and its ``notes`` gain a sentence for each step.
+    Handles different levels between runs, proportional growth, seasons, shared shocks, outliers, trends,
+    level shifts, unit roots and changing volatility. Cells may become NaN, and a column that is nothing but
+    season or shifts becomes 0. If anything changes, the answer's ``original`` holds the values as they came,
+    and its ``notes`` gain a sentence for each step.
     """
     if series.n_rows < FEWEST_WINDOWS + 2:
         return series

@@ -12,9 +12,11 @@ from causaltoolkit.data.stationarize.autoregression import (
     energy,
     order_for,
 )
+from causaltoolkit.data.stationarize.changing_seasons import follow_season
 from causaltoolkit.data.stationarize.cointegration import tied_by_level
 from causaltoolkit.data.stationarize.drift import LINE_PENALTY, Drift, explain_drift
 from causaltoolkit.data.stationarize.grid import Grid
+from causaltoolkit.data.stationarize.growth import take_logarithms
 from causaltoolkit.data.stationarize.record import Record
 from causaltoolkit.data.stationarize.seasons import known_season, remove_seasons
 from causaltoolkit.data.stationarize.shocks import shared_shocks, surprise_sizes, wild_values
@@ -45,6 +47,7 @@ class Cleaner:
         ]
         self._n_tests = series.n_variables * max(len(self._spans), 1)
         self._waves: np.ndarray | None = None  # the seasons that have been subtracted
+        self._periods: set[int] = set()  # theirs, to the nearest step
         self._is_tied = np.zeros(series.n_variables, dtype=bool)
         self._is_differenced = np.zeros(series.n_variables, dtype=bool)
         self._maskable = max(12, int(MOST_MASKED_SHOCKS * series.n_rows))
@@ -53,6 +56,8 @@ class Cleaner:
         self._sizes: np.ndarray | None = None
 
     def clean(self) -> None:
+        if not self._has_runs:
+            self._did("logarithm", take_logarithms(self.fit))
         self._align_runs()
         self._remove_seasons()
         if self._mask_shocks():
@@ -63,6 +68,9 @@ class Cleaner:
             self._remove_seasons()
             self._mask_shocks()
             self._remove_drift()
+        for period in sorted(self._periods):
+            for span in self._spans:
+                self._did("changing season", follow_season(self._fit_of(span), period))
         # A season that grows with the level may show only now.
         if self._did("volatility", even_out(self.fit, self.sizes)) and self._waves is None:
             self._remove_seasons()
@@ -107,6 +115,7 @@ class Cleaner:
         before = self.tracks.copy()
         found = [remove_seasons(self._fit_of(span), self._n_tests) for span in self._spans]
         seasons = [season for own in found for season in own]
+        self._periods = {round(1 / season.frequency) for season in seasons}
         if not seasons:
             return
         # A run that shows none by itself may yet have the season of the others.

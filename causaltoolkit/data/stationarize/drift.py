@@ -11,7 +11,7 @@ import numpy as np
 
 from causaltoolkit.data.stationarize.autoregression import Autoregression, centred, coefficients, polynomials
 
-HIGHEST_DEGREE = 8
+HIGHEST_DEGREE = 14
 MOST_SHIFTS = 8
 LINE_PENALTY = 6.0
 DEGREE_PENALTY = 4.0

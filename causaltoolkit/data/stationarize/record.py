@@ -9,11 +9,13 @@ from causaltoolkit.data.stationarize.seasons import MOST_HARMONICS
 
 MOST_LISTED = 6
 SENTENCES = {
+    "logarithm": "Put {names} on a logarithmic scale: the swings grow with the level.",
     "levels": "Subtracted each run's own mean from {names}: the runs differ in level.",
     "levels so far": "Subtracted each run's own mean so far from {names}: the runs differ in level.",
     "slopes": "Subtracted each run's own straight line from {names}: the runs differ in slope.",
     "course": "Subtracted the course that all runs share from {names}.",
     "season": "Removed a season of {details} steps from {names}.",
+    "changing season": "Subtracted what earlier cycles predict from {names}: the season changes over time.",
     "line": "Removed a linear trend from {names}.",
     "curve": "Removed a curved trend from {names}.",
     "shift": "Removed level shifts from {names}, at {details}.",

@@ -19,6 +19,7 @@ MOST_HARMONICS = 26
 BASIS_CELLS = 10_000_000  # on a long series, further harmonics are found as seasons of their own
 TREND_TERMS = 3  # a parabola is fitted beside each season, so that a trend does not leak into it
 HARMONIC_PENALTY = 4.5
+HIGHEST_SWELL, SWELL_PENALTY = 8, 4.0  # the degree of a season's change over time, and the price of each term
 # A line must stand this far above the spectrum right beside it. A stochastic oscillation is a broad hill.
 SHARPNESS = 6.0
 SHARPNESS_ON_A_HILL = 20.0
@@ -33,24 +34,31 @@ class Season:
     harmonics: np.ndarray
 
     def subtract(self, tracks: np.ndarray) -> None:
-        """Fit the season and take it out of `tracks`, with a steady change in its size if there is one."""
+        """Fit the season and take it out of `tracks`, with any slow change in its size or timing."""
         own = tracks[self.columns]
         basis = _basis(self.frequency, self.harmonics.max(), tracks.shape[1])
         weights = coefficients(own, basis, TREND_TERMS + 2 * self.harmonics)
         wave = weights[:, TREND_TERMS:] @ basis[TREND_TERMS:]
-        tracks[self.columns] = own - wave - _swell(own - weights @ basis, wave * basis[1])
+        tracks[self.columns] = own - wave - _swell(own - weights @ basis, wave, self.frequency * own.shape[1])
 
 
-def _swell(rest: np.ndarray, tilted: np.ndarray) -> np.ndarray:
-    """The part of `rest` that is the `tilted` wave, in the tracks where that is clear."""
+def _swell(rest: np.ndarray, wave: np.ndarray, cycles: float) -> np.ndarray:
+    """The part of `rest` that is a slow change in the `wave`'s size or timing, as far as that is clear."""
+    n_tracks, length = rest.shape
+    degree = max(1, min(HIGHEST_SWELL, int(cycles / 3), BASIS_CELLS // (2 * rest.size)))
+    shapes = np.stack([wave, np.gradient(wave, axis=1)], axis=1)
+    terms = (polynomials(length, degree)[1:, None] * shapes[:, None]).reshape(n_tracks, -1, length)
     # In changes, so that a drift does not count as noise.
-    changes, tilt = centred(np.diff(rest)), centred(np.diff(tilted + rest * 0))
-    overlap, size = (changes * tilt).sum(axis=1), (tilt * tilt).sum(axis=1) + 1e-300
-    growth = overlap / size
-    is_clear = (growth * overlap * rest.shape[1] > 12 * (changes * changes).sum(axis=1)) & (
-        abs(growth) > 0.03
-    )
-    return (growth * is_clear)[:, None] * tilted
+    changes = np.diff(rest)
+    term_changes, changes = np.diff(terms) * ~np.isnan(changes)[:, None], centred(changes)
+    gram = term_changes @ term_changes.mT
+    gram += (1e-6 * gram[:, :1, :1] + 1e-100) * np.eye(2 * degree)
+    whitener = np.linalg.inv(np.linalg.cholesky(gram))
+    overlaps = (whitener @ (term_changes @ changes[:, :, None]))[:, :, 0]
+    explained = np.cumsum(overlaps**2, axis=1) / (np.vecdot(changes, changes)[:, None] + 1e-300)
+    gains = -length * np.log1p(-explained.clip(max=1 - 1e-12)) - SWELL_PENALTY * np.arange(3, 2 * degree + 3)
+    is_used = (np.arange(2 * degree) <= gains.argmax(axis=1)[:, None]) & (gains.max(axis=1) > 0)[:, None]
+    return ((overlaps * is_used)[:, None] @ whitener @ terms)[:, 0]
 
 
 def remove_seasons(fit: Autoregression, n_tests: int) -> list[Season]:

@@ -35,7 +35,8 @@ def _judge_without_window(fit: Autoregression, sizes: np.ndarray) -> None:
     last = np.maximum.accumulate(np.where(observed, np.arange(values.shape[1]), 0), axis=1)
     rows, steps = np.nonzero(observed & (sizes == 0))
     before = last[rows, np.maximum(steps - 1, 0)]
-    memory = fit.memory[rows].clip(-0.999999, 0.999999) ** (steps - before) * (steps > before)
+    has_past = (steps > before) & observed[rows, before]
+    memory = fit.memory[rows].clip(-0.999999, 0.999999) ** (steps - before) * has_past
     sizes[rows, steps] = abs(values[rows, steps] - memory * values[rows, before]) / np.sqrt(1 - memory**2)
 
 
