@@ -66,6 +66,13 @@ def remember(shocks: np.ndarray, memory: float) -> np.ndarray:
     return lfilter([np.sqrt(1 - memory**2)], [1, -memory], shocks, axis=0)
 
 
+def remember_long(shocks: np.ndarray, exponent: float) -> np.ndarray:
+    """Series with variance 1 whose spectrum falls as the frequency to the power `exponent`."""
+    spectrum = np.fft.rfft(shocks, axis=0)
+    gains = np.arange(1, len(spectrum) + 1)[:, None] ** (-exponent / 2)
+    return standardize(np.fft.irfft(spectrum * gains, len(shocks), axis=0))
+
+
 def white_noise(rng: Generator, length: int, n: int) -> np.ndarray:
     law = pick(rng, {"normal": 62, "flat": 7, "laplace": 7, "student": 8, "skewed": 11, "bursts": 5})
     shape = (length, n)
@@ -101,6 +108,8 @@ def shocks(rng: Generator, length: int, n: int, pace: int = 1) -> np.ndarray:
     if rng.random() < 0.12:
         coloured = remember(noise, rng.uniform(0.2, 0.95) ** (1 / pace)) / np.sqrt(pace)
         noise = np.where(rng.random(n) < 0.7, coloured, noise)
+    elif rng.random() < 0.04:
+        noise = remember_long(noise, rng.uniform(0.3, 1.4))
     if rng.random() < 0.05:  # settings that are held for a while
         changes = np.cumsum(rng.random((length, n)) < between(rng, 0.03, 0.5) / pace, axis=0)
         held = np.take_along_axis(noise[::-1], changes.clip(max=length - 1), axis=0) / np.sqrt(pace)

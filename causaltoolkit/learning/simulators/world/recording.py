@@ -4,17 +4,27 @@ from dataclasses import replace
 
 import numpy as np
 from numpy.random import Generator
+from scipy.signal import lfilter
 
 from causaltoolkit.data.scale import standardize
 from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.learning.simulators import nuisance
-from causaltoolkit.learning.simulators.world.draws import around, between, loadings, pick, remember
+from causaltoolkit.learning.simulators.world.draws import (
+    around,
+    between,
+    loadings,
+    pick,
+    remember,
+    remember_long,
+)
+
+INFLUENCES = {"standard": 10, "summed": 2, "drift": 2, "growth": 2, "cycle": 2, "habit": 1, "event": 1.5}
 
 
 def _outside_influence(rng: Generator, values: np.ndarray) -> np.ndarray:
     length, n = values.shape
     time = np.linspace(-1, 1, length)[:, None]
-    kind = pick(rng, {"standard": 10, "summed": 2, "drift": 2, "growth": 1, "cycle": 2, "event": 1.5})
+    kind = pick(rng, INFLUENCES)
     if kind == "standard":
         return nuisance.overlay(list(nuisance.KINDS)[rng.integers(len(nuisance.KINDS))], values, rng)
     sizes = around(rng, between(rng, 0.5, 8), n) * rng.choice([-1, 1], n)
@@ -24,7 +34,14 @@ def _outside_influence(rng: Generator, values: np.ndarray) -> np.ndarray:
         walks = np.cumsum(rng.standard_normal((length, pick(rng, {1: 1, n: 1}))), axis=0)
         return values + sizes * standardize(np.cumsum(walks, axis=0) if rng.random() < 0.4 else walks)
     if kind == "growth":
-        return np.exp(time * rng.uniform(0.2, 2, n) + values * between(rng, 0.02, 0.3))
+        if rng.random() < 0.4:
+            values = nuisance.overlay("random_walk", values, rng) / 4
+        if rng.random() < 0.4:
+            values = nuisance.overlay("season", values, rng)
+        return np.exp(time * rng.uniform(0.2, 2, n) + (values * between(rng, 0.02, 0.3)).clip(-5, 5))
+    if kind == "habit":  # each cycle repeats part of the one before
+        period = pick(rng, {4: 1, 7: 2, 12: 2, 24: 1})
+        return lfilter([1], [1, *[0] * (period - 1), -rng.uniform(0.4, 1)], values, axis=0)
     if kind == "cycle":
         angle = np.pi * time * between(rng, 1.5, length / 4) + rng.uniform(0, 6.3, n) * rng.random()
         wave = np.exp(rng.uniform(0.1, 2) * np.sin(angle))
@@ -33,6 +50,15 @@ def _outside_influence(rng: Generator, values: np.ndarray) -> np.ndarray:
     return values + 2 * sizes * (since >= 0) * np.exp(
         -since.clip(0) / around(rng, between(rng, 1, length), n)
     )
+
+
+def _filled_in(rng: Generator, values: np.ndarray) -> np.ndarray:
+    """As if some rows had been missing, and someone had repeated the last value or drawn a line."""
+    rows = np.arange(len(values))
+    is_kept = rows % 7 < 5 if rng.random() < 0.3 else rng.random(len(rows)) < rng.uniform(0.4, 0.95)
+    if rng.random() < 0.5:
+        return values[np.maximum.accumulate(rows * is_kept)]
+    return np.column_stack([np.interp(rows, rows[is_kept], column[is_kept]) for column in values.T])
 
 
 def _measure(rng: Generator, values: np.ndarray) -> np.ndarray:
@@ -47,6 +73,12 @@ def _measure(rng: Generator, values: np.ndarray) -> np.ndarray:
         values = standardize(
             values + remember(rng.standard_normal((length, 1)), rng.random()) @ loadings(rng, 1, n) / 2
         )
+    if rng.random() < 0.025:  # sensors that pick up one another
+        leaks = rng.uniform(0, between(rng, 0.1, 0.6), (n, n)) * (rng.random((n, n)) < 2 / n)
+        values = standardize(values + values @ (leaks + leaks.T) / 2)
+    if rng.random() < 0.03:  # sensors that drift
+        drift = remember_long(rng.standard_normal((length, n)), rng.uniform(0.7, 2))
+        values = some(values + between(rng, 0.2, 1.5) * drift)
     if rng.random() < 0.3:
         values = some(values + around(rng, between(rng, 0.02, 0.7), n) * rng.standard_normal((length, n)))
     if rng.random() < 0.1:
@@ -57,6 +89,8 @@ def _measure(rng: Generator, values: np.ndarray) -> np.ndarray:
         values = some(cut.clip(0) if rng.random() < 0.5 else cut > 0)
     if rng.random() < 0.2:
         values = standardize(_outside_influence(rng, values))
+    if length >= 100 and rng.random() < 0.025:
+        values = some(_filled_in(rng, values))
     if rng.random() < 0.06:
         values = some(np.round(values / between(rng, 0.05, 1.2)))
     if rng.random() < 0.04:

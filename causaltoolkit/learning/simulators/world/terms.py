@@ -180,7 +180,7 @@ def stepwise(rng: Generator, links: np.ndarray, length: int) -> np.ndarray:
             terms.append((j, j, pick(rng, {1: 8, 2: 2}), j, 1, mode, curve, weight, 0))
             own[j] *= rng.random() < 0.5
     is_count = rng.random(n) < pick(rng, {0.0: 93, 0.4: 2, 1.0: 5})
-    rates = is_count * around(rng, between(rng, 0.2, 20), n)
+    rates = is_count * around(rng, between(rng, max(0.03, 15 / length), 20), n)
     return _settle(rng, np.array(terms, TERM), own, shocks(rng, SETTLING + length, n), rates, 1)
 
 
