@@ -18,7 +18,7 @@ def test_every_family_gives_a_recording_and_its_links(seed, family, n, length):
     assert not np.isinf(series.values).any()
 
 
-@pytest.mark.parametrize("family", ["stepwise", "continuous", "maps", "routed"])
+@pytest.mark.parametrize("family", ["stepwise", "continuous", "following", "maps", "routed"])
 def test_the_labels_point_the_way_that_a_textbook_test_does(family):
     rng, votes = np.random.default_rng(0), []
     for _ in range(40):

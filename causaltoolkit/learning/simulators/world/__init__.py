@@ -14,8 +14,9 @@ from causaltoolkit.learning.simulators.world.draws import pick, random_graph
 from causaltoolkit.learning.simulators.world.recording import record
 
 SHARES = {
-    "stepwise": 50.0,
+    "stepwise": 46.0,
     "continuous": 17.0,
+    "following": 4.0,
     "oscillators": 6.0,
     "stirred": 5.0,
     "maps": 4.0,
@@ -26,6 +27,7 @@ SHARES = {
 _ON_A_GRAPH = {
     "stepwise": terms.stepwise,
     "continuous": terms.continuous,
+    "following": terms.following,
     "oscillators": chaos.oscillators,
     "maps": chaos.maps,
     "sensed": responses.sensed,

@@ -205,3 +205,26 @@ def continuous(rng: Generator, links: np.ndarray, length: int) -> np.ndarray:
     noise = shocks(rng, (SETTLING + length) * pace, n, pace)
     fine = _settle(rng, np.array(terms, TERM), own, noise, np.zeros(n), pace).reshape(length, pace, n)
     return fine.mean(axis=1) if rng.random() < 0.35 else fine[:, -1]
+
+
+def following(rng: Generator, links: np.ndarray, length: int) -> np.ndarray:
+    """Random walks, and variables that close part of their distance from their causes, as prices do."""
+    n, has_causes = len(links), links.any(axis=0)
+    pull = around(rng, between(rng, min(max(0.03, 12 / length), 0.5), 1), n).clip(max=1) * has_causes
+    shares = links * rng.uniform(0.3, 1, (n, n))
+    weights = pull * shares / shares.sum(axis=0).clip(1e-9)
+    lags = rng.integers(1, 1 + pick(rng, {1: 7, 3: 2, 8: 1}), (n, n))
+    momentum = rng.uniform(-0.2, 0.8, n) * ~has_causes * (rng.random() < 0.5)
+    own = np.column_stack([1 - pull + momentum, -momentum])
+    wide = 1e6  # a scale on which no walk reaches the bound
+    terms = [
+        (cause, effect, lags[cause, effect], effect, 1, BLEND, LINEAR, wide * weights[cause, effect], 0)
+        for cause, effect in zip(*np.nonzero(links), strict=True)
+    ]
+    noise = shocks(rng, SETTLING + length, n) * around(rng, 1, n, 1.2)
+    noise += rng.normal(0, 0.3) * ~has_causes * (rng.random() < 0.4)
+    values = _iterate(np.array(terms, TERM), curves(), own, noise, np.zeros(n), np.full(n, wide), 0, 1, rng)[
+        0
+    ]
+    values = values[SETTLING:] / values[SETTLING:].std(axis=0).max()
+    return np.exp(rng.uniform(0.2, 1) * (values - values.mean(axis=0))) if rng.random() < 0.25 else values
