@@ -42,7 +42,7 @@ def linked_system(rng: Generator, family: str, n: int, length: int) -> tuple[Tim
 
     A path through hidden variables alone counts as a link; a hidden common cause does not.
     """
-    hidden = rng.integers(1, 2 + n // 3) if rng.random() < 0.12 else 0
+    hidden = int(rng.integers(1, 2 + n // 3)) if rng.random() < 0.12 else 0
     if family == "stirred":
         values, links = chaos.stirred(rng, max(n + hidden, 3), length)
     else:

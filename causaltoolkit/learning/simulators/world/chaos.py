@@ -88,7 +88,7 @@ def stirred(rng: Generator, n: int, length: int) -> tuple[np.ndarray, np.ndarray
     links = np.zeros((n, n), dtype=bool)
     field: list[Monomial] = []
     count = max(1, int(n * rng.uniform(0.5, 1.3)) - 1)
-    reach = n if rng.random() < 0.5 else min(n, rng.integers(4, 8))
+    reach = n if rng.random() < 0.5 else min(n, int(rng.integers(4, 8)))
     for triad in range(count):
         first = np.clip(triad * n // count - reach // 2, 0, n - reach)
         a, b, c = first + rng.choice(reach, 3, replace=False)

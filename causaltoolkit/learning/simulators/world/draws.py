@@ -1,5 +1,6 @@
 """Random ingredients that the families share: numbers, graphs, noise and curves."""
 
+from collections.abc import Mapping
 from functools import cache
 from typing import TypeVar
 
@@ -13,7 +14,7 @@ Choice = TypeVar("Choice")
 CURVE_GRID = np.linspace(-4, 4, 81)
 
 
-def pick(rng: Generator, weights: dict[Choice, float]) -> Choice:
+def pick(rng: Generator, weights: Mapping[Choice, float]) -> Choice:
     """One key, with a chance in proportion to its weight."""
     cumulative = np.cumsum(list(weights.values()))
     return list(weights)[int(np.searchsorted(cumulative, rng.random() * cumulative[-1]))]

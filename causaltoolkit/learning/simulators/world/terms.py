@@ -113,7 +113,8 @@ def _link_terms(
         forms |= {"spread": 1.8, "curve of a sum": 0.6, "variance": 0.7}
     usual = pick(rng, forms | {"linear": 7})
     loyalty = pick(rng, {1.0: 5, 0.6: 3, 0.0: 2})
-    terms, count, absorbed = [], len(curves()), set()
+    terms: list[tuple] = []
+    count, absorbed = len(curves()), set()
     for cause, effect in zip(*np.nonzero(links), strict=True):
         if (cause, effect) in absorbed:
             continue
