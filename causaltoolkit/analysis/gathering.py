@@ -7,6 +7,7 @@ import numpy as np
 
 from causaltoolkit.analysis.decision import decide
 from causaltoolkit.analysis.gaps import Group, cost_little, groups_with_like_gaps, shared_windows
+from causaltoolkit.data.prepare import KEEP_AS_IS
 from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.errors import DataError
 from causaltoolkit.evidence import BLANKS, Evidence, validate
@@ -47,6 +48,11 @@ def _plan(method: Method, series: TimeSeries, pairs: np.ndarray, options: Option
     least = min(max(method.info.min_rows - order, 1), np.count_nonzero(series.reach >= order))
     testable = pairs & (shared_windows(series, order) >= least)
     if not testable.any():
+        if series.original is not None and not np.isnan(series.original).any():
+            raise DataError(
+                f"{method.info.name} needs {method.info.min_rows} rows, and stationarizing left too few. "
+                f"{KEEP_AS_IS}"
+            )
         raise DataError(
             f"No pair has enough consecutive time steps in common: {_named_pairs(series, pairs)}. "
             "Check that the columns cover the same times at the same frequency, or use a smaller lag."

@@ -93,3 +93,9 @@ def test_each_pair_is_answered_once_and_keeps_its_share_of_windows(seed, n, lag)
             answered[tuple(pair)] += 1
             assert len(series.windows(lag, group.columns)) >= SHARES[0] * len(series.windows(lag, pair))
     assert np.array_equal(answered, pairs)
+
+
+def test_rows_lost_to_stationarizing_are_not_blamed_on_gaps():
+    walks = np.random.default_rng(0).normal(size=(20, 2)).cumsum(axis=0).cumsum(axis=0)
+    with pytest.raises(toolkit.DataError, match="stationarizing left too few"):
+        toolkit.run("mmd_test", walks)

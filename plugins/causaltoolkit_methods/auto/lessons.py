@@ -1,7 +1,8 @@
 """What `auto` learns from: the evidence in many systems, each with its true links."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
+from enum import IntEnum
 
 import numpy as np
 
@@ -17,6 +18,15 @@ from causaltoolkit_methods.auto.evidence import examine
 # Systems of each number of variables in a thousand. A large one costs more, and teaches more pairs.
 SIZES = {2: 330, 3: 140, 4: 100, 5: 130, 6: 70, 8: 70, 10: 85, 14: 40, 20: 22, 30: 8, 50: 4, 100: 1.5}
 SYSTEMS_IN_TASK = 50
+AWKWARD_SHARE = 0.4  # of the extra pairs
+
+
+class Subject(IntEnum):
+    """What is simulated. The number names its random stream."""
+
+    SYSTEMS = 0
+    UNLINKED = 1  # to set the threshold
+    PAIRS = 2  # short ones: they are cheap, users bring many, and each teaches only two links
 
 
 @dataclass(frozen=True)
@@ -41,13 +51,18 @@ def _length(rng: np.random.Generator, n: int) -> int:
     return int(np.clip(rng.lognormal(np.log(typical), 1.05), 20, 4000))
 
 
-def simulated_lesson(rng: np.random.Generator, unlinked: bool, family: str | None = None) -> Lesson:
+def simulated_lesson(rng: np.random.Generator, subject: Subject) -> Lesson:
     """One random system, put through the same preparation as a user's data."""
-    n, family = pick(rng, SIZES), family or world.any_family(rng)
-    is_empty = unlinked or rng.random() < 0.06 + 0.5 / n
+    n, family = 2 if subject == Subject.PAIRS else pick(rng, SIZES), world.any_family(rng)
+    is_empty = subject == Subject.UNLINKED or rng.random() < 0.06 + 0.5 / n
+    is_awkward = subject == Subject.PAIRS and rng.random() < AWKWARD_SHARE
     while True:
         length = _length(rng, n)
-        if is_empty:
+        if subject == Subject.PAIRS:
+            length = int(np.clip(length // 2, 20, 1500))
+        if is_awkward:
+            series, links = world.awkward_pair(rng, length)
+        elif is_empty:
             series, links = world.unlinked_system(rng, family, n, length), np.zeros((n, n), dtype=bool)
         else:
             series, links = world.linked_system(rng, family, n, length)
@@ -60,14 +75,12 @@ def simulated_lesson(rng: np.random.Generator, unlinked: bool, family: str | Non
             continue  # the toolkit would refuse these data, so `auto` will never meet their like
 
 
-def _simulate(recipe: tuple[int, bool], numbers: Iterable[int]) -> list[Lesson]:
-    seed, unlinked = recipe
-    return [simulated_lesson(np.random.default_rng([seed, unlinked, k]), unlinked) for k in numbers]
+def _simulate(recipe: tuple[int, Subject], numbers: Iterable[int]) -> list[Lesson]:
+    seed, subject = recipe
+    return [simulated_lesson(np.random.default_rng([seed, subject, k]), subject) for k in numbers]
 
 
-def simulate(count: int, options: Options, *, unlinked: bool = False) -> Sequence[Lesson]:
+def simulate(subject: Subject, count: int, options: Options) -> list[Lesson]:
     tasks = [range(k, min(k + SYSTEMS_IN_TASK, count)) for k in range(0, count, SYSTEMS_IN_TASK)]
-    label = "auto: unlinked systems" if unlinked else "auto: simulations"
-    return [
-        one for batch in spread(_simulate, (options.seed, unlinked), tasks, options, label) for one in batch
-    ]
+    batches = spread(_simulate, (options.seed, subject), tasks, options, f"auto: {subject.name.lower()}")
+    return [one for batch in batches for one in batch]

@@ -11,10 +11,11 @@ from causaltoolkit.learning.model_file import Model
 from causaltoolkit.options import Options
 from causaltoolkit.parallel import track
 from causaltoolkit_methods.auto import fitting, lessons, network, threshold
+from causaltoolkit_methods.auto.lessons import Subject
 
 SYSTEMS, STEPS = 60_000, 14_000
 TUNING_SYSTEMS, TUNING_STEPS, TUNING_PACE = 20_000, 300, 0.15
-UNLINKED_SHARE = 0.1  # of the number of systems, simulated on top of them to set the threshold
+PAIR_SHARE, UNLINKED_SHARE = 0.5, 0.1  # of the number of systems, simulated on top of them
 
 
 def _count(options: Options, name: str, default: int, least: int) -> int:
@@ -40,12 +41,13 @@ def finish(weights: network.Weights, unlinked: Sequence[lessons.Lesson], recipe:
 
 
 def _unlinked(systems: int, options: Options) -> Sequence[lessons.Lesson]:
-    return lessons.simulate(int(UNLINKED_SHARE * systems), options, unlinked=True)
+    return lessons.simulate(Subject.UNLINKED, int(UNLINKED_SHARE * systems), options)
 
 
 def from_simulations(options: Options) -> Model:
     systems, steps = _count(options, "systems", SYSTEMS, 200), _count(options, "steps", STEPS, 1)
-    course = lessons.simulate(systems, options)
+    course = lessons.simulate(Subject.SYSTEMS, systems, options)
+    course += lessons.simulate(Subject.PAIRS, int(PAIR_SHARE * systems), options)
     start = fitting.initial_weights(course, np.random.default_rng(options.seed))
     weights = descend(start, course, steps, 1.0, options)
     return finish(

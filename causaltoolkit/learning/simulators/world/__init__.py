@@ -65,6 +65,18 @@ def unlinked_system(rng: Generator, family: str, n: int, length: int) -> TimeSer
     return record(rng, values) if _is_sound(values) else unlinked_system(rng, family, n, length)
 
 
+def awkward_pair(rng: Generator, length: int) -> tuple[TimeSeries, np.ndarray]:
+    """Two variables, linked or not, under one of the kinds that fool textbook tests; and their links."""
+    kind = pick(rng, dict.fromkeys(nuisance.KINDS, 1) | {"season": 4, "trend": 2})
+    if rng.random() < 0.65:
+        return TimeSeries.from_array(nuisance.unlinked(kind, length, rng)), np.zeros((2, 2), dtype=bool)
+    links = random_graph(rng, 2)
+    values = terms.stepwise(rng, links, length)
+    if not _is_sound(values):
+        return awkward_pair(rng, length)
+    return TimeSeries.from_array(nuisance.overlay(kind, values, rng)), links
+
+
 def any_family(rng: Generator) -> str:
     return pick(rng, SHARES)
 
