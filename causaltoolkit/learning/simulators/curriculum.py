@@ -20,6 +20,8 @@ PAPER_LENGTH = 42
 LINEAR_SHARE, SIGMOID_SHARE, EVENTS_SHARE = 0.25, 0.1, 0.06
 OVERLAID_SHARE = 0.15
 FEEDBACK_SHARE = 0.06
+# In a long series, volatility that lines up by chance looks like a weak link on the variance.
+TURBULENT, TURBULENT_SHARE = ("garch", "garch", "shared_volatility"), 0.12
 
 SHAPES: tuple[Callable[[np.ndarray], np.ndarray], ...] = (
     lambda x: x,
@@ -56,7 +58,9 @@ def pair(number: int, rng: np.random.Generator) -> Sample:
     """
     length = draw_length(rng, shortest=100 if number % 4 == 3 else 20)
     links = np.array([[False, number % 4 < 2], [False, False]])
-    if not links.any():
+    if number % 4 == 3 and rng.random() < TURBULENT_SHARE:
+        values = nuisance.unlinked(rng.choice(TURBULENT), round(1500 * 0.25 ** rng.random()), rng)
+    elif not links.any():
         values = unlinked(length, 2, rng)
     elif rng.random() < FEEDBACK_SHARE:
         values = _feedback(length, rng)

@@ -13,7 +13,7 @@ from causaltoolkit_methods.auto.lessons import Lesson
 # Each step sees one batch from each range of sizes: (most variables, cells in the batch, weight in the loss).
 TIERS = ((2, 192, 0.15), (6, 600, 0.3), (14, 800, 0.35), (np.inf, 800, 0.2))
 MATRIX_RATE, VECTOR_RATE, MOMENTUM, DECAY = 0.012, 0.003, 0.95, 0.5
-PAIR_BLUR, VARIABLE_BLUR = 0.5, 1.0
+PAIR_BLUR, VARIABLE_BLUR = 0.9, 2.0
 Arrays = dict[str, Any]  # of JAX or NumPy, by the name of the weight
 
 

@@ -13,7 +13,7 @@ from causaltoolkit.parallel import track
 from causaltoolkit_methods.auto import fitting, lessons, network, threshold
 from causaltoolkit_methods.auto.lessons import Subject
 
-SYSTEMS, STEPS = 60_000, 14_000
+SYSTEMS, STEPS = 60_000, 4500
 TUNING_SYSTEMS, TUNING_STEPS, TUNING_PACE = 20_000, 300, 0.15
 PAIR_SHARE, UNLINKED_SHARE = 0.5, 0.1  # of the number of systems, simulated on top of them
 
