@@ -47,7 +47,7 @@ def test_the_threshold_recovers_a_known_tail():
     sizes = rng.choice([2, 3, 5, 10], 3000)
     coefficients = threshold.fit([rng.exponential(size=(n, n)) for n in sizes], rng.integers(50, 900, 3000))
     areas = threshold.tail_areas(coefficients, np.full((5, 5), 6.5), 300, 0.05)
-    assert areas[0, 1] / threshold.MARGIN == pytest.approx(np.exp(-6.5), rel=0.3)
+    assert areas[0, 1] == pytest.approx(np.exp(-6.5), rel=0.3)
 
 
 @pytest.fixture

@@ -7,8 +7,6 @@ import numpy as np
 from causaltoolkit_methods.auto.evidence.features import MOST_ROWS, MOST_VARIABLES
 
 TAILS = (0.05, 0.01)  # the two fitted points of a tail that is taken to be exponential
-# Some kinds of unlinked data score higher than the average kind, and alpha should hold for them too.
-MARGIN = 2.0
 # A link also needs odds of this much divided by alpha, so that one found among many is still likely.
 LEAST_ODDS = 0.04
 
@@ -34,5 +32,5 @@ def tail_areas(coefficients: np.ndarray, odds: np.ndarray, n_rows: int, alpha: f
     n = len(odds)
     usual, rare = coefficients @ _size(n, n_rows)
     slope = np.log(TAILS[0] / TAILS[1]) / np.clip(rare - usual, 0.8, 3.0)
-    areas = MARGIN * TAILS[0] * np.exp(np.minimum(slope * (usual - odds), 50)) / (n * (n - 1))
+    areas = TAILS[0] * np.exp(np.minimum(slope * (usual - odds), 50)) / (n * (n - 1))
     return np.where(odds > np.log(LEAST_ODDS / alpha), areas.clip(max=1), 1.0)
