@@ -53,9 +53,9 @@ def _entry(score: Score | None, footnotes: list[str]) -> str:
     if score is None:
         return ""
     if score.value is None:
-        text, note = "skipped", f"{score.method}: {score.reason}"
+        text, note = "skipped", score.reason
     else:
-        text, note = f"{score.value:.3f}", f"{score.method}, counted as wrong: {score.reason}"
+        text, note = f"{score.value:.3f}", f"Counted as wrong: {score.reason}"
         if score.spread is not None and score.method != BASELINE:
             text += f" ±{score.spread:.2f}"
         if score.failed:

@@ -8,7 +8,12 @@ from causaltoolkit.learning.simulators import world
 from causaltoolkit_methods.auto import lessons, network, shipped_model, threshold
 
 
-@given(st.integers(0, 10**6), st.sampled_from(list(world.SHARES)), st.integers(2, 7), st.integers(20, 200))
+@given(
+    st.integers(0, 10**6),
+    st.sampled_from([*world.SHARES, "structural"]),
+    st.integers(2, 7),
+    st.integers(20, 200),
+)
 def test_every_family_gives_a_recording_and_its_links(seed, family, n, length):
     series, links = world.linked_system(np.random.default_rng(seed), family, n, length)
     again, _ = world.linked_system(np.random.default_rng(seed), family, n, length)
@@ -18,7 +23,7 @@ def test_every_family_gives_a_recording_and_its_links(seed, family, n, length):
     assert not np.isinf(series.values).any()
 
 
-@pytest.mark.parametrize("family", ["stepwise", "continuous", "following", "maps", "routed"])
+@pytest.mark.parametrize("family", ["stepwise", "continuous", "following", "maps", "routed", "structural"])
 def test_the_labels_point_the_way_that_a_textbook_test_does(family):
     rng, votes = np.random.default_rng(0), []
     for _ in range(40):
@@ -54,6 +59,7 @@ def test_the_threshold_recovers_a_known_tail():
 def small_world(monkeypatch):
     pytest.importorskip("jax")
     monkeypatch.setattr(lessons, "SIZES", {2: 1})  # each size is compiled on its own
+    monkeypatch.setattr(lessons, "OWN_SIZES", {})
 
 
 def delayed_pair(rng):

@@ -27,6 +27,14 @@ class Subject(IntEnum):
     SYSTEMS = 0
     UNLINKED = 1  # to set the threshold
     PAIRS = 2  # short ones: they are cheap, users bring many, and each teaches only two links
+    TEXTBOOK = 3  # short and linear: few rows leave little to spend on doubting the commonest form
+    STRUCTURAL = 4  # with links within one step, whose direction shows only in the paths through them
+
+
+OWN_SIZES: dict[Subject, dict[int, float]] = {
+    Subject.TEXTBOOK: {2: 75, 3: 10, 5: 10, 8: 5},
+    Subject.STRUCTURAL: {2: 10, 3: 25, 4: 25, 5: 20, 6: 8, 8: 7, 10: 5},
+}
 
 
 @dataclass(frozen=True)
@@ -53,14 +61,17 @@ def _length(rng: np.random.Generator, n: int) -> int:
 
 def simulated_lesson(rng: np.random.Generator, subject: Subject) -> Lesson:
     """One random system, put through the same preparation as a user's data."""
-    n, family = 2 if subject == Subject.PAIRS else pick(rng, SIZES), world.any_family(rng)
+    n = 2 if subject == Subject.PAIRS else pick(rng, OWN_SIZES.get(subject, SIZES))
+    family = "structural" if subject == Subject.STRUCTURAL else world.any_family(rng)
     is_empty = subject == Subject.UNLINKED or rng.random() < 0.06 + 0.5 / n
     is_awkward = subject == Subject.PAIRS and rng.random() < AWKWARD_SHARE
     while True:
         length = _length(rng, n)
         if subject == Subject.PAIRS:
             length = int(np.clip(length // 2, 20, 1500))
-        if is_awkward:
+        if subject == Subject.TEXTBOOK:
+            series, links = world.textbook_system(rng, n, int(between(rng, 10 + 7 * n, 100 * n)), is_empty)
+        elif is_awkward:
             series, links = world.awkward_pair(rng, length)
         elif is_empty:
             series, links = world.unlinked_system(rng, family, n, length), np.zeros((n, n), dtype=bool)

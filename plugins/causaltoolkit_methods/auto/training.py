@@ -13,9 +13,11 @@ from causaltoolkit.parallel import track
 from causaltoolkit_methods.auto import fitting, lessons, network, threshold
 from causaltoolkit_methods.auto.lessons import Subject
 
-SYSTEMS, STEPS = 60_000, 4500
+SYSTEMS, STEPS = 60_000, 5000
 TUNING_SYSTEMS, TUNING_STEPS, TUNING_PACE = 20_000, 300, 0.15
-PAIR_SHARE, UNLINKED_SHARE = 0.5, 0.1  # of the number of systems, simulated on top of them
+# Both as shares of the number of systems.
+COURSE = {Subject.SYSTEMS: 1.0, Subject.PAIRS: 0.5, Subject.TEXTBOOK: 0.25, Subject.STRUCTURAL: 0.1}
+UNLINKED_SHARE = 0.1
 
 
 def _count(options: Options, name: str, default: int, least: int) -> int:
@@ -46,8 +48,9 @@ def _unlinked(systems: int, options: Options) -> Sequence[lessons.Lesson]:
 
 def from_simulations(options: Options) -> Model:
     systems, steps = _count(options, "systems", SYSTEMS, 200), _count(options, "steps", STEPS, 1)
-    course = lessons.simulate(Subject.SYSTEMS, systems, options)
-    course += lessons.simulate(Subject.PAIRS, int(PAIR_SHARE * systems), options)
+    course: list[lessons.Lesson] = []
+    for subject, share in COURSE.items():
+        course += lessons.simulate(subject, int(share * systems), options)
     start = fitting.initial_weights(course, np.random.default_rng(options.seed))
     weights = descend(start, course, steps, 1.0, options)
     return finish(

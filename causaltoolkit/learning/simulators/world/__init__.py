@@ -1,7 +1,7 @@
 """A wide world of simulated systems with known links, to train on.
 
-A system is a random graph (`draws`), a family of dynamics on it (`terms`, `chaos`, `responses`), perhaps some
-variables that stay hidden, and an imperfect `recording` of the rest.
+A system is a random graph (`draws`), a family of dynamics on it (`terms`, `chaos`, `responses`,
+`structural`), perhaps some variables that stay hidden, and an imperfect `recording` of the rest.
 """
 
 import numpy as np
@@ -12,6 +12,7 @@ from causaltoolkit.learning.simulators import nuisance
 from causaltoolkit.learning.simulators.world import chaos, responses, terms
 from causaltoolkit.learning.simulators.world.draws import pick, random_graph
 from causaltoolkit.learning.simulators.world.recording import record
+from causaltoolkit.learning.simulators.world.structural import structural
 
 SHARES = {
     "stepwise": 46.0,
@@ -33,12 +34,13 @@ _ON_A_GRAPH = {
     "sensed": responses.sensed,
     "routed": responses.routed,
     "recovering": responses.recovering,
+    "structural": structural,
 }
 _USUAL_GRAPH = {"sensed": "acyclic", "routed": "tree", "recovering": "hubs"}
 
 
 def linked_system(rng: Generator, family: str, n: int, length: int) -> tuple[TimeSeries, np.ndarray]:
-    """A recording of `n` variables from one of `SHARES`, and its ``[cause, effect]`` links.
+    """A recording of `n` variables of one family, and its ``[cause, effect]`` links.
 
     A path through hidden variables alone counts as a link; a hidden common cause does not.
     """
@@ -75,6 +77,12 @@ def awkward_pair(rng: Generator, length: int) -> tuple[TimeSeries, np.ndarray]:
     if not _is_sound(values):
         return awkward_pair(rng, length)
     return TimeSeries.from_array(nuisance.overlay(kind, values, rng)), links
+
+
+def textbook_system(rng: Generator, n: int, length: int, is_empty: bool) -> tuple[TimeSeries, np.ndarray]:
+    """A linear system, recorded without fault; and its links."""
+    links = random_graph(rng, n, "acyclic" if rng.random() < 0.6 else None) & (not is_empty)
+    return TimeSeries.from_array(terms.textbook(rng, links, length)), links
 
 
 def any_family(rng: Generator) -> str:

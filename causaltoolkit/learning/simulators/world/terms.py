@@ -229,3 +229,21 @@ def following(rng: Generator, links: np.ndarray, length: int) -> np.ndarray:
     ]
     values = values[SETTLING:] / values[SETTLING:].std(axis=0).max()
     return np.exp(rng.uniform(0.2, 1) * (values - values.mean(axis=0))) if rng.random() < 0.25 else values
+
+
+def textbook(rng: Generator, links: np.ndarray, length: int) -> np.ndarray:
+    """A plain Gaussian vector autoregression, in which a link acts at several lags."""
+    n, order = len(links), pick(rng, {1: 3, 2: 3, 3: 3, 4: 1})
+    own = np.zeros((n, 5))
+    own[:, :order] = rng.uniform(-0.95, 0.95, (n, order)) / order
+    weights = around(rng, between(rng, min(3 / np.sqrt(length), 0.5), 1.1), (n, n, order), 0.5) / np.sqrt(
+        order
+    )
+    weights *= rng.choice([-1, 1], weights.shape)
+    terms = [
+        (cause, effect, 1 + lag, effect, 1, BLEND, LINEAR, weights[cause, effect, lag], 0)
+        for cause, effect in zip(*np.nonzero(links), strict=True)
+        for lag in range(order)
+    ]
+    noise = rng.standard_normal((SETTLING + length, n))
+    return _settle(rng, np.array(terms, TERM), own, noise, np.zeros(n), 1)
