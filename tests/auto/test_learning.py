@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 import causaltoolkit as toolkit
 from causaltoolkit.learning.simulators import world
 from causaltoolkit_methods.auto import lessons, network, shipped_model, threshold
+from causaltoolkit_methods.auto.second_opinion import heed_dominant_causes
 
 
 @given(
@@ -85,3 +86,11 @@ def test_training_on_examples_follows_their_labels(small_world):
 def test_bad_training_options_are_named(small_world):
     with pytest.raises(toolkit.OptionError, match="steps must be"):
         toolkit.train("auto", steps=0)
+
+
+def test_only_a_dominant_one_way_cause_overrules_a_doubt():
+    shares = np.array([[0, 0.8, 0.3], [0, 0, 0.8], [0, 0.7, 0]])
+    doubts = np.full((3, 3), -2.0)
+    assert np.argwhere(heed_dominant_causes(doubts, shares, 500) > 0).tolist() == [[0, 1]]
+    np.testing.assert_array_equal(heed_dominant_causes(doubts, shares, 30), doubts)
+    np.testing.assert_array_equal(heed_dominant_causes(doubts + 9, shares, 500), doubts + 9)

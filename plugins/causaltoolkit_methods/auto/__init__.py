@@ -21,6 +21,7 @@ from causaltoolkit.parallel import spread
 from causaltoolkit_methods.auto import network, threshold
 from causaltoolkit_methods.auto.evidence import examine
 from causaltoolkit_methods.auto.evidence.timeline import MAX_CELLS
+from causaltoolkit_methods.auto.second_opinion import heed_dominant_causes
 
 Findings = dict[str, np.ndarray]
 
@@ -46,6 +47,7 @@ def _weigh(series: TimeSeries, options: Options) -> Findings:
     arrays = (options.model or shipped_model()).arrays
     dossier = examine(series, options)
     odds = network.log_odds(arrays, dossier.pairs, dossier.pair_changes, dossier.variables)
+    odds = heed_dominant_causes(odds, dossier.character["effect_sizes"], dossier.n_rows)
     return {
         "scores": 1 / (1 + np.exp(-odds.clip(-36, 36))),
         "p_values": threshold.tail_areas(arrays["threshold"], odds, dossier.n_rows, options.level),
