@@ -29,6 +29,7 @@ class Subject(IntEnum):
     PAIRS = 2  # short ones: they are cheap, users bring many, and each teaches only two links
     TEXTBOOK = 3  # short and linear: few rows leave little to spend on doubting the commonest form
     STRUCTURAL = 4  # with links within one step, whose direction shows only in the paths through them
+    CURVED = 5  # short nonlinear pairs, or the textbook ones would teach it to doubt every curve
 
 
 OWN_SIZES: dict[Subject, dict[int, float]] = {
@@ -61,7 +62,7 @@ def _length(rng: np.random.Generator, n: int) -> int:
 
 def simulated_lesson(rng: np.random.Generator, subject: Subject) -> Lesson:
     """One random system, put through the same preparation as a user's data."""
-    n = 2 if subject == Subject.PAIRS else pick(rng, OWN_SIZES.get(subject, SIZES))
+    n = 2 if subject in (Subject.PAIRS, Subject.CURVED) else pick(rng, OWN_SIZES.get(subject, SIZES))
     family = "structural" if subject == Subject.STRUCTURAL else world.any_family(rng)
     is_empty = subject == Subject.UNLINKED or rng.random() < 0.06 + 0.5 / n
     is_awkward = subject == Subject.PAIRS and rng.random() < AWKWARD_SHARE
@@ -71,6 +72,8 @@ def simulated_lesson(rng: np.random.Generator, subject: Subject) -> Lesson:
             length = int(np.clip(length // 2, 20, 1500))
         if subject == Subject.TEXTBOOK:
             series, links = world.textbook_system(rng, n, int(between(rng, 10 + 7 * n, 100 * n)), is_empty)
+        elif subject == Subject.CURVED:
+            series, links = world.curved_system(rng, int(between(rng, 24, 120)), is_empty)
         elif is_awkward:
             series, links = world.awkward_pair(rng, length)
         elif is_empty:

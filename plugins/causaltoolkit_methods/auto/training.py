@@ -16,7 +16,13 @@ from causaltoolkit_methods.auto.lessons import Subject
 SYSTEMS, STEPS = 60_000, 5000
 TUNING_SYSTEMS, TUNING_STEPS, TUNING_PACE = 20_000, 300, 0.15
 # Both as shares of the number of systems.
-COURSE = {Subject.SYSTEMS: 1.0, Subject.PAIRS: 0.5, Subject.TEXTBOOK: 0.25, Subject.STRUCTURAL: 0.1}
+COURSE = {
+    Subject.SYSTEMS: 1.0,
+    Subject.PAIRS: 0.5,
+    Subject.TEXTBOOK: 0.25,
+    Subject.STRUCTURAL: 0.1,
+    Subject.CURVED: 0.15,
+}
 UNLINKED_SHARE = 0.1
 
 

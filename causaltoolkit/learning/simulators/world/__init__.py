@@ -85,6 +85,12 @@ def textbook_system(rng: Generator, n: int, length: int, is_empty: bool) -> tupl
     return TimeSeries.from_array(terms.textbook(rng, links, length)), links
 
 
+def curved_system(rng: Generator, length: int, is_empty: bool) -> tuple[TimeSeries, np.ndarray]:
+    """A pair with a curved link or none, recorded without fault; and its links."""
+    links = np.array([[False, not is_empty], [False, False]])
+    return TimeSeries.from_array(terms.curved_pair(rng, links, length)), links
+
+
 def any_family(rng: Generator) -> str:
     return pick(rng, SHARES)
 

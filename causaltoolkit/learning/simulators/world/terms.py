@@ -247,3 +247,19 @@ def textbook(rng: Generator, links: np.ndarray, length: int) -> np.ndarray:
     ]
     noise = rng.standard_normal((SETTLING + length, n))
     return _settle(rng, np.array(terms, TERM), own, noise, np.zeros(n), 1)
+
+
+def curved_pair(rng: Generator, links: np.ndarray, length: int) -> np.ndarray:
+    """Two Gaussian autoregressions, of which one feels a strong curve of the other's last values."""
+    own = np.column_stack([rng.uniform(-0.3, 0.7, 2), np.zeros(2)])
+    terms, count = [], len(curves())
+    for cause, effect in zip(*np.nonzero(links), strict=True):
+        lag, blend = pick(rng, {1: 8, 2: 2}), rng.uniform(-1, 1.2) * (rng.random() < 0.5)
+        weight = rng.choice([-1, 1]) * between(rng, min(5 / np.sqrt(length), 0.8), 2)
+        terms.append(
+            (cause, effect, lag, cause, lag + 1, BLEND, rng.integers(count // 3, count), weight, blend)
+        )
+    for j in np.flatnonzero(rng.random(2) < 0.3):
+        terms.append((j, j, 1, j, 1, BLEND, rng.integers(count), rng.uniform(-1, 1), 0))
+    noise = rng.standard_normal((SETTLING + length, 2))
+    return _settle(rng, np.array(terms, TERM), own, noise, np.zeros(2), 1)
