@@ -74,3 +74,12 @@ def test_splitting_the_targets_changes_nothing(monkeypatch):
     split = examine(series, Options())
     np.testing.assert_allclose(split.pairs, whole.pairs, atol=1e-4)
     np.testing.assert_allclose(split.pair_changes, whole.pair_changes, atol=1e-4)
+
+
+def test_cross_products_are_the_same_for_few_effects_and_for_many():
+    values = np.random.default_rng(0).standard_normal((80, 12))
+    timeline = Timeline(TimeSeries.from_array(values), None)
+    effects = timeline.back(timeline.values, 0)
+    plain = np.array([effects @ timeline.back(timeline.values, lag).T for lag in (2, 3, 4)])
+    np.testing.assert_allclose(timeline.cross_products(timeline.values, effects, 2, 4), plain)
+    np.testing.assert_allclose(timeline.cross_products(timeline.values, effects[:2], 2, 4), plain[:, :2])

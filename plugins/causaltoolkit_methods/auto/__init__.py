@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
+from causaltoolkit.analysis.decision import adjust
 from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.errors import ToolkitError
 from causaltoolkit.evidence import Evidence
@@ -77,9 +78,10 @@ def find_evidence(series: TimeSeries, options: Options, pairs: np.ndarray) -> Ev
     notes = []
     if findings.pop("thinned").any():
         notes.append(f"auto predicted an even sample of the rows, {MAX_CELLS:,} values in all.")
-    if (findings.pop("within_step") & pairs & (findings["p_values"] < 1)).any():
+    is_link = adjust(findings["p_values"], pairs, options.correction) <= options.level
+    if (findings.pop("within_step") & is_link).any():
         notes.append(
-            "Some likely links show only within one time step. They are given lag 1, and their direction is "
+            "Some links show only within one time step. They are given lag 1, and their direction is "
             "less sure; more frequent sampling would settle it."
         )
     return Evidence(**findings, is_classifier=True, notes=notes)

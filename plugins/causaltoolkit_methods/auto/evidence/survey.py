@@ -28,7 +28,9 @@ class Survey:
 
 
 def _measure(model: MeanModel | VarianceModel | FlowModel, targets: np.ndarray) -> Measures:
-    return model.measure(targets)
+    # The stacks of matrices fill the memory of a large system, and the network reads single precision anyway.
+    measures = model.measure(targets).items()
+    return {name: part.astype(np.float32) if part.ndim == 3 else part for name, part in measures}
 
 
 def survey(series: TimeSeries, options: Options) -> Survey:

@@ -92,6 +92,12 @@ class Timeline:
 
     def cross_products(self, causes: np.ndarray, effects: np.ndarray, first: int, last: int) -> np.ndarray:
         """Sums of ``effects`` (by row) times ``causes`` (on the axis), as (lags, effects, causes)."""
+        if (last + 1 - first) * len(effects) <= len(causes):  # few effects: read the many causes only once
+            later = sliding_window_view(
+                np.pad(self.spread(effects), ((0, 0), (0, last))), causes.shape[1], axis=1
+            )
+            sums = later[:, first:].reshape(-1, causes.shape[1]) @ causes.T
+            return sums.reshape(len(effects), -1, len(causes)).swapaxes(0, 1)
         length = causes.shape[1] - self._margin
         shifts = sliding_window_view(causes, length, axis=1)[
             :, self._margin - last : self._margin - first + 1
