@@ -5,14 +5,13 @@ import pytest
 from statsmodels.tsa.api import VAR
 
 import causaltoolkit as toolkit
-from benchmarks.peers import PEERS, PRESET
+from benchmarks.peers import PEERS, PRESET, register_peers
 from causaltoolkit.bench.systems import lagged_pair, triple
 
 
 @pytest.fixture(autouse=True)
 def with_peers():
-    for peer in PEERS:
-        toolkit.register(peer)
+    register_peers()
 
 
 @pytest.mark.parametrize("peer", PEERS, ids=lambda peer: peer.library)
