@@ -126,7 +126,7 @@ def scaling(watch: Stopwatch) -> Iterator[Titled]:
     rows = [["method", "time", "MB"]]
     for method in ("auto", "gc_var"):
         if method in watch.methods:
-            timing = watch.library(method, HUGE, cap=10 * watch.cap)
+            timing = watch.library(method, HUGE, cap=40 * watch.cap)
             rows.append([method, str(timing), _megabytes(timing)])
     yield f"{HUGE.variables:,} variables × {HUGE.rows:,} rows", rows
 
@@ -164,7 +164,7 @@ def jobs(watch: Stopwatch) -> Iterator[Titled]:
     rows = [["work", "n_jobs=1", "n_jobs=2", "speed-up"]]
     for method, name, arguments in (
         run("transfer_entropy", Size(10, 1000)),
-        run("gc_gam", Size(100, 5000)),
+        run("gc_gam", Size(50, 5000)),
         ("sigc", "train sigc, 900 pairs", train),
         ("sigc", "harness, sigc on planted pairs", cells),
     ):
