@@ -160,11 +160,11 @@ def jobs(watch: Stopwatch) -> Iterator[Titled]:
 
     train = ["-m", "causaltoolkit", "train", "sigc", "--pairs", 900, "--out", watch.folder / "sigc.npz"]
     cells = ["-m", "causaltoolkit.bench", "--suite", "false_links", "--only", "planted", "--fresh"]
-    cells += ["--methods", "sigc", "--samples", "120", "--out", str(watch.folder)]
+    cells += ["--methods", "sigc", "--samples", "300", "--out", str(watch.folder)]
     rows = [["work", "n_jobs=1", "n_jobs=2", "speed-up"]]
     for method, name, arguments in (
-        run("transfer_entropy", Size(10, 1000)),
-        run("gc_gam", Size(50, 5000)),
+        run("transfer_entropy", Size(20, 1000)),
+        run("gc_gam", Size(100, 5000)),
         ("sigc", "train sigc, 900 pairs", train),
         ("sigc", "harness, sigc on planted pairs", cells),
     ):
