@@ -73,7 +73,7 @@ def test_a_broken_plugin_is_named_and_the_others_work(install, capsys, source, f
     install("broken", "mine", source)
     with pytest.raises(PluginError, match=f"(?s)'mine'.*broken.*{fault}"):
         toolkit.run("mine", linked_frame())
-    assert toolkit.run("gc_var", linked_frame()).adjacency.loc["x", "y"]
+    assert toolkit.run("gc_var", linked_frame(seed=1)).direction("x", "y") == "->"
     assert main(["methods"]) == 0
     listed, warned = capsys.readouterr()
     assert "gc_var" in listed and fault in warned
@@ -82,8 +82,8 @@ def test_a_broken_plugin_is_named_and_the_others_work(install, capsys, source, f
 def test_a_plugin_cannot_take_a_built_ins_name(install, monkeypatch):
     monkeypatch.setattr(registry, "_loaded", {})
     install("aaa_usurper", "GC-var", GOOD.replace("mine", "gc_var"))
-    result = toolkit.run("gc_var", linked_frame())
-    assert result.adjacency.loc["x", "y"] and toolkit.methods().count("gc_var") == 1
+    result = toolkit.run("gc_var", linked_frame(seed=1))
+    assert result.direction("x", "y") == "->" and toolkit.methods().count("gc_var") == 1
     assert any("aaa_usurper" in note and "passed over" in note for note in result.notes)
     assert any("aaa_usurper" in fault for fault in registry.survey()[1])
 
