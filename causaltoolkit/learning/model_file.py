@@ -7,6 +7,7 @@ import os
 import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
@@ -54,3 +55,9 @@ class Model:
         if model is None:
             raise DataError(f"{path} has model format {version}. Upgrade causaltoolkit to open it.")
         return model
+
+
+@cache
+def shipped_model(plugin_file: str) -> Model:
+    """The model that lies beside a plugin's ``__file__``."""
+    return Model.load(Path(plugin_file).with_name("model.npz"))

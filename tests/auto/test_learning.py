@@ -4,8 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import causaltoolkit as toolkit
+from causaltoolkit.learning.model_file import shipped_model
 from causaltoolkit.learning.simulators import world
-from causaltoolkit_methods.auto import lessons, network, shipped_model, threshold
+from causaltoolkit_methods import auto
+from causaltoolkit_methods.auto import lessons, network, threshold
 from causaltoolkit_methods.auto.second_opinion import heed_dominant_causes
 
 
@@ -36,7 +38,7 @@ def test_the_labels_point_the_way_that_a_textbook_test_does(family):
 
 
 def test_the_network_ignores_the_order_of_the_variables():
-    weights, rng = shipped_model().arrays, np.random.default_rng(0)
+    weights, rng = shipped_model(auto.__file__).arrays, np.random.default_rng(0)
     for n in (5, 2 * network.BLOCK + 5):
         pairs, changes = rng.random((2, n, n, len(weights["pair_mean"])), dtype=np.float32) / 3
         variables = rng.random((n, len(weights["variable_mean"])), dtype=np.float32)

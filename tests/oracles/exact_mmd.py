@@ -13,7 +13,7 @@ from scipy.stats import chi2
 import causaltoolkit_methods.sigc
 import causaltoolkit_methods.sigc_tri
 from causaltoolkit.learning.forest import Forest
-from causaltoolkit.learning.pair_classifier import shipped_model
+from causaltoolkit.learning.model_file import shipped_model
 from causaltoolkit.numerics import embedding, mmd
 from causaltoolkit.options import Options
 from causaltoolkit_methods.mmd_test import statistic

@@ -37,9 +37,8 @@ def follow_season(fit: Autoregression, period: int) -> np.ndarray:
 
     columns = np.flatnonzero(echo > 2)
     tracks = centred(fit.tracks[columns]) + 0 * fit.tracks[columns]
-    plain = least = Autoregression(
-        tracks[:, period:], fit.order
-    ).misfit  # the first cycle only sets the start
+    # The first cycle only sets the start, so every fit leaves it out.
+    plain = least = Autoregression(tracks[:, period:], fit.order).misfit
     for lasting, pace in SMOOTHERS:
         rest = _unpredicted(tracks, period, lasting, pace)
         misfit = Autoregression(rest[:, period:], fit.order).misfit

@@ -1,8 +1,5 @@
 """From a trained pair classifier and a series to the evidence."""
 
-from functools import cache
-from pathlib import Path
-
 import numpy as np
 
 from causaltoolkit.data.series import TimeSeries
@@ -22,12 +19,6 @@ from causaltoolkit.learning.pair_classifier.features import (
 from causaltoolkit.numerics.mmd import TooFewRows, untested_notes
 from causaltoolkit.options import Options
 from causaltoolkit.parallel import spread
-
-
-@cache
-def shipped_model(plugin_file: str) -> Model:
-    """The model that lies beside a plugin's ``__file__``."""
-    return Model.load(Path(plugin_file).with_name("model.npz"))
 
 
 def label_probabilities(forest: Forest, vectors: np.ndarray) -> np.ndarray:

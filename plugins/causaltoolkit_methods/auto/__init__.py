@@ -4,10 +4,8 @@ series -> `evidence` -> `network` -> a probability for each pair -> `threshold`
 """
 
 from collections.abc import Sequence
-from functools import cache
 from importlib.util import find_spec
 from itertools import combinations
-from pathlib import Path
 
 import numpy as np
 
@@ -16,7 +14,7 @@ from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.errors import ToolkitError
 from causaltoolkit.evidence import Evidence
 from causaltoolkit.hookspec import MethodInfo, hookimpl
-from causaltoolkit.learning.model_file import Model
+from causaltoolkit.learning.model_file import Model, shipped_model
 from causaltoolkit.options import Options
 from causaltoolkit.parallel import spread
 from causaltoolkit_methods.auto import network, threshold
@@ -25,11 +23,6 @@ from causaltoolkit_methods.auto.evidence.timeline import MAX_CELLS
 from causaltoolkit_methods.auto.second_opinion import heed_dominant_causes
 
 Findings = dict[str, np.ndarray]
-
-
-@cache
-def shipped_model() -> Model:
-    return Model.load(Path(__file__).with_name("model.npz"))
 
 
 @hookimpl
@@ -45,7 +38,7 @@ def describe() -> MethodInfo:
 
 def _weigh(series: TimeSeries, options: Options) -> Findings:
     """``[cause, effect]`` matrices for one system."""
-    arrays = (options.model or shipped_model()).arrays
+    arrays = (options.model or shipped_model(__file__)).arrays
     dossier = examine(series, options)
     odds = network.log_odds(arrays, dossier.pairs, dossier.pair_changes, dossier.variables)
     odds = heed_dominant_causes(odds, dossier.character["effect_sizes"], dossier.n_rows)
@@ -78,8 +71,11 @@ def find_evidence(series: TimeSeries, options: Options, pairs: np.ndarray) -> Ev
     notes = []
     if findings.pop("thinned").any():
         notes.append(f"auto predicted an even sample of the rows, {MAX_CELLS:,} values in all.")
-    is_link = adjust(findings["p_values"], pairs, options.correction) <= options.level
-    if (findings.pop("within_step") & is_link).any():
+    within_step, p_values = findings.pop("within_step"), findings["p_values"]
+    if (
+        within_step.any()
+        and (adjust(p_values, pairs, options.correction)[within_step] <= options.level).any()
+    ):
         notes.append(
             "Some links show only within one time step. They are given lag 1, and their direction is "
             "less sure; more frequent sampling would settle it."
@@ -95,4 +91,4 @@ def train(examples: Sequence[tuple[TimeSeries, np.ndarray]] | None, options: Opt
 
     if examples is None:
         return training.from_simulations(options)
-    return training.from_examples(shipped_model(), examples, options)
+    return training.from_examples(shipped_model(__file__), examples, options)

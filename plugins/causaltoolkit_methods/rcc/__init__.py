@@ -13,7 +13,7 @@ from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.evidence import Evidence
 from causaltoolkit.hookspec import MethodInfo, hookimpl
 from causaltoolkit.learning import pair_classifier
-from causaltoolkit.learning.model_file import Model
+from causaltoolkit.learning.model_file import Model, shipped_model
 from causaltoolkit.learning.pair_classifier import Group, Halves, PairFeatures
 from causaltoolkit.numerics.kernels import draw_waves, mean_embedding
 from causaltoolkit.numerics.mmd import MIN_WINDOWS, TooFewRows
@@ -67,7 +67,7 @@ def describe() -> MethodInfo:
 
 @hookimpl
 def find_evidence(series: TimeSeries, options: Options, pairs: np.ndarray) -> Evidence:
-    model = options.model or pair_classifier.shipped_model(__file__)
+    model = options.model or shipped_model(__file__)
     evidence = pair_classifier.classify(ScatterFeatures, model, series, options, pairs, most_probable=True)
     return replace(evidence, notes=[*evidence.notes, WARNING])
 

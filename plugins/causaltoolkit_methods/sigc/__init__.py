@@ -12,7 +12,7 @@ from causaltoolkit.errors import OptionError, unknown_name
 from causaltoolkit.evidence import Evidence
 from causaltoolkit.hookspec import MethodInfo, hookimpl
 from causaltoolkit.learning import pair_classifier
-from causaltoolkit.learning.model_file import Model
+from causaltoolkit.learning.model_file import Model, shipped_model
 from causaltoolkit.options import Options
 from causaltoolkit_methods.sigc.literal import LiteralFeatures
 
@@ -41,7 +41,7 @@ def describe() -> MethodInfo:
 
 @hookimpl
 def find_evidence(series: TimeSeries, options: Options, pairs: np.ndarray) -> Evidence:
-    model = options.model or pair_classifier.shipped_model(__file__)
+    model = options.model or shipped_model(__file__)
     features = _features(model.recipe.get("reading"))
     return pair_classifier.classify(features, model, series, options, pairs, most_probable=True)
 

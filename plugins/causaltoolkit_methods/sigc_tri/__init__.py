@@ -8,7 +8,7 @@ from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.evidence import Evidence
 from causaltoolkit.hookspec import MethodInfo, hookimpl
 from causaltoolkit.learning import pair_classifier
-from causaltoolkit.learning.model_file import Model
+from causaltoolkit.learning.model_file import Model, shipped_model
 from causaltoolkit.options import Options
 from causaltoolkit_methods.sigc_tri.triples import TripleFeatures
 
@@ -28,7 +28,7 @@ def describe() -> MethodInfo:
 
 @hookimpl
 def find_evidence(series: TimeSeries, options: Options, pairs: np.ndarray) -> Evidence:
-    model = options.model or pair_classifier.shipped_model(__file__)
+    model = options.model or shipped_model(__file__)
     return pair_classifier.classify(TripleFeatures, model, series, options, pairs, most_probable=False)
 
 

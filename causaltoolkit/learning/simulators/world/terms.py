@@ -224,9 +224,8 @@ def following(rng: Generator, links: np.ndarray, length: int) -> np.ndarray:
     ]
     noise = shocks(rng, SETTLING + length, n) * around(rng, 1, n, 1.2)
     noise += rng.normal(0, 0.3) * ~has_causes * (rng.random() < 0.4)
-    values = _iterate(np.array(terms, TERM), curves(), own, noise, np.zeros(n), np.full(n, wide), 0, 1, rng)[
-        0
-    ]
+    scale = np.full(n, wide)
+    values, _ = _iterate(np.array(terms, TERM), curves(), own, noise, np.zeros(n), scale, 0, 1, rng)
     values = values[SETTLING:] / values[SETTLING:].std(axis=0).max()
     return np.exp(rng.uniform(0.2, 1) * (values - values.mean(axis=0))) if rng.random() < 0.25 else values
 
