@@ -19,6 +19,10 @@ if TYPE_CHECKING:
     from causaltoolkit.hookspec import CausalMethod as CausalMethod
     from causaltoolkit.hookspec import MethodInfo as MethodInfo
     from causaltoolkit.hookspec import hookimpl as hookimpl
+    from causaltoolkit.inference.comparison import Comparison as Comparison
+    from causaltoolkit.inference.comparison import compare as compare
+    from causaltoolkit.inference.rolling import Rolling as Rolling
+    from causaltoolkit.inference.rolling import rolling as rolling
     from causaltoolkit.learning.model_file import Model as Model
     from causaltoolkit.learning.training import train as train
     from causaltoolkit.options import DataOptions as DataOptions
@@ -28,17 +32,13 @@ if TYPE_CHECKING:
     from causaltoolkit.report.result_file import load_result as load_result
     from causaltoolkit.result import Result as Result
     from causaltoolkit.toolkit import run as run
-    from causaltoolkit.trust.comparison import Comparison as Comparison
-    from causaltoolkit.trust.comparison import compare as compare
-    from causaltoolkit.trust.rolling import Rolling as Rolling
-    from causaltoolkit.trust.rolling import rolling as rolling
 
 __version__ = "0.1.0"
 
 # Names load on first use, so that `causaltoolkit --help` imports no numerical library.
 _HOMES = {
     "CausalMethod": "hookspec",
-    "Comparison": "trust.comparison",
+    "Comparison": "inference.comparison",
     "DataError": "errors",
     "DataOptions": "options",
     "Evidence": "evidence",
@@ -48,17 +48,17 @@ _HOMES = {
     "Options": "options",
     "PluginError": "errors",
     "Result": "result",
-    "Rolling": "trust.rolling",
+    "Rolling": "inference.rolling",
     "TimeSeries": "data.series",
     "ToolkitError": "errors",
-    "compare": "trust.comparison",
+    "compare": "inference.comparison",
     "example": "data.examples",
     "hookimpl": "hookspec",
     "load_result": "report.result_file",
     "methods": "registry",
     "read": "data.load",
     "register": "registry",
-    "rolling": "trust.rolling",
+    "rolling": "inference.rolling",
     "run": "toolkit",
     "train": "learning.training",
 }

@@ -13,7 +13,7 @@ from causaltoolkit.hookspec import MethodInfo
 from causaltoolkit.options import DEFAULT_METHOD
 from causaltoolkit.output import check_target
 from causaltoolkit.report.formats import SUFFIXES, TABLE_SUFFIXES, check_suffix
-from causaltoolkit.report.text import plain
+from causaltoolkit.text import plain
 
 BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 2, 130, 141
 

@@ -11,14 +11,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from causaltoolkit.analysis.decision import adjust
 from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.errors import OptionError, unknown_name
 from causaltoolkit.evidence import Evidence
+from causaltoolkit.inference.decision import adjust
+from causaltoolkit.inference.same_step import SameStep, find_same_step
 from causaltoolkit.options import DataOptions, Options
 from causaltoolkit.report import result_view
 from causaltoolkit.report.record import Record, input_files, installed_versions
-from causaltoolkit.trust.same_step import SameStep, find_same_step
 
 if TYPE_CHECKING:
     import networkx as nx

@@ -4,8 +4,8 @@ from typing import Any
 
 import causaltoolkit
 from causaltoolkit import registry
-from causaltoolkit.analysis.pipeline import analyse
 from causaltoolkit.data.load import load
+from causaltoolkit.inference.pipeline import analyse
 from causaltoolkit.options import split_options
 from causaltoolkit.result import Result
 

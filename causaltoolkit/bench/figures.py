@@ -10,9 +10,9 @@ from causaltoolkit.bench.entrants import BASELINE
 from causaltoolkit.bench.results import Results
 from causaltoolkit.bench.suites.synthetic import LENGTHS, SYSTEMS
 from causaltoolkit.data.series import TimeSeries
-from causaltoolkit.numerics.mmd import Conditionals
 from causaltoolkit.options import Options
 from causaltoolkit.output import whole_file
+from causaltoolkit_methods._embedding.mmd import Conditionals
 
 MARKERS = "osD^vP<X>*h"
 

@@ -10,7 +10,6 @@ from pathlib import Path
 
 import numpy as np
 
-from causaltoolkit.analysis.pipeline import analyse
 from causaltoolkit.bench import metrics
 from causaltoolkit.bench.cells import Answers, Cell, file_stem
 from causaltoolkit.bench.data_sets import DataSet, Sampling
@@ -18,6 +17,7 @@ from causaltoolkit.bench.entrants import Entrant, with_model
 from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.errors import ToolkitError
 from causaltoolkit.hookspec import MethodInfo
+from causaltoolkit.inference.pipeline import analyse
 from causaltoolkit.options import Options, split_options
 from causaltoolkit.parallel import spread
 

@@ -11,7 +11,7 @@ from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.data.stationarize import stationarize
 from causaltoolkit.data.unusable import unusable_columns
 from causaltoolkit.errors import DataError
-from causaltoolkit.report.text import listed
+from causaltoolkit.text import listed
 
 SET_ASIDE, STATIONARY = "Set aside", "once made stationary, "
 ADD_ONE = "Add another column or file."

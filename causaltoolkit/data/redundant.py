@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterator
 import numpy as np
 
 from causaltoolkit.data.series import TimeSeries
-from causaltoolkit.report.text import listed
+from causaltoolkit.text import listed
 
 # Shares of a column's variance left unexplained: below the first it is suspect, below the second it is exact.
 SUSPECT, EXACT = 1e-4, 1e-9

@@ -16,7 +16,7 @@ from matplotlib import font_manager
 from matplotlib.figure import Figure
 from matplotlib.ft2font import FT2Font
 
-from causaltoolkit.report.text import plain, width
+from causaltoolkit.text import plain, width
 
 INK, MUTED, FAINT, BLUE, ORANGE = "#1f2933", "#6b7280", "#e5e7eb", "#1d63b5", "#d2601a"
 FONT = "DejaVu Sans"  # ships with matplotlib

@@ -9,13 +9,13 @@ import pandas as pd
 
 from causaltoolkit.report.record import installed_versions
 from causaltoolkit.report.summary import MAX_LINKS, more_rows, notes_section, paragraphs, section
-from causaltoolkit.report.text import aligned, counted, link_text
+from causaltoolkit.text import aligned, counted, link_text
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+    from causaltoolkit.inference.comparison import Comparison
     from causaltoolkit.report.canvas import Drawing
-    from causaltoolkit.trust.comparison import Comparison
 
 
 def headline(comparison: Comparison) -> str:

@@ -12,7 +12,7 @@ from matplotlib.colors import ListedColormap
 
 from causaltoolkit.report.canvas import FAINT, INK, shortened
 from causaltoolkit.report.strength import Strength, strength_of
-from causaltoolkit.report.text import link_text
+from causaltoolkit.text import link_text
 
 if TYPE_CHECKING:
     from causaltoolkit.result import Result

@@ -11,7 +11,7 @@ import jinja2
 from markupsafe import Markup
 
 from causaltoolkit.report.summary import MAX_LINKS
-from causaltoolkit.report.text import plain
+from causaltoolkit.text import plain
 
 if TYPE_CHECKING:
     from causaltoolkit.report.canvas import Drawing

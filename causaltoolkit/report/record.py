@@ -15,7 +15,7 @@ import numpy as np
 from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.options import DataOptions, Options
 from causaltoolkit.registry import GROUP
-from causaltoolkit.report.text import counted
+from causaltoolkit.text import counted
 
 LIBRARIES = ("causaltoolkit", "numpy", "scipy", "pandas")
 NO_EFFECT_ON_ANSWER = ("n_jobs", "progress", "scheduler")

@@ -12,11 +12,11 @@ import pandas as pd
 
 from causaltoolkit.errors import DataError, ToolkitError
 from causaltoolkit.evidence import BLANKS, Evidence, validate
+from causaltoolkit.inference.same_step import COLUMNS, SameStep
 from causaltoolkit.options import CORRECTIONS
 from causaltoolkit.output import AnyPath
 from causaltoolkit.report.record import Record
 from causaltoolkit.result import Result
-from causaltoolkit.trust.same_step import COLUMNS, SameStep
 
 FORMAT, FORMAT_VERSION = "causaltoolkit result", 1
 

@@ -10,7 +10,7 @@ import pandas as pd
 
 from causaltoolkit.options import DEFAULT_ALPHA
 from causaltoolkit.report.summary import MAX_LINKS, notes_section, paragraphs, section
-from causaltoolkit.report.text import counted, p_phrase, p_text, percent, probability_text
+from causaltoolkit.text import counted, p_phrase, p_text, percent, probability_text
 
 if TYPE_CHECKING:
     from causaltoolkit.report.canvas import Drawing

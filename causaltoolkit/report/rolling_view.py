@@ -9,13 +9,13 @@ import pandas as pd
 
 from causaltoolkit.report.record import installed_versions
 from causaltoolkit.report.summary import MAX_LINKS, more_rows, notes_section, paragraphs
-from causaltoolkit.report.text import aligned, counted, link_text
+from causaltoolkit.text import aligned, counted, link_text
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+    from causaltoolkit.inference.rolling import Rolling
     from causaltoolkit.report.canvas import Drawing
-    from causaltoolkit.trust.rolling import Rolling
 
 MAX_BANDS, FEW_PAIRS = 30, 6
 

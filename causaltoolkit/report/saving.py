@@ -12,7 +12,7 @@ from causaltoolkit.output import AnyPath, whole_file
 from causaltoolkit.report import result_view
 from causaltoolkit.report.formats import PICTURE_SUFFIXES, TABLE_SUFFIXES, check_suffix
 from causaltoolkit.report.result_file import write_json
-from causaltoolkit.report.text import plain, spreadsheet_text
+from causaltoolkit.text import plain, spreadsheet_text
 
 if TYPE_CHECKING:
     from causaltoolkit.report.canvas import Drawing

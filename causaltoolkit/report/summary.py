@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from causaltoolkit.report.text import plain
+from causaltoolkit.text import plain
 
 MAX_LINKS, MAX_NOTES = 40, 25
 

@@ -9,8 +9,9 @@ import numpy as np
 from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.evidence import Evidence
 from causaltoolkit.hookspec import MethodInfo, hookimpl
-from causaltoolkit.numerics.conditioning import Baseline, by_variable, lagged
-from causaltoolkit.numerics.pair_tests import (
+from causaltoolkit.options import Options
+from causaltoolkit_methods._nonlinear.conditioning import Baseline, by_variable, lagged
+from causaltoolkit_methods._nonlinear.pair_tests import (
     Finding,
     LagSets,
     combine,
@@ -18,8 +19,13 @@ from causaltoolkit.numerics.pair_tests import (
     number_option,
     run_on_pairs,
 )
-from causaltoolkit.numerics.projection import NEGLIGIBLE, Fits, Projection, memory_inflation, sign_of
-from causaltoolkit.options import Options
+from causaltoolkit_methods._nonlinear.projection import (
+    NEGLIGIBLE,
+    Fits,
+    Projection,
+    memory_inflation,
+    sign_of,
+)
 
 # The part of the level that is spent on straight lines, the limit of infinite smoothing.
 STRAIGHT_WEIGHT = 0.5

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import causaltoolkit as toolkit
-from causaltoolkit.analysis.gaps import SHARES, groups_with_like_gaps
+from causaltoolkit.inference.gaps import SHARES, groups_with_like_gaps
 from causaltoolkit.testing import linked_frame
 
 

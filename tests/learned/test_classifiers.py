@@ -9,7 +9,7 @@ import causaltoolkit as toolkit
 import causaltoolkit_methods
 from causaltoolkit.bench import systems
 from causaltoolkit.learning.simulators import curriculum
-from causaltoolkit.numerics.kalman import filter_weights
+from causaltoolkit_methods._embedding.kalman import filter_weights
 from causaltoolkit_methods.sigc import literal
 from causaltoolkit_methods.sigc_tri import triples
 from tests.oracles import exact_mmd

@@ -7,10 +7,11 @@ from sklearn.linear_model import Ridge
 from causaltoolkit.data.scale import standardize
 from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.learning.simulators.paper import autoregress
-from causaltoolkit.numerics import embedding, kernels
-from causaltoolkit.numerics.embedding import embed, spaces, target_features
-from causaltoolkit.numerics.mmd import Conditionals, TooFewRows, candidate_orders
+from causaltoolkit.numerics import kernels
 from causaltoolkit.options import Options
+from causaltoolkit_methods._embedding import embedding
+from causaltoolkit_methods._embedding.embedding import embed, spaces, target_features
+from causaltoolkit_methods._embedding.mmd import Conditionals, TooFewRows, candidate_orders
 from tests.oracles.exact_mmd import Exact
 
 

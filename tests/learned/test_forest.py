@@ -4,9 +4,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.ensemble import RandomForestClassifier
 
-from causaltoolkit.learning import forest
-from causaltoolkit.learning.calibration import calibrate, tail_area
 from causaltoolkit.options import Options
+from causaltoolkit_methods._pair_classifier import forest
+from causaltoolkit_methods._pair_classifier.calibration import calibrate, tail_area
 
 
 @settings(max_examples=10)

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from causaltoolkit.numerics.kalman import filter_states, filter_weights
+from causaltoolkit_methods._embedding.kalman import filter_states, filter_weights
 from tests.oracles.exact_mmd import kalman_states
 
 seeds = st.integers(0, 2**32 - 1)

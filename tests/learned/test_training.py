@@ -7,10 +7,10 @@ import pytest
 
 import causaltoolkit as toolkit
 from causaltoolkit.errors import OptionError
-from causaltoolkit.learning import forest, model_file
+from causaltoolkit.learning import model_file
 from causaltoolkit.learning.labelled import truth_matrix
-from causaltoolkit.learning.pair_classifier import PairFeatures
 from causaltoolkit.testing import linked_frame
+from causaltoolkit_methods._pair_classifier import PairFeatures, forest
 
 
 @pytest.fixture(autouse=True)

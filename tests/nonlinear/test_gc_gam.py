@@ -4,9 +4,9 @@ from statsmodels.tsa.stattools import grangercausalitytests
 
 import causaltoolkit as toolkit
 from causaltoolkit.data.series import TimeSeries
-from causaltoolkit.numerics.conditioning import Baseline, Conditioning, Term, lagged
-from causaltoolkit.numerics.pair_tests import LagSets
-from causaltoolkit.numerics.projection import Projection
+from causaltoolkit_methods._nonlinear.conditioning import Baseline, Conditioning, Term, lagged
+from causaltoolkit_methods._nonlinear.pair_tests import LagSets
+from causaltoolkit_methods._nonlinear.projection import Projection
 from causaltoolkit_methods.gc_gam import AdditiveTest, default_splines
 from tests.oracles import pygam_models
 

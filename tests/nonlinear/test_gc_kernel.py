@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 import causaltoolkit as toolkit
 from causaltoolkit.data.series import TimeSeries
-from causaltoolkit.numerics.conditioning import Conditioning
+from causaltoolkit_methods._nonlinear.conditioning import Conditioning
 from causaltoolkit_methods.gc_kernel.features import Gaussian, Polynomial, leading_products, multiply
 from tests.oracles import exact_kernel
 

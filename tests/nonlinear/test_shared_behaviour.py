@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 import causaltoolkit as toolkit
 from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.errors import OptionError
-from causaltoolkit.numerics.conditioning import Conditioning
-from causaltoolkit.numerics.pair_tests import combine
-from causaltoolkit.numerics.projection import Projection
+from causaltoolkit_methods._nonlinear.conditioning import Conditioning
+from causaltoolkit_methods._nonlinear.pair_tests import combine
+from causaltoolkit_methods._nonlinear.projection import Projection
 
 METHODS = ("gc_gam", "gc_kernel", "transfer_entropy")
 each_method = pytest.mark.parametrize("method", METHODS)

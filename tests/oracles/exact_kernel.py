@@ -6,9 +6,9 @@ from scipy.linalg import eigh, orth
 
 from causaltoolkit.data.scale import standardize
 from causaltoolkit.data.series import TimeSeries
-from causaltoolkit.numerics.conditioning import Conditioning
-from causaltoolkit.numerics.pair_tests import choose_lags, combine
 from causaltoolkit.options import Options
+from causaltoolkit_methods._nonlinear.conditioning import Conditioning
+from causaltoolkit_methods._nonlinear.pair_tests import choose_lags, combine
 from causaltoolkit_methods.gc_kernel import FEATURES_PER_LAG, MOST_BASELINE_FEATURES, ROWS_PER_FEATURE
 
 

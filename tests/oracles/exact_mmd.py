@@ -12,10 +12,10 @@ from scipy.stats import chi2
 
 import causaltoolkit_methods.sigc
 import causaltoolkit_methods.sigc_tri
-from causaltoolkit.learning.forest import Forest
 from causaltoolkit.learning.model_file import shipped_model
-from causaltoolkit.numerics import embedding, mmd
 from causaltoolkit.options import Options
+from causaltoolkit_methods._embedding import embedding, mmd
+from causaltoolkit_methods._pair_classifier.forest import Forest
 from causaltoolkit_methods.mmd_test import statistic
 
 

@@ -9,9 +9,9 @@ from scipy import stats
 
 from causaltoolkit.data.scale import standardize
 from causaltoolkit.data.series import TimeSeries
-from causaltoolkit.numerics.conditioning import Conditioning
-from causaltoolkit.numerics.pair_tests import choose_lags, combine
 from causaltoolkit.options import Options
+from causaltoolkit_methods._nonlinear.conditioning import Conditioning
+from causaltoolkit_methods._nonlinear.pair_tests import choose_lags, combine
 from causaltoolkit_methods.gc_gam import default_splines, edge_knots
 
 

@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 
 import causaltoolkit as toolkit
 from causaltoolkit.data.series import TimeSeries
+from causaltoolkit.inference.bootstrap import resample, stability
 from causaltoolkit.options import Options
-from causaltoolkit.trust.bootstrap import resample, stability
 
 
 def numbered(n_runs, length):

@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 import causaltoolkit as toolkit
-from causaltoolkit.trust import comparison as module
-from causaltoolkit.trust.comparison import compare
+from causaltoolkit.inference import comparison as module
+from causaltoolkit.inference.comparison import compare
 
 
 def register(name, answer, **info):

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 import causaltoolkit as toolkit
 from causaltoolkit.report.formats import SUFFIXES
 from causaltoolkit.report.result_file import load_result
-from causaltoolkit.report.text import plain, spreadsheet_text
+from causaltoolkit.text import plain, spreadsheet_text
 
 FORMAT_1 = Path(__file__).with_name("format_1.json")
 any_names = st.lists(

@@ -10,7 +10,7 @@ from matplotlib.patches import FancyArrowPatch
 import causaltoolkit as toolkit
 from causaltoolkit.report.canvas import shortened, wrapped
 from causaltoolkit.report.series_plot import MAX_POINTS, outline
-from causaltoolkit.report.text import link_text
+from causaltoolkit.text import link_text
 
 
 @pytest.fixture(autouse=True)

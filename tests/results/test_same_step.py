@@ -9,8 +9,8 @@ from statsmodels.tsa.api import VAR
 
 import causaltoolkit as toolkit
 from causaltoolkit.data.series import TimeSeries
-from causaltoolkit.trust.residuals import residuals
-from causaltoolkit.trust.same_step import correlate
+from causaltoolkit.inference.residuals import residuals
+from causaltoolkit.inference.same_step import correlate
 
 RIVERS = Path(
     os.environ.get("CAUSALTOOLKIT_DATA", Path(__file__).parents[3] / "shared/data/public"), "rivers"

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from causaltoolkit.report import text
+from causaltoolkit import text
 
 
 def option(name: str, value: str) -> str:

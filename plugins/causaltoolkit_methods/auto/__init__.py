@@ -9,11 +9,11 @@ from itertools import combinations
 
 import numpy as np
 
-from causaltoolkit.analysis.decision import adjust
 from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.errors import ToolkitError
 from causaltoolkit.evidence import Evidence
 from causaltoolkit.hookspec import MethodInfo, hookimpl
+from causaltoolkit.inference.decision import adjust
 from causaltoolkit.learning.model_file import Model, shipped_model
 from causaltoolkit.options import Options
 from causaltoolkit.parallel import spread

@@ -10,7 +10,7 @@ from causaltoolkit.data.prepare import prepare
 from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.errors import DataError
 from causaltoolkit.learning.simulators import world
-from causaltoolkit.learning.simulators.world.draws import between, pick
+from causaltoolkit.learning.simulators.draws import between, pick
 from causaltoolkit.options import Options
 from causaltoolkit.parallel import spread
 from causaltoolkit_methods.auto.evidence import examine

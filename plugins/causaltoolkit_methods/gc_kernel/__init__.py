@@ -8,10 +8,16 @@ from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.errors import OptionError, unknown_name
 from causaltoolkit.evidence import Evidence
 from causaltoolkit.hookspec import MethodInfo, hookimpl
-from causaltoolkit.numerics.conditioning import Baseline, by_variable, lagged
-from causaltoolkit.numerics.pair_tests import Finding, LagSets, combine, number_option, run_on_pairs
-from causaltoolkit.numerics.projection import NEGLIGIBLE, Fits, Projection, memory_inflation, sign_of
 from causaltoolkit.options import Options
+from causaltoolkit_methods._nonlinear.conditioning import Baseline, by_variable, lagged
+from causaltoolkit_methods._nonlinear.pair_tests import Finding, LagSets, combine, number_option, run_on_pairs
+from causaltoolkit_methods._nonlinear.projection import (
+    NEGLIGIBLE,
+    Fits,
+    Projection,
+    memory_inflation,
+    sign_of,
+)
 from causaltoolkit_methods.gc_kernel.features import Gaussian, Kernel, Polynomial, leading_products, multiply
 
 KERNELS = ("gaussian", "polynomial", "linear")

@@ -7,9 +7,9 @@ import numpy as np
 from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.evidence import Evidence
 from causaltoolkit.hookspec import MethodInfo, hookimpl
-from causaltoolkit.numerics.mmd import Conditionals, TooFewRows, untested_notes
 from causaltoolkit.options import Options
 from causaltoolkit.parallel import spread
+from causaltoolkit_methods._embedding.mmd import Conditionals, TooFewRows, untested_notes
 from causaltoolkit_methods.mmd_test.statistic import Finding, Tester
 
 # A product kernel on more variables than this is too coarse to allow for any of them.

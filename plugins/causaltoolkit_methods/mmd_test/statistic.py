@@ -13,8 +13,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import log_ndtr, logsumexp
 
-from causaltoolkit.numerics.embedding import spaces, target_features, tune
-from causaltoolkit.numerics.mmd import Conditionals, Frame, TooFewRows
+from causaltoolkit_methods._embedding.embedding import spaces, target_features, tune
+from causaltoolkit_methods._embedding.mmd import Conditionals, Frame, TooFewRows
 
 SMOOTHING = 0.3  # the ridge on the cause's features, as a share of their largest eigenvalue
 FAINTEST = 0.02  # features of less weight are dropped

@@ -12,12 +12,12 @@ from causaltoolkit.data.scale import standardize
 from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.evidence import Evidence
 from causaltoolkit.hookspec import MethodInfo, hookimpl
-from causaltoolkit.learning import pair_classifier
 from causaltoolkit.learning.model_file import Model, shipped_model
-from causaltoolkit.learning.pair_classifier import Group, Halves, PairFeatures
 from causaltoolkit.numerics.kernels import draw_waves, mean_embedding
-from causaltoolkit.numerics.mmd import MIN_WINDOWS, TooFewRows
 from causaltoolkit.options import Options
+from causaltoolkit_methods import _pair_classifier as pair_classifier
+from causaltoolkit_methods._embedding.mmd import MIN_WINDOWS, TooFewRows
+from causaltoolkit_methods._pair_classifier import Group, Halves, PairFeatures
 
 GAMMAS = (0.15, 1.5, 15.0)
 WAVES_PER_SCALE = 17

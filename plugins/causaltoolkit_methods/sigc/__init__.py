@@ -11,9 +11,9 @@ from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.errors import OptionError, unknown_name
 from causaltoolkit.evidence import Evidence
 from causaltoolkit.hookspec import MethodInfo, hookimpl
-from causaltoolkit.learning import pair_classifier
 from causaltoolkit.learning.model_file import Model, shipped_model
 from causaltoolkit.options import Options
+from causaltoolkit_methods import _pair_classifier as pair_classifier
 from causaltoolkit_methods.sigc.literal import LiteralFeatures
 
 # Where the operator is fitted: on the whole series, or inside each window as the paper's text has it.

@@ -7,10 +7,10 @@ from itertools import product
 
 import numpy as np
 
-from causaltoolkit.learning.pair_classifier import Group, Halves, PairFeatures
-from causaltoolkit.numerics.kalman import filter_weights
 from causaltoolkit.numerics.kernels import draw_waves, mean_embedding, median_heuristic
-from causaltoolkit.numerics.mmd import WINDOW, TooFewRows
+from causaltoolkit_methods._embedding.kalman import filter_weights
+from causaltoolkit_methods._embedding.mmd import WINDOW, TooFewRows
+from causaltoolkit_methods._pair_classifier import Group, Halves, PairFeatures
 
 RIDGES = (0.003, 0.03, 0.3)
 NOISE_RATIOS = (0.0, 1.0)

@@ -7,9 +7,9 @@ import numpy as np
 from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.evidence import Evidence
 from causaltoolkit.hookspec import MethodInfo, hookimpl
-from causaltoolkit.learning import pair_classifier
 from causaltoolkit.learning.model_file import Model, shipped_model
 from causaltoolkit.options import Options
+from causaltoolkit_methods import _pair_classifier as pair_classifier
 from causaltoolkit_methods.sigc_tri.triples import TripleFeatures
 
 

@@ -5,9 +5,9 @@ from itertools import combinations
 
 import numpy as np
 
-from causaltoolkit.learning.pair_classifier import Group, Halves, MMDFeatures
-from causaltoolkit.numerics.mmd import TooFewRows
 from causaltoolkit.numerics.screening import strongest_drivers
+from causaltoolkit_methods._embedding.mmd import TooFewRows
+from causaltoolkit_methods._pair_classifier import Group, Halves, MMDFeatures
 
 EVERY_THIRD_UP_TO = 15  # variables; the number of triples grows with the cube
 SCREENED_THIRDS = 2  # for each variable of a pair

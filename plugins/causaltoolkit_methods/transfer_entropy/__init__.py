@@ -10,11 +10,11 @@ from scipy.special import ndtri
 from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.evidence import Evidence
 from causaltoolkit.hookspec import MethodInfo, hookimpl
-from causaltoolkit.numerics.conditioning import Baseline, lagged
-from causaltoolkit.numerics.pair_tests import Finding, LagSets, count_option, run_on_pairs
-from causaltoolkit.numerics.projection import NEGLIGIBLE, Projection, sign_of
 from causaltoolkit.numerics.surrogates import Rotations
 from causaltoolkit.options import Options
+from causaltoolkit_methods._nonlinear.conditioning import Baseline, lagged
+from causaltoolkit_methods._nonlinear.pair_tests import Finding, LagSets, count_option, run_on_pairs
+from causaltoolkit_methods._nonlinear.projection import NEGLIGIBLE, Projection, sign_of
 from causaltoolkit_methods.transfer_entropy.lag_choice import LagChooser
 from causaltoolkit_methods.transfer_entropy.neighbours import NeighbourEstimator, to_grid
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from causaltoolkit.numerics.conditioning import shapes
-from causaltoolkit.numerics.pair_tests import LagSets
+from causaltoolkit_methods._nonlinear.conditioning import shapes
+from causaltoolkit_methods._nonlinear.pair_tests import LagSets
 
 
 class LagChooser:

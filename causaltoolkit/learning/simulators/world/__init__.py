@@ -9,9 +9,9 @@ from numpy.random import Generator
 
 from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.learning.simulators import nuisance
+from causaltoolkit.learning.simulators.draws import pick, random_graph
+from causaltoolkit.learning.simulators.recording import record
 from causaltoolkit.learning.simulators.world import chaos, responses, terms
-from causaltoolkit.learning.simulators.world.draws import pick, random_graph
-from causaltoolkit.learning.simulators.world.recording import record
 from causaltoolkit.learning.simulators.world.structural import structural
 
 SHARES = {

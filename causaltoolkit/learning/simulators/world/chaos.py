@@ -5,7 +5,7 @@ from numba import njit
 from numpy.random import Generator
 
 from causaltoolkit.data.scale import standardize
-from causaltoolkit.learning.simulators.world.draws import around, between, pick, signs
+from causaltoolkit.learning.simulators.draws import around, between, pick, signs
 
 SETTLING = 100
 ONE = -1  # in a monomial, the state that is always 1

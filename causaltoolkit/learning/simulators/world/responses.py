@@ -6,7 +6,7 @@ from scipy.fft import irfft, next_fast_len, rfft, rfftfreq
 from scipy.special import expit
 
 from causaltoolkit.data.scale import standardize
-from causaltoolkit.learning.simulators.world.draws import around, between, pick, remember, signs
+from causaltoolkit.learning.simulators.draws import around, between, pick, remember, signs
 
 PACE = 4  # fine steps in one sample
 

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.random import Generator
 
-from causaltoolkit.learning.simulators.world.draws import around, between, pick, shocks, signs
+from causaltoolkit.learning.simulators.draws import around, between, pick, shocks, signs
 
 SETTLING = 100
 

@@ -7,7 +7,7 @@ import numpy as np
 from numba import njit
 from numpy.random import Generator
 
-from causaltoolkit.learning.simulators.world.draws import around, between, curves, pick, shocks, signs
+from causaltoolkit.learning.simulators.draws import around, between, curves, pick, shocks, signs
 
 # How a term uses its partner: inside the curve, as a factor, or not at all because it scales the noise.
 BLEND, PRODUCT, VARIANCE = range(3)

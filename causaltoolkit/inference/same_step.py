@@ -7,12 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from causaltoolkit.analysis.decision import adjust
 from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.evidence import Evidence
+from causaltoolkit.inference.decision import adjust
+from causaltoolkit.inference.residuals import ORDER, residuals
 from causaltoolkit.options import Options
-from causaltoolkit.report.text import listed
-from causaltoolkit.trust.residuals import ORDER, residuals
+from causaltoolkit.text import listed
 
 # A hidden driver is named only for an association that is large, and beyond doubt among all pairs tested.
 DRIVER_CORRELATION, DRIVER_LEVEL = 0.15, 0.01

@@ -9,7 +9,7 @@ from scipy.signal import lfilter
 from causaltoolkit.data.scale import standardize
 from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.learning.simulators import nuisance
-from causaltoolkit.learning.simulators.world.draws import (
+from causaltoolkit.learning.simulators.draws import (
     around,
     between,
     loadings,

@@ -9,20 +9,20 @@ import numpy as np
 from causaltoolkit.data.prepare import prepare
 from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.errors import DataError, OptionError
-from causaltoolkit.learning.calibration import calibrate
-from causaltoolkit.learning.forest import FOLDS, Forest, grow
 from causaltoolkit.learning.model_file import Model
-from causaltoolkit.learning.pair_classifier.classify import label_probabilities, strengths
-from causaltoolkit.learning.pair_classifier.features import (
+from causaltoolkit.options import Options
+from causaltoolkit.parallel import spread
+from causaltoolkit_methods._embedding.mmd import TooFewRows
+from causaltoolkit_methods._pair_classifier.calibration import calibrate
+from causaltoolkit_methods._pair_classifier.classify import label_probabilities, strengths
+from causaltoolkit_methods._pair_classifier.features import (
     BACKWARD,
     FORWARD,
     UNLINKED,
     PairFeatures,
     both_orders,
 )
-from causaltoolkit.numerics.mmd import TooFewRows
-from causaltoolkit.options import Options
-from causaltoolkit.parallel import spread
+from causaltoolkit_methods._pair_classifier.forest import FOLDS, Forest, grow
 
 Example = tuple[TimeSeries, np.ndarray]
 Lesson = tuple[np.ndarray, int]  # a pair's features in both orders, and its label

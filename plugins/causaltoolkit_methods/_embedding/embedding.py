@@ -10,7 +10,6 @@ from functools import cached_property
 
 import numpy as np
 
-from causaltoolkit.numerics.kalman import filter_states
 from causaltoolkit.numerics.kernels import (
     centre,
     choose_landmarks,
@@ -18,6 +17,7 @@ from causaltoolkit.numerics.kernels import (
     principal_axes,
     squared_distances,
 )
+from causaltoolkit_methods._embedding.kalman import filter_states
 
 # Multiples of the median heuristic's γ. The first is nearly linear, and the only one for long orders.
 BANDWIDTHS = (0.15, 1.0)

@@ -5,10 +5,12 @@ import numpy as np
 from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.errors import DataError
 from causaltoolkit.evidence import Evidence
-from causaltoolkit.learning.calibration import tail_area
-from causaltoolkit.learning.forest import Forest
 from causaltoolkit.learning.model_file import Model
-from causaltoolkit.learning.pair_classifier.features import (
+from causaltoolkit.options import Options
+from causaltoolkit.parallel import spread
+from causaltoolkit_methods._embedding.mmd import TooFewRows, untested_notes
+from causaltoolkit_methods._pair_classifier.calibration import tail_area
+from causaltoolkit_methods._pair_classifier.features import (
     BACKWARD,
     FORWARD,
     UNLINKED,
@@ -16,9 +18,7 @@ from causaltoolkit.learning.pair_classifier.features import (
     PairFeatures,
     both_orders,
 )
-from causaltoolkit.numerics.mmd import TooFewRows, untested_notes
-from causaltoolkit.options import Options
-from causaltoolkit.parallel import spread
+from causaltoolkit_methods._pair_classifier.forest import Forest
 
 
 def label_probabilities(forest: Forest, vectors: np.ndarray) -> np.ndarray:

@@ -3,10 +3,10 @@
 import numpy as np
 
 from causaltoolkit.data.series import TimeSeries
-from causaltoolkit.learning.pair_classifier.features import Group, Halves, PairFeatures
 from causaltoolkit.numerics.kernels import draw_waves, mean_embedding
-from causaltoolkit.numerics.mmd import Conditionals
 from causaltoolkit.options import Options
+from causaltoolkit_methods._embedding.mmd import Conditionals
+from causaltoolkit_methods._pair_classifier.features import Group, Halves, PairFeatures
 
 N_FEATURES = 100  # the paper's m
 GAMMAS = (0.003, 3.0)  # the range of k_D's bandwidths; the MMDs are in units of the prediction error

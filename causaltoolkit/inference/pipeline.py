@@ -7,21 +7,21 @@ from functools import partial
 import numpy as np
 
 from causaltoolkit import registry
-from causaltoolkit.analysis.decision import decide
-from causaltoolkit.analysis.gathering import gather
-from causaltoolkit.analysis.prior import named_variables, wanted_pairs
 from causaltoolkit.data.prepare import prepare, reasons_for_setting_aside
 from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.errors import DataError, OptionError
 from causaltoolkit.evidence import BLANKS, Evidence
 from causaltoolkit.hookspec import MethodInfo
+from causaltoolkit.inference.bootstrap import stability
+from causaltoolkit.inference.decision import decide
+from causaltoolkit.inference.gathering import gather
+from causaltoolkit.inference.prior import named_variables, wanted_pairs
 from causaltoolkit.learning.model_file import Model
 from causaltoolkit.options import DataOptions, Options
 from causaltoolkit.parallel import blas_threads_for
 from causaltoolkit.registry import Method
-from causaltoolkit.report.text import counted, listed
 from causaltoolkit.result import Result
-from causaltoolkit.trust.bootstrap import stability
+from causaltoolkit.text import counted, listed
 
 
 def analyse(

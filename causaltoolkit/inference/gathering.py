@@ -5,16 +5,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from causaltoolkit.analysis.decision import decide
-from causaltoolkit.analysis.gaps import Group, cost_little, groups_with_like_gaps, shared_windows
 from causaltoolkit.data.prepare import KEEP_AS_IS
 from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.errors import DataError
 from causaltoolkit.evidence import BLANKS, Evidence, validate
+from causaltoolkit.inference.decision import decide
+from causaltoolkit.inference.gaps import Group, cost_little, groups_with_like_gaps, shared_windows
 from causaltoolkit.options import Options
 from causaltoolkit.parallel import spread
 from causaltoolkit.registry import Method
-from causaltoolkit.report.text import counted, listed
+from causaltoolkit.text import counted, listed
 
 FEW_GROUPS = 8  # so few are uneven in size: the workers are better left to the method
 

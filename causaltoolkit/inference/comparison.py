@@ -11,9 +11,9 @@ import numpy as np
 import pandas as pd
 
 from causaltoolkit import registry
-from causaltoolkit.analysis.pipeline import analyse
 from causaltoolkit.data.load import load
 from causaltoolkit.errors import OptionError, PluginError, ToolkitError
+from causaltoolkit.inference.pipeline import analyse
 from causaltoolkit.options import split_options
 from causaltoolkit.parallel import track
 from causaltoolkit.report import comparison_view

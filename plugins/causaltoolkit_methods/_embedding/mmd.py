@@ -9,8 +9,8 @@ import numpy as np
 
 from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.errors import DataError
-from causaltoolkit.numerics.embedding import Embedding, embed, target_features, tune
 from causaltoolkit.options import Options
+from causaltoolkit_methods._embedding.embedding import Embedding, embed, target_features, tune
 
 WINDOW = 12  # the paper's W: the filter reads this many observations
 ORDERS = (1, 2, 3, 6, 12, 24, 48)

@@ -10,9 +10,9 @@ import numpy as np
 from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.errors import DataError, OptionError
 from causaltoolkit.evidence import Evidence
-from causaltoolkit.numerics.conditioning import Baseline, Conditioning
 from causaltoolkit.options import Options
 from causaltoolkit.parallel import spread
+from causaltoolkit_methods._nonlinear.conditioning import Baseline, Conditioning
 
 LONGEST_DEFAULT_LAG = 8
 LONGEST_JOINT_ORDER = 3

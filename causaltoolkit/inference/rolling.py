@@ -11,17 +11,17 @@ import numpy as np
 import pandas as pd
 
 from causaltoolkit import registry
-from causaltoolkit.analysis.pipeline import analyse
 from causaltoolkit.data.load import load
 from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.errors import DataError, OptionError
 from causaltoolkit.evidence import BLANKS, Evidence
+from causaltoolkit.inference.pipeline import analyse
+from causaltoolkit.inference.stretches import beyond_chance, stretches
 from causaltoolkit.options import Options, split_options
 from causaltoolkit.parallel import spread
 from causaltoolkit.report import rolling_view
 from causaltoolkit.report.record import Record, input_files
-from causaltoolkit.report.text import counted
-from causaltoolkit.trust.stretches import beyond_chance, stretches
+from causaltoolkit.text import counted
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -3,9 +3,9 @@
 A method supplies its `PairFeatures`. `train` fits the forest and its threshold, and `classify` uses them.
 """
 
-from causaltoolkit.learning.pair_classifier.classify import classify
-from causaltoolkit.learning.pair_classifier.features import Group, Halves, PairFeatures
-from causaltoolkit.learning.pair_classifier.fit import train
-from causaltoolkit.learning.pair_classifier.mmd_features import MMDFeatures
+from causaltoolkit_methods._pair_classifier.classify import classify
+from causaltoolkit_methods._pair_classifier.features import Group, Halves, PairFeatures
+from causaltoolkit_methods._pair_classifier.fit import train
+from causaltoolkit_methods._pair_classifier.mmd_features import MMDFeatures
 
 __all__ = ["Group", "Halves", "MMDFeatures", "PairFeatures", "classify", "train"]

@@ -1,1 +1,0 @@
-"""Around a method: which pairs to test, gaps, the checks on its evidence and the decision. See `pipeline`."""
