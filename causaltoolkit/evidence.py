@@ -30,6 +30,13 @@ class Evidence:
         that the cause explains; and ``"linear"``, ``"nonlinear"`` or ``"variance"``.
     notes
         Sentences for ``result.notes``.
+    tested
+        False for a pair that the method could not test. It is then no link, and no part of the correction.
+    within_step
+        True where the cause acts within one time step. The link's lag is then 0.
+    statistics, df, df_resid, n_obs, orders
+        For ``result.tests``: the test statistic, its degrees of freedom (`df_resid` is the second of an F
+        statistic), the rows used and the number of lags.
     """
 
     p_values: np.ndarray | None = None
@@ -41,6 +48,13 @@ class Evidence:
     effect_sizes: np.ndarray | None = None
     forms: np.ndarray | None = None
     notes: Sequence[str] = ()
+    tested: np.ndarray | None = None
+    within_step: np.ndarray | None = None
+    statistics: np.ndarray | None = None
+    df: np.ndarray | None = None
+    df_resid: np.ndarray | None = None
+    n_obs: np.ndarray | None = None
+    orders: np.ndarray | None = None
 
 
 # What each array holds for a pair that was not tested.
@@ -52,6 +66,13 @@ BLANKS = {
     "signs": 0,
     "effect_sizes": 0.0,
     "forms": "",
+    "tested": False,
+    "within_step": False,
+    "statistics": 0.0,
+    "df": 0.0,
+    "df_resid": 0.0,
+    "n_obs": 0,
+    "orders": 0,
 }
 
 

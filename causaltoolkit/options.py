@@ -86,6 +86,14 @@ class Options:
         Allow for the other variables when testing a pair.
     stationarize
         Remove trends, seasons, shifts and shocks first.
+    transform
+        For each column named, the transformation that replaces the automatic one.
+    controls
+        Columns that are conditioned on, at the same step too, and are never a cause or an effect.
+    blocks
+        For each block's name, several columns that count as one variable.
+    sampling_rate
+        Steps a second, where the data carry no dates.
     causes, effects, forbidden
         Prior knowledge: the only possible causes, the only possible effects, and (cause, effect) pairs to
         leave out.
@@ -106,6 +114,10 @@ class Options:
     correction: str = "fdr"
     conditional: bool = True
     stationarize: bool = True
+    transform: Mapping[str, str] | None = None
+    controls: Sequence[str] | None = None
+    blocks: Mapping[str, Sequence[str]] | None = None
+    sampling_rate: float | None = None
     causes: Sequence[str] | None = None
     effects: Sequence[str] | None = None
     forbidden: Sequence[tuple[str, str]] = ()

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -35,6 +35,20 @@ class Windows:
         return len(self.rows)
 
 
+@dataclass(frozen=True)
+class Unit:
+    """The way back from a prepared column to the user's own units.
+
+    The column was, in this order: turned from a running total into its increments (`is_rate`), logged
+    (`is_log`), differenced `differences` times, freed of additive nuisance terms, and divided by `scale`.
+    """
+
+    scale: float = 1.0
+    is_rate: bool = False
+    is_log: bool = False
+    differences: int = 0
+
+
 @dataclass(frozen=True, eq=False)
 class TimeSeries:
     """Named variables over one or more runs, with gaps. Its arrays are read-only.
@@ -55,6 +69,14 @@ class TimeSeries:
         What has been done to the data, as sentences.
     sources
         The files that the data came from. No output is written over them.
+    blocks
+        For each block's name, the columns that count as one variable under it.
+    units
+        For each prepared column's name, the way back to the user's units.
+    treatment
+        For each column's name, also of those set aside, every step of its preparation as a phrase.
+    exogenous
+        The names of the columns that can be causes but never effects, such as a fixed schedule.
     """
 
     values: np.ndarray
@@ -65,6 +87,10 @@ class TimeSeries:
     original: np.ndarray | None = None
     notes: tuple[str, ...] = ()
     sources: tuple[Path, ...] = ()
+    blocks: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    units: Mapping[str, Unit] = field(default_factory=dict)
+    treatment: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    exogenous: frozenset[str] = frozenset()
 
     def __post_init__(self) -> None:
         if self.values.shape != (len(self.runs), len(self.names)) or len(self.steps) != len(self.runs):

@@ -38,6 +38,8 @@ def gather(
     else:
         evidence, tested = _merge(done, series.n_variables, options)
     notes = _gap_notes(series, [group for group, _ in done], pairs & ~tested, options)
+    if evidence.tested is not None:
+        tested = tested & evidence.tested
     return (replace(evidence, notes=[*notes, *evidence.notes]) if notes else evidence), tested
 
 
