@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from causaltoolkit.data.examples import example as example
     from causaltoolkit.data.load import read as read
+    from causaltoolkit.data.options import DataOptions as DataOptions
     from causaltoolkit.data.series import TimeSeries as TimeSeries
     from causaltoolkit.errors import DataError as DataError
     from causaltoolkit.errors import OptionError as OptionError
@@ -25,7 +26,6 @@ if TYPE_CHECKING:
     from causaltoolkit.inference.rolling import rolling as rolling
     from causaltoolkit.learning.model_file import Model as Model
     from causaltoolkit.learning.training import train as train
-    from causaltoolkit.options import DataOptions as DataOptions
     from causaltoolkit.options import Options as Options
     from causaltoolkit.registry import methods as methods
     from causaltoolkit.registry import register as register
@@ -40,7 +40,7 @@ _HOMES = {
     "CausalMethod": "hookspec",
     "Comparison": "inference.comparison",
     "DataError": "errors",
-    "DataOptions": "options",
+    "DataOptions": "data.options",
     "Evidence": "evidence",
     "MethodInfo": "hookspec",
     "Model": "learning.model_file",

@@ -1,16 +1,20 @@
 """The words of the command line. Each flag is an option of the library, with ``-`` for ``_``."""
 
+import os
 from argparse import SUPPRESS, ArgumentParser, BooleanOptionalAction, RawDescriptionHelpFormatter
-from ast import literal_eval
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import Field, fields
 from pathlib import Path
 from typing import Any, NoReturn
 
 from causaltoolkit import __version__
 from causaltoolkit.data.examples import CATALOGUE
+from causaltoolkit.data.options import DataOptions
 from causaltoolkit.errors import OptionError, unknown_name
-from causaltoolkit.options import CORRECTIONS, DEFAULT_ALPHA, DEFAULT_METHOD
+from causaltoolkit.options import DEFAULT_METHOD, Options
+from causaltoolkit.ranges import Number, Whole, switch
 from causaltoolkit.report.formats import SUFFIXES, TABLE_SUFFIXES
+from causaltoolkit.text import number_or_text
 
 COMMANDS = {
     "run": "Find which series drives which.",
@@ -29,7 +33,9 @@ EXAMPLES = """examples:
 OWN_OPTIONS = (
     "A method's own options are flags too, as in --kernel VALUE. `causaltoolkit methods` lists them."
 )
-LISTS = ("methods", "columns", "causes", "effects", "forbidden")
+LISTS = ("methods", "columns", "causes", "effects", "forbidden", "controls", "transform", "blocks")
+RUNNING = ("seed", "n_jobs", "progress")
+NOT_TAKEN = {"rolling": "bootstrap", "compare": "model"}
 TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
@@ -105,10 +111,14 @@ def _split_lists(given: dict[str, Any]) -> None:
     lacks_files = not given.get("files") and not given.keys() & {"example", "examples"}
     for name in (name for name in LISTS if name in given):
         words = given[name]
-        while lacks_files and len(words) > 1 and Path(words[-1]).suffix and Path(words[-1]).is_file():
+        while lacks_files and len(words) > 1 and _is_input(words[-1]):
             given["files"] = [words.pop(), *given.get("files", [])]
         if name in ("methods", "columns"):  # the others are split once the variables' names are known
             given[name] = [part for word in words for part in word.split(",") if part]
+
+
+def _is_input(word: str) -> bool:
+    return word == "-" or (bool(Path(word).suffix) and os.path.isfile(word))  # noqa: PTH113 (never raises)
 
 
 def _like(default: object, text: str | None, flag: str) -> object:
@@ -126,26 +136,26 @@ def _like(default: object, text: str | None, flag: str) -> object:
         raise OptionError(f"{flag} must be {kind}, not {text!r}.") from None
 
 
-def number_or_text(text: str) -> object:
-    try:
-        return literal_eval(text)
-    except (ValueError, SyntaxError):
-        return text
-
-
 def _parser(command: str) -> Parser:
     parser = Parser(
         f"causaltoolkit {command}", COMMANDS[command], None if command == "methods" else OWN_OPTIONS
     )
     parser.usage = f"%(prog)s {USAGES.get(command, 'FILE... [options]')}"
+    if command == "methods":
+        return parser
+    shared = [option for option in fields(Options) if option.metadata]
     if command == "train":
         _add_training(parser)
-    elif command != "methods":
+        _add_flags(parser, [option for option in shared if option.name == "stationarize"])
+    else:
         _add_job(parser, command)
-        _add_analysis(parser, command)
-    if command != "methods":
-        add_reading(parser)
-        _add_running(parser)
+        left_out = (*RUNNING, NOT_TAKEN.get(command))
+        _add_flags(parser.add_argument_group("analysis"), [one for one in shared if one.name not in left_out])
+    add_reading(parser)
+    running = parser.add_argument_group("running")
+    _add_flags(running, [option for option in shared if option.name in RUNNING])
+    running.add_argument("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler.")
+    running.add_argument("--traceback", action="store_true", help="Show where an error was raised.")
     return parser
 
 
@@ -156,12 +166,16 @@ def _add_training(parser: Parser) -> None:
         "--examples", metavar="FILE", help="a CSV list with the columns file,cause,effect (default: simulate)"
     )
     add("-o", "--out", metavar="FILE", help="where to save the model (default: METHOD.npz)")
-    add("--stationarize", action=BooleanOptionalAction, help="prepare the series as `run` does (default: on)")
 
 
 def _add_job(parser: Parser, command: str) -> None:
     add = parser.add_argument
-    add("files", nargs="*", metavar="FILE", help="CSV, TSV, Excel or Parquet; several are joined on time")
+    add(
+        "files",
+        nargs="*",
+        metavar="FILE",
+        help="a table, or - for standard input; several are joined on time",
+    )
     add("--example", metavar="NAME", help=f"a shipped recording in place of a file: {', '.join(CATALOGUE)}")
     if command == "compare":
         add("-m", "--methods", "--method", nargs="+", action="extend", metavar="NAME", help="default: all")
@@ -174,48 +188,23 @@ def _add_job(parser: Parser, command: str) -> None:
     add("-o", "--out", action="append", metavar="FILE", help=f"also save as {kinds}; may be repeated")
 
 
-def _add_analysis(parser: Parser, command: str) -> None:
-    add = parser.add_argument_group("analysis").add_argument
-    add("--lag", type=int, metavar="N", help="use exactly this many lags")
-    add("--max-lag", type=int, metavar="N", help="choose the lags, up to this many")
-    add("--alpha", type=float, metavar="P", help=f"accepted rate of false links (default: {DEFAULT_ALPHA})")
-    add("--correction", metavar="NAME", help=f"for multiple tests: {', '.join(CORRECTIONS)} (default: fdr)")
-    add("--conditional", action=BooleanOptionalAction, help="allow for the other variables (default: on)")
-    add(
-        "--stationarize", action=BooleanOptionalAction, help="remove trends, seasons and shifts (default: on)"
-    )
-    add("--causes", nargs="+", action="extend", metavar="NAME", help="the only possible causes")
-    add("--effects", nargs="+", action="extend", metavar="NAME", help="the only possible effects")
-    add("--forbidden", nargs="+", action="extend", metavar="PAIR", help="pairs to leave out, as 'rain->sun'")
-    if command != "rolling":
-        add("--bootstrap", type=int, metavar="N", help="say how often each link survives N resamples")
-    if command != "compare":
-        add("--model", metavar="FILE", help="a model from `causaltoolkit train`, in place of the shipped one")
-
-
 def add_reading(parser: Parser) -> None:
-    add = parser.add_argument_group("reading the data").add_argument
-    add("--columns", nargs="+", action="extend", metavar="NAME", help="the variables (default: all numbers)")
-    add("--time", metavar="NAME", help="the column of time stamps, 'year,month', or 'none' (default: found)")
-    add("--group", metavar="NAME", help="the column that names each row's run, such as a subject")
-    add("--combine", metavar="HOW", help="several files are 'runs', or 'join' on time (default: join)")
-    add(
-        "--resample",
-        type=number_or_text,
-        metavar="STEP",
-        help="average first, as by 'month' or '15 minutes'",
-    )
-    add("--layout", metavar="KIND", help="'long' or 'transposed', where a column is not a variable")
-    add("--sheet", metavar="NAME", help="the sheet of a workbook (default: the fullest)")
-    add("--encoding", metavar="NAME", help="of a text file (default: UTF-8)")
-    add("--decimal", metavar="MARK", help="'.' or ',', where a file leaves it open")
-    add("--date-format", metavar="FORMAT", help="'dmy', 'mdy', 'ymd' or a pattern such as '%%d.%%m.%%Y'")
+    _add_flags(parser.add_argument_group("reading the data"), fields(DataOptions))
 
 
-def _add_running(parser: Parser) -> None:
-    add = parser.add_argument_group("running").add_argument
-    add("--seed", type=int, metavar="N", help="the random seed (default: 0)")
-    add("--n-jobs", type=int, metavar="N", help="worker processes; -1 for all cores (default: 1)")
-    add("--scheduler", metavar="ADDRESS", help="run on this Dask scheduler")
-    add("--progress", action=BooleanOptionalAction, help="show a bar for long work (default: on a terminal)")
-    add("--traceback", action="store_true", help="show where an error was raised")
+def _add_flags(group: Any, options: Iterable[Field]) -> None:
+    """A flag for each of the library's `options`, as its declaration describes it."""
+    for option in options:
+        allowed, meaning = option.metadata["allowed"], option.metadata["meaning"]
+        settings: dict[str, Any] = {"metavar": "NAME"}
+        if allowed is switch:
+            settings = {"action": BooleanOptionalAction}
+        elif isinstance(allowed, Whole | Number):
+            settings = {"metavar": "N", "type": int if isinstance(allowed, Whole) else float}
+        if "nargs" in option.metadata["flag"]:
+            settings["action"] = "extend"
+        if option.default not in (None, ()):
+            meaning += f" The default is {'on' if option.default is True else option.default}."
+        group.add_argument(
+            as_flag(option.name), help=meaning.replace("%", "%%"), **settings | option.metadata["flag"]
+        )

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from causaltoolkit.evidence import Evidence
     from causaltoolkit.learning.model_file import Model
     from causaltoolkit.options import Options
+    from causaltoolkit.ranges import Range
 
 hookspec = pluggy.HookspecMarker("causaltoolkit")
 hookimpl = pluggy.HookimplMarker("causaltoolkit")
@@ -44,6 +45,11 @@ class MethodInfo:
     manages_gaps
         True for a method that itself keeps one column's gaps from costing other pairs their rows, as one
         that works pair by pair does. Any other is called once for each group of columns with like gaps.
+    tests_blocks
+        True for a method that writes one joint test into every cell of a pair of ``series.blocks``.
+    ranges
+        For any of `options` and `training_options`, the values allowed: a `Whole`, `Number` or `Choice` from
+        `causaltoolkit.ranges`. The core checks what users give against them.
     """
 
     name: str
@@ -55,6 +61,8 @@ class MethodInfo:
     max_variables: int | None = None
     uses_time_order: bool = True
     manages_gaps: bool = False
+    tests_blocks: bool = False
+    ranges: Mapping[str, Range] = field(default_factory=dict)
 
 
 class CausalMethod:

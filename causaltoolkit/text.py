@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from ast import literal_eval
 from collections.abc import Sequence
 
 # Control characters, line separators, overrides of the writing direction, and what XML or UTF-8 cannot hold.
@@ -38,6 +39,14 @@ def link_text(cause: str, effect: str, arrow: str = "→") -> str:
     is_right_to_left = any(unicodedata.bidirectional(c) in ("R", "AL") for c in cause + effect)
     pin = "\N{LEFT-TO-RIGHT MARK}" * is_right_to_left
     return plain(f"{pin}{cause}{pin} {arrow} {effect}{pin}")
+
+
+def number_or_text(text: str) -> object:
+    """The Python literal that `text` spells, or else `text` itself."""
+    try:
+        return literal_eval(text)
+    except (ValueError, SyntaxError):
+        return text
 
 
 def counted(number: int, noun: str) -> str:

@@ -34,7 +34,7 @@ def run(method: str, data: Any, **options: Any) -> Result:
     True
     """
     found = registry.get(method)
-    data_options, settings = split_options(options, found.info.options)
+    data_options, settings = split_options(options, found.info.options, found.info.ranges)
     return analyse(found, load(data, data_options), settings, data_options)
 
 

@@ -131,7 +131,7 @@ def compare(data: Any, methods: Sequence[str] | str | None = None, **options: An
     for name, method in track(working.items(), len(working), shared, "Comparing"):
         given = {key: value for key, value in options.items() if key in method.info.options or key not in own}
         try:
-            settings = split_options(given, method.info.options)[1]
+            settings = split_options(given, method.info.options, method.info.ranges)[1]
             results[name] = analyse(method, series, settings, data_options)
         except ToolkitError as error:
             errors[name] = error

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -19,6 +18,7 @@ from causaltoolkit.inference.pipeline import analyse
 from causaltoolkit.inference.stretches import beyond_chance, stretches
 from causaltoolkit.options import Options, split_options
 from causaltoolkit.parallel import spread
+from causaltoolkit.ranges import Whole
 from causaltoolkit.report import rolling_view
 from causaltoolkit.report.record import Record, input_files
 from causaltoolkit.text import counted
@@ -118,7 +118,7 @@ def rolling(method: str, data: Any, window: int, *, step: int | None = None, **o
     ``correction="none"`` keeps every one. `options` are those of `run`.
     """
     plugin = registry.get(method)
-    data_options, settings = split_options(options, plugin.info.options)
+    data_options, settings = split_options(options, plugin.info.options, plugin.info.ranges)
     if settings.bootstrap:
         raise OptionError("rolling does not take bootstrap: the windows already show how stable a link is.")
     series = load(data, data_options)
@@ -166,9 +166,7 @@ def rolling(method: str, data: Any, window: int, *, step: int | None = None, **o
 
 def _starts(length: int, window: int, step: int | None, n_variables: int) -> tuple[np.ndarray, int]:
     """Where each window starts, and the step. The last window ends with the data."""
-    for name, value in (("window", window), ("step", 1 if step is None else step)):
-        if isinstance(value, bool) or not isinstance(value, Integral) or value < 1:
-            raise OptionError(f"{name} must be a whole number of time steps, at least 1, not {value!r}.")
+    window, step = Whole(1)("window", window), None if step is None else Whole(1)("step", step)
     if window > length:
         raise DataError(
             f"window={window} is longer than the data's {length:,} time steps. Use a shorter one."
