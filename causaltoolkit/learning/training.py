@@ -7,6 +7,7 @@ from typing import Any
 
 from causaltoolkit import registry
 from causaltoolkit.errors import OptionError, PluginError, unknown_name
+from causaltoolkit.learning.fingerprint import preparation_fingerprint
 from causaltoolkit.learning.labelled import prepare_examples, read_list
 from causaltoolkit.learning.model_file import Model
 from causaltoolkit.options import Options, split_options
@@ -47,7 +48,7 @@ def train(method: str, examples: Any = None, out: AnyPath | None = None, **optio
         if options[option] != getattr(Options, option):
             valid = ("seed", "n_jobs", "progress", "stationarize", *own)
             raise OptionError(unknown_name("training option", option, valid))
-    reading, settings = split_options(options, own)
+    reading, settings = split_options(options, own, plugin.info.ranges)
 
     inputs: list[AnyPath] = []
     if isinstance(examples, str | os.PathLike):
@@ -63,7 +64,8 @@ def train(method: str, examples: Any = None, out: AnyPath | None = None, **optio
         model = plugin.hook.train(examples=examples, options=settings)
     if not isinstance(model, Model):
         raise PluginError(f"The train hook of {name!r} returned {type(model).__name__}, not a Model.")
-    model = replace(model, recipe={**model.recipe, "causaltoolkit": version("causaltoolkit")})
+    origin = {"causaltoolkit": version("causaltoolkit"), "preparation": preparation_fingerprint()}
+    model = replace(model, recipe={**model.recipe, **origin})
     if out is not None:
         model.save(out)
     return model
