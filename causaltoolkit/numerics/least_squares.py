@@ -1,23 +1,31 @@
-"""Least squares from Gram matrices, in batches."""
+"""Least squares from Gram matrices. Regressors are (columns, rows), and may be collinear."""
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
 
-from causaltoolkit.data.series import TimeSeries
+from causaltoolkit.numerics.lags import at_lag
 
-# Added to the diagonal, as a share of it, so that exactly dependent columns leave a matrix invertible.
-JITTER = 1e-12
+# A mean square below this is rounding error, in data of about unit variance.
+NEGLIGIBLE = 1e-10
+# Added to a Gram matrix's diagonal, as a share of it. It leaves a dependent column less than `NEGLIGIBLE`.
+JITTER = NEGLIGIBLE / 100
 CELLS_AT_ONCE = 250_000  # about what the cache holds
 
 
 def cholesky(gram: np.ndarray) -> np.ndarray:
-    """The lower Cholesky factors of Gram matrices, also of singular ones.
+    """The lower Cholesky factors of a batch of Gram matrices, also of singular ones.
 
     With the target as the last column, the factor's last row holds a whole nested sequence of fits: the
     square of entry k is what column k explains beyond the columns before it, and the square of the last
-    entry is the residual sum of squares.
+    entry is the sum of squared residuals.
+
+    Examples
+    --------
+    >>> columns = np.array([[1.0, 1, 1], [1, 2, 3]])
+    >>> (cholesky(columns @ columns.T)[-1] ** 2).round(6).tolist()
+    [12.0, 2.0]
     """
     jitter = np.eye(gram.shape[-1]) * (JITTER * gram + 1e-100)
     try:
@@ -26,32 +34,108 @@ def cholesky(gram: np.ndarray) -> np.ndarray:
         return np.linalg.cholesky(gram + 1e4 * jitter)
 
 
+def whitener(gram: np.ndarray) -> np.ndarray:
+    """The inverse W of the `cholesky` factor: ``W @ columns`` is orthonormal, ``W.mT @ W`` inverts `gram`.
+
+    Examples
+    --------
+    >>> whitener(np.diag([4.0, 25.0])).round(6).tolist()
+    [[0.5, 0.0], [0.0, 0.2]]
+    """
+    return np.linalg.inv(cholesky(gram))
+
+
+def solve(gram: np.ndarray, moments: np.ndarray) -> np.ndarray:
+    """The coefficients, (..., columns), from Gram matrices and the columns' products with the target.
+
+    Examples
+    --------
+    >>> columns, target = np.array([[1.0, 1, 1], [0, 1, 2]]), np.array([3.0, 5, 7])
+    >>> solve(columns @ columns.T, columns @ target).round(6).tolist()
+    [3.0, 2.0]
+    """
+    jitter = np.eye(gram.shape[-1]) * (JITTER * gram + 1e-100)
+    return np.linalg.solve(gram + jitter, moments[..., None])[..., 0]
+
+
+class Projection:
+    """Least squares on a constant and `regressors` of about unit variance. Dependent ones are dropped.
+
+    Attributes
+    ----------
+    df_resid
+        The rows less the rank.
+
+    Examples
+    --------
+    >>> model = Projection(np.array([[0.0, 1, 2, 3], [0, 2, 4, 6]]))
+    >>> model.df_resid, model.resid(np.array([1.0, 0, 1, 4])).round(6).tolist()
+    (2, [1.0, -1.0, -1.0, 1.0])
+    """
+
+    def __init__(self, *regressors: np.ndarray) -> None:
+        from scipy.linalg.lapack import dpstrf, dtrtri
+
+        n_rows = regressors[0].shape[-1]
+        design = np.vstack([np.ones(n_rows), *regressors])
+        factor, pivots, rank, _ = dpstrf(design @ design.T, tol=NEGLIGIBLE * n_rows)
+        self._design = design
+        self._whitener = np.zeros((rank, len(design)))
+        self._whitener[:, pivots[:rank] - 1] = np.triu(dtrtri(factor[:rank, :rank])[0]).T
+        self.df_resid = n_rows - rank
+
+    @cached_property
+    def basis(self) -> np.ndarray:
+        """Orthonormal (rank, rows) that span the constant and the regressors."""
+        return self._whitener @ self._design
+
+    def params(self, values: np.ndarray) -> np.ndarray:
+        """The coefficients of one series, or of each in an array: the constant's first, 0 if dropped."""
+        return (values @ self._design.T) @ self._whitener.T @ self._whitener
+
+    def resid(self, values: np.ndarray) -> np.ndarray:
+        """The residuals of one series, or of each in an array."""
+        fitted = self.params(values) @ self._design
+        return np.subtract(values, fitted, out=fitted)
+
+
 class LagRegression:
-    """Every variable's present value and its regressors, over the complete windows of a series.
+    """The terms of a vector autoregression, built in blocks so that memory does not grow with the order.
 
     The terms are all variables at lag 1, then at lag 2, up to `order`, then the single `delays`, and last
-    the present values. They are built a block of rows at a time, so memory does not grow with the order.
+    the present values.
 
     Parameters
     ----------
+    tracks
+        (variables, all rows), with 0 in the gaps.
+    rows
+        The rising rows to be predicted. Each ends a complete window of `order` lags.
     delays
-        Further (variable, lag) regressors. Where one is missing it counts as 0, so it costs no rows.
+        Further (variable, lag) regressors. One from before the first row counts as 0, so it costs no rows.
+
+    Examples
+    --------
+    >>> LagRegression(np.array([[1.0, 2, 4, 8]]), np.arange(1, 4), order=1).gram.round(2).tolist()
+    [[4.67, 9.33], [9.33, 18.67]]
     """
 
-    def __init__(self, series: TimeSeries, order: int, delays: Sequence[tuple[int, int]] = ()) -> None:
-        self.series, self.order, self.delays = series, order, delays
-        self.rows = np.flatnonzero(series.depth() >= order)
-        self.n_regressors = series.n_variables * order + len(delays)
+    def __init__(
+        self, tracks: np.ndarray, rows: np.ndarray, order: int, delays: Sequence[tuple[int, int]] = ()
+    ) -> None:
+        self.tracks, self.rows, self.order, self.delays = tracks, rows, order, delays
+        self.n_variables = len(tracks)
+        self.n_regressors = self.n_variables * order + len(delays)
 
     @property
     def lag_terms(self) -> np.ndarray:
         """``lag_terms[variable, k]`` is the position of that variable's lag k + 1 among the terms."""
-        return np.arange(self.order * self.series.n_variables).reshape(self.order, -1).T
+        return np.arange(self.order * self.n_variables).reshape(self.order, -1).T
 
     @cached_property
     def gram(self) -> np.ndarray:
         """Of the centred terms, which amounts to fitting a constant as well."""
-        size = self.n_regressors + self.series.n_variables
+        size = self.n_regressors + self.n_variables
         gram, totals = np.zeros((size, size)), np.zeros(size)
         for _, terms in self._blocks():
             gram += terms @ terms.T
@@ -61,30 +145,24 @@ class LagRegression:
         gram[np.diag_indices(size)] += JITTER / 10 * len(self.rows)
         return gram
 
-    def residuals(self, weights: np.ndarray) -> np.ndarray:
-        """For (variables, regressors) weights, as (variables, rows of the series); 0 outside the windows."""
-        residuals = np.zeros((self.series.n_variables, self.series.n_rows))
-        for rows, terms in self._blocks():
-            residuals[:, rows] = terms[self.n_regressors :] - weights @ terms[: self.n_regressors]
-        residuals -= (self.series.depth() >= self.order) * (residuals.sum(axis=1) / len(self.rows))[:, None]
-        return residuals
+    def resid(self, params: np.ndarray) -> np.ndarray:
+        """The residuals for (variables, regressors) coefficients, as (variables, `rows`)."""
+        resid = np.empty((self.n_variables, len(self.rows)))
+        for part, terms in self._blocks():
+            resid[:, part] = terms[self.n_regressors :] - params @ terms[: self.n_regressors]
+        resid -= resid.mean(axis=1, keepdims=True)
+        return resid
 
-    def _blocks(self) -> Iterator[tuple[np.ndarray | slice, np.ndarray]]:
-        n_variables, tracks = self.series.n_variables, np.ascontiguousarray(self.series.values.T)
+    def _blocks(self) -> Iterator[tuple[slice, np.ndarray]]:
+        n_variables, tracks = self.n_variables, self.tracks
         size = self.n_regressors + n_variables
         step = max(CELLS_AT_ONCE // size, 2000)
         for start in range(0, len(self.rows), step):
             rows = self.rows[start : start + step]
             terms = np.empty((size, len(rows)))
             for lag, block in enumerate(range(0, self.order * n_variables, n_variables), start=1):
-                terms[block : block + n_variables] = tracks[:, _as_slice(rows - lag)]
+                terms[block : block + n_variables] = at_lag(tracks, lag, rows)
             for term, (variable, lag) in enumerate(self.delays, start=self.order * n_variables):
-                earlier = np.nan_to_num(tracks[variable, np.maximum(rows - lag, 0)])
-                terms[term] = earlier * (self.series.reach[rows] >= lag)
-            terms[self.n_regressors :] = tracks[:, _as_slice(rows)]
-            yield _as_slice(rows), terms
-
-
-def _as_slice(rows: np.ndarray) -> np.ndarray | slice:
-    """Unbroken rows as a slice, which copies several times faster."""
-    return slice(rows[0], rows[-1] + 1) if rows[-1] - rows[0] + 1 == len(rows) else rows
+                terms[term] = tracks[variable, np.maximum(rows - lag, 0)] * (rows >= lag)
+            terms[self.n_regressors :] = at_lag(tracks, 0, rows)
+            yield slice(start, start + step), terms

@@ -4,6 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
+from causaltoolkit.numerics.p_values import exponential_tail
+
 BLOCK_LENGTH = 50
 FEWEST_BLOCKS = 6
 BATCH = 10
@@ -16,14 +18,14 @@ NORMAL_EXCESS = 0.5  # the mean excess in that tail of a normal law, in standard
 OVERWHELMING, FEWEST_FOR_TAIL = 1e-9, 60
 
 
-class Rotations:
-    """Reorderings of rows that turn each block of about `BLOCK_LENGTH` rows round like a wheel.
+class BlockShifts:
+    """Permutations of rows that shift each block of about `BLOCK_LENGTH` rows circularly.
 
     Neighbours stay neighbours, so a series keeps its memory. Rows stay in their block, so it also keeps
     what changes slowly: a run's level, or a turbulent spell that it shares with other series. `runs` names
     each row's run; a block spans several only if they are short.
 
-    Every turn is as likely as any other, small ones too: without those, the data would stand out from
+    Every shift is as likely as any other, small ones too: without those, the data would stand out from
     their surrogates by chance. With several blocks, a link hardly ever survives in all of them.
     """
 
@@ -41,9 +43,9 @@ class Rotations:
     def draw(self, count: int, rng: np.random.Generator) -> np.ndarray:
         """`count` permutations of the rows. Half of the blocks also run backwards: that keeps memory too."""
         size = (count, len(self._lengths))
-        turns = rng.integers(self._lengths, size=size)
+        shifts = rng.integers(self._lengths, size=size)
         ways = 2 * rng.integers(2, size=size) - 1
-        places = ways[:, self._block] * (np.arange(len(self._block)) - self._start) + turns[:, self._block]
+        places = ways[:, self._block] * (np.arange(len(self._block)) - self._start) + shifts[:, self._block]
         return self._start + places % self._lengths[self._block]
 
     def test(
@@ -92,4 +94,4 @@ def tail_area(observed: float, null: np.ndarray) -> float:
     spread = max(sum(largest) - size * threshold, size * NORMAL_EXCESS * null.std())
     if wins >= min(ENOUGH_WINS, size) or spread <= 0:
         return (wins + 1) / (len(null) + 1)
-    return (size + 1) / (len(null) + 1) * (1 + (observed - threshold) / spread) ** -size
+    return float(exponential_tail(observed - threshold, (size + 1) / (len(null) + 1), spread / size, size))

@@ -12,8 +12,6 @@ import causaltoolkit as toolkit
 from causaltoolkit.bench.systems import independent, lagged_pair
 from causaltoolkit.data.scale import standardize
 from causaltoolkit.data.series import TimeSeries
-from causaltoolkit.numerics import least_squares
-from causaltoolkit.numerics.least_squares import LagRegression, cholesky
 from causaltoolkit.numerics.screening import strongest_drivers
 
 
@@ -175,18 +173,3 @@ def test_overwhelming_links_keep_their_ranking():
 def test_too_few_rows_for_the_lag_names_the_cure():
     with pytest.raises(toolkit.DataError, match="smaller lag"):
         toolkit.run("gc_var", noise(25, 2), lag=8)
-
-
-def test_the_gram_matrix_adds_up_over_blocks(monkeypatch):
-    monkeypatch.setattr(least_squares, "CELLS_AT_ONCE", 1)
-    values = noise(5000, 2)
-    values[2500, 0] = np.nan
-    series = TimeSeries.from_array(values)
-    windows = series.windows(2)
-    terms = np.c_[windows.past[:, :, 0], windows.past[:, :, 1], windows.present]
-    np.testing.assert_allclose(LagRegression(series, 2).gram, np.cov(terms.T) * (len(terms) - 1), atol=1e-7)
-
-
-def test_cholesky_takes_a_singular_matrix():
-    gram = np.ones((3, 3))
-    np.testing.assert_allclose(cholesky(gram) @ cholesky(gram).T, gram, atol=1e-9)

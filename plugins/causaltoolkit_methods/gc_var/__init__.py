@@ -7,6 +7,7 @@ import numpy as np
 from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.evidence import Evidence
 from causaltoolkit.hookspec import MethodInfo, hookimpl
+from causaltoolkit.numerics.lags import by_variable
 from causaltoolkit.numerics.least_squares import LagRegression
 from causaltoolkit.options import Options
 from causaltoolkit_methods.gc_var.delays import Scan, scan_delays
@@ -50,7 +51,9 @@ def _fit(
 ) -> tuple[LagRegression, Fits]:
     """The models, with these (cause, effect, lag) `delays` as further regressors."""
     terms = sorted({(cause, lag) for cause, _, lag in delays})
-    regression = LagRegression(series, plan.order, terms)
+    regression = LagRegression(
+        by_variable(series.values), np.flatnonzero(series.depth() >= plan.order), plan.order, terms
+    )
     if plan.drivers is None:
         return regression, fit_full(regression)
     is_used = np.zeros((series.n_variables, len(terms)), dtype=bool)
@@ -66,7 +69,7 @@ def _fit_with_delays(
     n_variables = series.n_variables
     effects = np.arange(n_variables)
     regression, fits = _fit(series, plan, [], options)
-    scan = scan_delays(regression, regression.residuals(fits.weights), effects, priors, options)
+    scan = scan_delays(regression, regression.resid(fits.weights), series.reach, effects, priors, options)
     if not options.conditional:
         return fits, scan
 
@@ -90,7 +93,9 @@ def _fit_with_delays(
             delays += zip(causes.tolist(), effects.tolist(), lag.tolist(), strict=True)
         is_settled[causes, effects] = True  # the model has it now, so a new scan would not find it
         regression, fits = _fit(series, plan, delays, options)
-        latest = scan_delays(regression, regression.residuals(fits.weights), effects, priors, options)
+        latest = scan_delays(
+            regression, regression.resid(fits.weights), series.reach, effects, priors, options
+        )
         for name in ("lags", "correlations", "z"):
             known = getattr(scan, name)
             known[:, effects] = np.where(is_settled[:, effects], known[:, effects], getattr(latest, name))

@@ -39,18 +39,19 @@ class Scan:
 def scan_delays(
     regression: LagRegression,
     residuals: np.ndarray,
+    reach: np.ndarray,
     effects: np.ndarray,
     priors: np.ndarray,
     options: Options,
 ) -> Scan:
     """Scan lags 1 to ``len(priors)`` from every variable to these `effects`."""
-    order, longest, (n_variables, n_rows) = regression.order, len(priors), residuals.shape
+    order, longest, (n_variables, n_rows) = regression.order, len(priors), regression.tracks.shape
     spreads = np.sqrt(np.vecdot(residuals, residuals) / len(regression.rows))
     # What is left of an exactly predicted variable is rounding error. The last track counts the windows.
     padded = np.zeros((n_variables + 1, longest + n_rows), dtype=np.float32)
-    padded[:-1, longest:] = residuals / np.where(spreads > 1e-5, spreads, np.inf)[:, None]
+    padded[:-1, longest + regression.rows] = residuals / np.where(spreads > 1e-5, spreads, np.inf)[:, None]
     padded[-1, longest + regression.rows] = 1
-    shared = (padded, effects, regression.series.reach)
+    shared = (padded, effects, reach)
     batch = max(CELLS_A_TASK // (n_variables * max(min(n_rows, ROWS_AT_ONCE), len(effects))), 1)
     tasks = [np.arange(start, min(start + batch, longest)) + 1 for start in range(0, longest, batch)]
 

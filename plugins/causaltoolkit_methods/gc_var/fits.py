@@ -38,7 +38,7 @@ class Fits:
 
 def fit_full(regression: LagRegression) -> Fits:
     """Every effect on all regressors. One inverse Gram matrix gives the test of every pair."""
-    size, n_variables = regression.n_regressors, regression.series.n_variables
+    size, n_variables = regression.n_regressors, regression.n_variables
     factor = cholesky(regression.gram)
     weights, steps, unmixing = _leave_each_out(
         factor[:size, :size], factor[size:, :size], regression.lag_terms
@@ -52,7 +52,7 @@ def fit_screened(
     regression: LagRegression, drivers: Sequence[Sequence[int]], delays: np.ndarray, options: Options
 ) -> Fits:
     """Every effect on its own past, its `drivers` and its ``delays[effect, :]``, with each cause in turn."""
-    n_variables, lag_terms = regression.series.n_variables, regression.lag_terms
+    n_variables, lag_terms = regression.n_variables, regression.lag_terms
     models = [
         (effect, [effect, *drivers[effect]], lag_terms.size + np.flatnonzero(delays[effect]))
         for effect in range(n_variables)

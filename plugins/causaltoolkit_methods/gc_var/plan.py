@@ -7,6 +7,7 @@ import numpy as np
 
 from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.errors import DataError
+from causaltoolkit.numerics.lags import by_variable
 from causaltoolkit.numerics.least_squares import LagRegression, cholesky
 from causaltoolkit.numerics.screening import strongest_drivers
 from causaltoolkit.options import Options
@@ -79,7 +80,7 @@ def _choose_order(series: TimeSeries, options: Options, windows: np.ndarray, is_
     if usual == highest:
         return usual
 
-    regression = LagRegression(series, highest)
+    regression = LagRegression(by_variable(series.values), np.flatnonzero(series.depth() >= highest), highest)
     gram, n_rows, orders = regression.gram, len(regression.rows), np.arange(1, highest + 1)
     own = np.column_stack([regression.lag_terms, regression.n_regressors + np.arange(n_variables)])
     misfits = _misfits_by_order(cholesky(gram[own[:, :, None], own[:, None]])[:, -1] ** 2, 1)

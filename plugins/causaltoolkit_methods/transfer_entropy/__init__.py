@@ -10,7 +10,7 @@ from scipy.special import ndtri
 from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.evidence import Evidence
 from causaltoolkit.hookspec import MethodInfo, hookimpl
-from causaltoolkit.numerics.surrogates import Rotations
+from causaltoolkit.numerics.surrogates import BlockShifts
 from causaltoolkit.options import Options
 from causaltoolkit_methods._nonlinear.conditioning import Baseline, lagged
 from causaltoolkit_methods._nonlinear.pair_tests import Finding, LagSets, count_option, run_on_pairs
@@ -91,7 +91,7 @@ class EntropyTest:
         effect = _unit_variance(model.residuals(self._effects[baseline.effect, rows]))
         coordinates = CONDITION_SCALE * given[:MOST_COORDINATES] + self._jitter[: len(given), rows]
         estimator = NeighbourEstimator(to_grid(effect), to_grid(coordinates), self._neighbours)
-        rotations = Rotations(self._runs[rows])
+        shifts = BlockShifts(self._runs[rows])
         for cause in causes:
             if not effect.any() or model.freedom <= lags.order:
                 yield Finding()
@@ -100,7 +100,7 @@ class EntropyTest:
             chooser = LagChooser(past, effect, lags)
             information = partial(_information, past, chooser, model, estimator)
             rng = np.random.default_rng([self._seed, 1])
-            observed, p_value, null = rotations.test(information, rng, self._surrogates)
+            observed, p_value, null = shifts.test(information, rng, self._surrogates)
             # For Gaussian data this is the share of the unexplained variance that the cause explains.
             share = -np.expm1(-2 * max(0.0, observed - null.mean()))
             lag = int(chooser.strengths(np.arange(len(rows))).argmax()) + 1

@@ -3,20 +3,20 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from causaltoolkit.numerics.surrogates import MOST_SURROGATES, Rotations, surrogate_test, tail_area
+from causaltoolkit.numerics.surrogates import MOST_SURROGATES, BlockShifts, surrogate_test, tail_area
 
 
 @given(st.lists(st.integers(5, 150), min_size=1, max_size=6))
-def test_rotations_are_permutations_that_keep_most_neighbours(lengths):
+def test_shifts_are_permutations_that_keep_most_neighbours(lengths):
     runs = np.repeat(np.arange(len(lengths)), lengths)
-    for order in Rotations(runs).draw(3, np.random.default_rng(0)):
+    for order in BlockShifts(runs).draw(3, np.random.default_rng(0)):
         assert np.array_equal(np.sort(order), np.arange(len(runs)))
         assert np.count_nonzero(np.abs(np.diff(order)) != 1) <= 2 * max(12, len(runs) / 25)
 
 
 def test_rows_stay_in_their_run_but_not_in_their_place():
     runs = np.repeat([0, 1, 2], [40, 130, 75])
-    orders = Rotations(runs).draw(50, np.random.default_rng(0))
+    orders = BlockShifts(runs).draw(50, np.random.default_rng(0))
     assert (runs[orders] == runs).all()
     assert np.mean(orders == np.arange(len(runs))) < 0.04
 

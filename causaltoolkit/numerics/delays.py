@@ -1,0 +1,181 @@
+"""A scan for long delays among many pairs, by the fast Fourier transform.
+
+An information criterion misses one long delay, since it would have to pay for all the empty lags before it.
+The scan correlates each effect with each cause at every single lag instead. Give it residuals, so that the
+correlations are nearly independent, on one time axis (`lags.axis_positions`) with 0 in the gaps.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from causaltoolkit.numerics.least_squares import NEGLIGIBLE
+from causaltoolkit.numerics.p_values import SMALLEST_P
+
+LIKELY_LAGS = 2.7  # up to here the prior is flat; then it falls with the square of the lag
+# The default scan costs at most this many pairs times lags, about a third of a second.
+MOST_CORRELATIONS = 30_000_000
+# However many pairs there are it may go this far, and however few, no further than that.
+ALWAYS_AFFORDABLE, LONGEST_DEFAULT = 50, 10_000
+# The first rows do not lengthen the scan: on a short series all the power is needed for short lags.
+RESERVED_ROWS = 60
+# A delay whose prior over its p-value is below this has no say, so its variance is not worth estimating.
+NOTABLE = 0.1
+CELLS_AT_ONCE = 500_000
+
+
+def longest_delay(n_rows: int, n_runs: int, n_pairs: int) -> int:
+    """How far to scan by default: about a third of the rows, less for short runs or very many pairs.
+
+    Examples
+    --------
+    >>> longest_delay(5000, 1, 2), longest_delay(100, 1, 2), longest_delay(5000, 1, 1_000_000)
+    (1646, 13, 50)
+    """
+    by_rows = max(n_rows // 10, (n_rows - RESERVED_ROWS) // 3)
+    by_cost = max(MOST_CORRELATIONS // n_pairs, ALWAYS_AFFORDABLE)
+    return max(min(by_rows, 3 * n_rows // (4 * n_runs), by_cost, LONGEST_DEFAULT), 1)
+
+
+def delay_priors(longest: int) -> np.ndarray:
+    """The share of the error rate that lags 1 to `longest` get. Short delays are likelier than long ones.
+
+    Examples
+    --------
+    >>> delay_priors(4).round(2).tolist()
+    [0.31, 0.31, 0.25, 0.14]
+    """
+    priors = np.minimum(LIKELY_LAGS / np.arange(1, longest + 1), 1) ** 2
+    return priors / priors.sum()
+
+
+@dataclass(frozen=True, eq=False)
+class Delays:
+    """Each pair's likeliest delay, as arrays over ``[cause, effect]``.
+
+    Attributes
+    ----------
+    lags, correlations
+        The delay, 0 if none was scanned, and the correlation there.
+    z
+        The sum of the products over their own root sum of squares. Unlike the correlation, it is not
+        inflated by heavy tails or shared volatility: k coincidences give at most the root of k.
+    evidence
+        The delay's prior over the p-value of `z`. Its inverse is a p-value for the whole scan.
+    """
+
+    lags: np.ndarray
+    correlations: np.ndarray
+    z: np.ndarray
+    evidence: np.ndarray
+
+
+def scan_delays(
+    causes: np.ndarray, effects: np.ndarray, first: int, last: int, observed: np.ndarray | None = None
+) -> Delays:
+    """Find each pair's likeliest delay from `first` to `last`, given the `delay_priors`.
+
+    Parameters
+    ----------
+    causes, effects
+        (series, time), centred, in units in which the data have about unit variance.
+    first, last
+        The shortest and the longest lag.
+    observed
+        The places on the time axis that hold values; all by default.
+
+    Examples
+    --------
+    >>> x, noise = np.random.default_rng(0).normal(size=(2, 1, 2000))
+    >>> scan_delays(x, np.roll(x, 300) + noise, first=1, last=600).lags.tolist()
+    [[300]]
+    """
+    from scipy.special import ndtr
+
+    shape, length = (len(causes), len(effects)), causes.shape[1]
+    found = Delays(np.zeros(shape, dtype=int), *np.zeros((3, *shape)))
+    if first > last:
+        return found
+    if observed is None or observed.all():
+        n_obs, counts = length, np.maximum(length - np.arange(last + 1.0), 1)
+    else:
+        n_obs, counts = observed.sum(), cross_products(*2 * [observed[None]], last)[0, 0].round().clip(1)
+    causes, effects = (_unit_variance(tracks, n_obs) for tracks in (causes, effects))
+    priors = delay_priors(last)
+    bonus, precision = np.float32([2 * np.log(priors[first - 1 :]), 1 / counts[first:]])
+    for part, sums in _cross_products(causes, effects, last):
+        merits = np.square(sums[..., first:])
+        merits *= precision
+        merits += bonus
+        found.lags[part] = merits.argmax(axis=-1) + first
+        found.z[part] = np.take_along_axis(sums, found.lags[part, :, None], axis=-1)[..., 0]
+
+    counts, priors = counts[found.lags], priors[found.lags - 1]
+    found.correlations[:] = (found.z / counts).clip(-1, 1)
+    found.z[:] /= np.sqrt(counts)
+    notable = np.nonzero(priors > NOTABLE * 2 * ndtr(-abs(found.z)))
+    squares = _squared_products(causes, effects, *notable, found.lags[notable])
+    found.z[notable] /= np.sqrt(np.maximum(squares / counts[notable], 0.5))
+    found.evidence[:] = priors / np.maximum(2 * ndtr(-abs(found.z)), SMALLEST_P)
+    return found
+
+
+def cross_products(causes: np.ndarray, effects: np.ndarray, last: int) -> np.ndarray:
+    """The sums over t of ``causes[c, t - lag] * effects[e, t]``, as [c, e, lag] for lags 0 to `last`.
+
+    They have single precision.
+
+    Examples
+    --------
+    >>> cross_products(np.array([[1, 2, 3]]), np.array([[1, 1, 1]]), last=2).round(3).tolist()
+    [[[6.0, 3.0, 1.0]]]
+    """
+    return np.concatenate([sums for _, sums in _cross_products(causes, effects, last)])
+
+
+def _cross_products(causes: np.ndarray, effects: np.ndarray, last: int) -> Iterator[tuple[slice, np.ndarray]]:
+    """For a few causes at a time. Time is cut into blocks, so a pair costs one short inverse transform."""
+    from scipy.fft import irfft, next_fast_len, rfft
+
+    length = causes.shape[1]
+    # Long blocks spare forward transforms, which count where the pairs are few; short ones the inverse.
+    has_few_pairs = min(len(causes), len(effects)) * last < length
+    size = next_fast_len(
+        last + min(max(3 * last, 256) if has_few_pairs else max(last // 2, 16), length), True
+    )
+    step = size - last
+    n_blocks = -(-length // step)
+
+    def padded(tracks: np.ndarray, after: int) -> np.ndarray:
+        whole = np.zeros((len(tracks), n_blocks * step + after), np.float32)
+        whole[:, :length] = tracks
+        return whole
+
+    later = rfft(sliding_window_view(padded(effects, last), size, axis=1)[:, ::step])
+    later = np.ascontiguousarray(later.transpose(2, 1, 0))  # frequency, block, effect
+    batch = max(CELLS_AT_ONCE // (size * len(effects)), 4)
+    for start in range(0, len(causes), batch):
+        part = slice(start, start + batch)
+        earlier = rfft(padded(causes[part], 0).reshape(-1, n_blocks, step), size)
+        spectra = np.conjugate(earlier.transpose(2, 0, 1), order="C") @ later
+        yield part, irfft(spectra.transpose(1, 2, 0), size)[..., : last + 1]
+
+
+def _unit_variance(tracks: np.ndarray, n_obs: int) -> np.ndarray:
+    """What is left of an exactly predicted variable is rounding error, and becomes 0."""
+    variances = np.vecdot(tracks, tracks)[:, None] / n_obs
+    scales = np.where(variances > NEGLIGIBLE, variances, np.inf) ** -0.5
+    return np.multiply(tracks, scales, dtype=np.float32)
+
+
+def _squared_products(
+    causes: np.ndarray, effects: np.ndarray, cause: np.ndarray, effect: np.ndarray, lags: np.ndarray
+) -> np.ndarray:
+    """The sum of the squared products for each (`cause`, `effect`, lag)."""
+    if len(lags) == 0:
+        return np.zeros(0)
+    causes, effects = causes * causes, effects * effects
+    triples = zip(cause.tolist(), effect.tolist(), lags.tolist(), strict=True)
+    return np.array([causes[one, :-lag] @ effects[other, lag:] for one, other, lag in triples])

@@ -1,0 +1,119 @@
+"""Lagged copies of series, and how many lags the data can afford.
+
+Given a `TimeSeries`, ``series.windows(order)`` is the short way to the same values.
+"""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+
+def by_variable(values: np.ndarray) -> np.ndarray:
+    """Turn standardized (rows, variables) into (variables, rows), with the mean, 0, in each gap.
+
+    Examples
+    --------
+    >>> by_variable(np.array([[1.0, np.nan], [-1.0, 2.0]])).tolist()
+    [[1.0, -1.0], [0.0, 2.0]]
+    """
+    tracks = np.array(values.T, order="C")
+    tracks[np.isnan(tracks)] = 0
+    return tracks
+
+
+def at_lag(tracks: np.ndarray, lag: int, rows: np.ndarray) -> np.ndarray:
+    """What `tracks` held `lag` steps before each of the rising `rows`; a view if these are unbroken.
+
+    Examples
+    --------
+    >>> at_lag(np.array([10, 11, 12, 13]), 2, np.array([2, 3])).tolist()
+    [10, 11]
+    """
+    if len(rows) and rows[-1] - rows[0] + 1 == len(rows):
+        return tracks[..., rows[0] - lag : rows[-1] + 1 - lag]
+    return tracks.take(rows - lag, axis=-1)
+
+
+def lag_windows(tracks: np.ndarray, lags: Iterable[int], rows: np.ndarray) -> np.ndarray:
+    """Every track at each of the `lags`, as (..., lags, rows).
+
+    Examples
+    --------
+    >>> lag_windows(np.array([10, 11, 12, 13]), [1, 2], np.array([2, 3])).tolist()
+    [[11, 12], [10, 11]]
+    """
+    return np.stack([at_lag(tracks, lag, rows) for lag in lags], axis=-2)
+
+
+def lagged(tracks: np.ndarray, terms: Iterable[tuple[int, int]], rows: np.ndarray) -> np.ndarray:
+    """From `tracks` as (variables, ..., all rows), each (variable, lag) term, as (terms, ..., `rows`).
+
+    Examples
+    --------
+    >>> lagged(np.array([[10, 11, 12], [20, 21, 22]]), [(0, 2), (1, 1)], np.array([2])).tolist()
+    [[10], [21]]
+    """
+    return np.array([at_lag(tracks[variable], lag, rows) for variable, lag in terms])
+
+
+def window_counts(depth: np.ndarray, highest: int) -> np.ndarray:
+    """The number of complete windows of 0, 1, ... `highest` lags, from ``series.depth()``.
+
+    Examples
+    --------
+    >>> window_counts(np.array([0, 1, 2, -1, 0, 1]), 3).tolist()
+    [5, 3, 1, 0]
+    """
+    return np.cumsum(np.bincount(np.minimum(depth, highest) + 1, minlength=highest + 2)[:0:-1])[::-1]
+
+
+def affordable_order(
+    counts: np.ndarray, *, share: float | np.ndarray = 0.0, rows_per_lag: float = 0.0, spare_rows: int = 0
+) -> int:
+    """The highest lag order that leaves enough complete windows; at least 1.
+
+    Parameters
+    ----------
+    counts
+        From `window_counts`. Its length bounds the order.
+    share
+        The order keeps this share of the windows of one lag. An array gives it for orders 1, 2, ...
+    rows_per_lag, spare_rows
+        The order leaves at least ``rows_per_lag * order + spare_rows`` windows.
+
+    Examples
+    --------
+    >>> affordable_order(window_counts(np.arange(50), 12), rows_per_lag=10)
+    4
+    """
+    needed = np.maximum(share * counts[1], rows_per_lag * np.arange(1, len(counts)) + spare_rows)
+    return max(int(np.count_nonzero(counts[1:] >= needed)), 1)
+
+
+def axis_positions(runs: np.ndarray, steps: np.ndarray, longest: int) -> np.ndarray:
+    """Each row's place on one time axis, on which lags up to `longest` never reach into another run.
+
+    Missing time steps keep their places. So with 0 in all empty places, a shift along the axis is a lag.
+
+    Examples
+    --------
+    >>> axis_positions(np.array([0, 0, 0, 1]), np.array([0, 1, 3, 0]), longest=5).tolist()
+    [0, 1, 3, 9]
+    """
+    jumps = np.where(np.diff(runs) == 0, np.diff(steps).clip(1, longest + 1), longest + 1)
+    return np.concatenate([[0], np.cumsum(jumps)])
+
+
+def on_axis(tracks: np.ndarray, positions: np.ndarray) -> np.ndarray:
+    """The `tracks` at their `axis_positions`, with 0 between them.
+
+    Examples
+    --------
+    >>> on_axis(np.array([5, 6, 7]), np.array([0, 1, 3])).tolist()
+    [5, 6, 0, 7]
+    """
+    if positions[-1] + 1 == len(positions):
+        return tracks
+    axis = np.zeros((*tracks.shape[:-1], positions[-1] + 1), tracks.dtype)
+    axis[..., positions] = tracks
+    return axis

@@ -1,0 +1,133 @@
+"""The shared numerics, each against SciPy, NumPy or a plain slow version."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+
+from causaltoolkit.data.series import TimeSeries
+from causaltoolkit.numerics import least_squares
+from causaltoolkit.numerics.delays import cross_products, scan_delays
+from causaltoolkit.numerics.lags import axis_positions, by_variable, lag_windows, on_axis, window_counts
+from causaltoolkit.numerics.least_squares import LagRegression, Projection, cholesky, solve
+from causaltoolkit.numerics.p_values import cauchy_combination, exponential_tail, log_cauchy_combination
+from causaltoolkit.numerics.ranks import normal_scores, ranks
+from causaltoolkit.numerics.screening import forward_selection
+
+seeds = st.integers(0, 1000)
+
+
+def gappy_runs(seed):
+    rng = np.random.default_rng(seed)
+    values = rng.normal(size=(3, 40, 2))
+    values[rng.random(values.shape) < 0.03] = np.nan
+    return TimeSeries.from_array(values).take(np.flatnonzero(rng.random(120) > 0.05))
+
+
+@given(seeds, st.integers(1, 4))
+def test_lag_windows_are_those_of_the_series(seed, order):
+    series = gappy_runs(seed)
+    windows = series.windows(order)
+    past = lag_windows(series.values.T, range(1, order + 1), windows.rows)
+    assert np.array_equal(past, windows.past.transpose(1, 2, 0))
+    assert window_counts(series.depth(), 6)[order] == len(windows)
+
+
+@given(seeds, st.integers(1, 50))
+def test_a_shift_along_the_axis_is_a_lag_within_the_run(seed, lag):
+    series = gappy_runs(seed)
+    positions = axis_positions(series.runs, series.steps, 50)
+    axis = np.r_[np.zeros(50), on_axis(np.arange(1, series.n_rows + 1), positions)]
+    row_at = {place: row for row, place in enumerate(zip(series.runs, series.steps, strict=True), start=1)}
+    assert axis[50 + positions - lag].tolist() == [row_at.get((run, step - lag), 0) for run, step in row_at]
+
+
+def test_the_gram_matrix_adds_up_over_blocks(monkeypatch):
+    monkeypatch.setattr(least_squares, "CELLS_AT_ONCE", 1)
+    values = np.random.default_rng(0).normal(size=(5000, 2))
+    values[2500, 0] = np.nan
+    windows = TimeSeries.from_array(values).windows(2)
+    terms = np.c_[windows.past[:, :, 0], windows.past[:, :, 1], windows.present]
+    gram = LagRegression(by_variable(values), windows.rows, 2).gram
+    np.testing.assert_allclose(gram, np.cov(terms.T) * (len(terms) - 1), atol=1e-7)
+
+
+def test_cholesky_takes_a_singular_matrix():
+    gram = np.ones((3, 3))
+    np.testing.assert_allclose(cholesky(gram) @ cholesky(gram).T, gram, atol=1e-9)
+
+
+@given(st.integers(1, 8), st.integers(0, 3), seeds)
+def test_least_squares_equal_numpys_with_repeated_columns(size, repeats, seed):
+    target, *regressors = np.random.default_rng(seed).standard_normal((size + 1, 30))
+    regressors = np.array(regressors + [sum(regressors) + 1] * repeats)
+    design = np.vstack([np.ones(30), regressors])
+    fitted = np.linalg.lstsq(design.T, target)[0] @ design
+    model = Projection(regressors)
+    assert model.resid(target) == pytest.approx(target - fitted)
+    assert model.basis @ target @ model.basis == pytest.approx(fitted)
+    assert solve(design @ design.T, design @ target) @ design == pytest.approx(fitted, abs=1e-8)
+    assert model.df_resid == 29 - size
+
+
+@given(seeds)
+def test_forward_selection_takes_the_terms_that_refitting_would(seed):
+    rng = np.random.default_rng(seed)
+    features, rows = rng.normal(size=(5, 200)) + rng.normal(size=200), np.arange(3, 200)
+    terms = lag_windows(features, [1, 2, 3], rows).reshape(15, -1)
+    target = np.r_[np.full(3, np.nan), [3, -2, 1.5] @ terms[rng.choice(range(1, 15), 3, replace=False)]]
+    target += rng.normal(size=200)
+    [chosen] = forward_selection(features, 3, target[None], np.array([[0]]), 8, constant=True)
+    assert 3 <= len(chosen) < 8
+    for step, term in enumerate(chosen):
+        resid = [Projection(terms[[0, *chosen[:step], other]]).resid(target[rows]) for other in range(15)]
+        assert term == np.vecdot(resid, resid).argmin()
+
+
+@given(seeds, st.sampled_from([0, 1, 9]))
+def test_ranks_equal_scipys(seed, decimals):
+    values = gappy_runs(seed).values.T.round(decimals)
+    np.testing.assert_array_equal(ranks(values), stats.rankdata(values, axis=1, nan_policy="omit"))
+
+
+def test_ties_are_spread_over_their_own_ranks():
+    column = np.array([2.0, 0, np.nan, 0, 1, 0, 1])
+    even, broken = normal_scores(column), normal_scores(column, np.linspace(0, 1, 7))
+    assert even[1] == even[3] == even[5] < even[4] == even[6] < even[0]
+    assert broken[1] < broken[3] < broken[5] < broken[4] < broken[6] < broken[0]
+    assert even[2] == broken[2] == 0
+
+
+@given(st.floats(1e-200, 0.99))
+def test_repeating_one_test_changes_nothing(p_value):
+    combined = cauchy_combination(np.array([p_value, p_value, 0.4]), np.array([0.5, 0.2, 0]))
+    assert combined == pytest.approx(p_value, rel=1e-6, abs=0)
+    assert log_cauchy_combination(np.log([p_value] * 3)) == pytest.approx(np.log(p_value))
+
+
+def test_the_cauchy_rule_keeps_independent_p_values_uniform():
+    combined = cauchy_combination(np.random.default_rng(0).random((20_000, 5)))
+    assert np.mean(combined < 0.05) == pytest.approx(0.05, abs=0.006)
+
+
+def test_the_tails_are_the_exponential_and_the_lomax():
+    excess = np.array([0.0, 1, 30])
+    assert exponential_tail(excess, 0.1, 2.0) == pytest.approx(0.1 * stats.expon.sf(excess, scale=2))
+    assert exponential_tail(excess, 0.1, 2.0, 9) == pytest.approx(0.1 * stats.lomax.sf(excess, 9, scale=18))
+    assert exponential_tail(-1e6, 0.1, 2.0) == 1
+
+
+@given(st.integers(1, 12), st.integers(5, 700), st.integers(0, 90))
+def test_cross_products_equal_plain_sums(n_series, length, last):
+    causes, effects = np.random.default_rng(length).normal(size=(2, n_series, length))
+    padded = np.pad(causes, ((0, 0), (last, 0)))
+    plain = [padded[:, last - lag : last - lag + length] @ effects[:3].T for lag in range(last + 1)]
+    np.testing.assert_allclose(cross_products(causes, effects[:3], last), np.dstack(plain), atol=1e-3)
+
+
+@pytest.mark.parametrize("df", [1.5, 30])
+def test_the_scan_pays_for_every_lag_that_it_tries(df):
+    noise = np.random.default_rng(0).standard_t(df, (60, 1000))
+    evidence = scan_delays(noise[:30], noise[30:], 1, 300).evidence
+    assert np.mean(evidence > 1 / 0.05) < 0.065
