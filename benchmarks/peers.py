@@ -7,6 +7,7 @@ to the core, which controls the false discovery rate at 5% as it does for ours.
 import warnings
 from importlib.metadata import version
 from importlib.util import find_spec
+from typing import Any
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from causaltoolkit import Evidence, MethodInfo, Options, TimeSeries, hookimpl, r
 
 # Their users would run them on the data as they are.
 PRESET = {"stationarize": False}
-# Our cap on the two slow peers, not a limit of theirs: 50 variables already take them tens of seconds.
+# Our cap on the slow peers, not a limit of theirs: 50 variables already take them tens of seconds.
 MOST_VARIABLES = 50
 
 
@@ -61,33 +62,70 @@ class StatsmodelsVar:
         return Evidence(p_values=f.sf(statistic, order, n * fit.df_resid), scores=statistic)
 
 
+def tigramite(series: TimeSeries, test: Any) -> Any:
+    """A PCMCI object over the series' runs and gaps, with this test of conditional independence."""
+    from tigramite.data_processing import DataFrame
+    from tigramite.pcmci import PCMCI
+
+    missing = 999.0  # far outside standardized data
+    values = np.nan_to_num(series.values, nan=missing)
+    runs = dict(enumerate(np.split(values, np.flatnonzero(series.reach == 0)[1:])))
+    flag = missing if np.isnan(series.values).any() else None
+    return PCMCI(DataFrame(runs, analysis_mode="multiple", missing_flag=flag), test)
+
+
 class Pcmci:
     """PCMCI with partial correlation. A pair's p-value is its smallest over the lags, times their number."""
 
-    library = "tigramite"
+    library, name, summary = "tigramite", "pcmci", "PCMCI with ParCorr"
+    most_lags = 5  # the default of 1 would miss every longer delay
 
     @hookimpl
     def describe(self) -> MethodInfo:
-        summary = f"PCMCI with ParCorr of tigramite {version(self.library)}"
-        return MethodInfo("pcmci", summary, max_variables=MOST_VARIABLES, manages_gaps=True)
+        summary = f"{self.summary} of tigramite {version(self.library)}"
+        return MethodInfo(self.name, summary, max_variables=MOST_VARIABLES, manages_gaps=True)
 
     @hookimpl
     def find_evidence(self, series: TimeSeries, options: Options) -> Evidence:
-        from tigramite.data_processing import DataFrame
-        from tigramite.independence_tests.parcorr import ParCorr
-        from tigramite.pcmci import PCMCI
-
-        missing = 999.0  # far outside standardized data
-        values = np.nan_to_num(series.values, nan=missing)
-        runs = dict(enumerate(np.split(values, np.flatnonzero(series.reach == 0)[1:])))
-        most = longest_lag(series, options, most=5, rows_per_lag=14)
+        most = longest_lag(series, options, self.most_lags, rows_per_lag=14)
         with warnings.catch_warnings(action="ignore"):
-            flag = missing if np.isnan(series.values).any() else None
-            frame = DataFrame(runs, analysis_mode="multiple", missing_flag=flag)
-            # The default tau_max of 1 would miss every longer delay.
-            found = PCMCI(frame, ParCorr()).run_pcmci(tau_min=1, tau_max=most, pc_alpha=0.05)
+            return self.evidence(tigramite(series, self.test(options)), most)
+
+    def test(self, options: Options) -> Any:
+        from tigramite.independence_tests.parcorr import ParCorr
+
+        return ParCorr()
+
+    def evidence(self, pcmci: Any, most: int) -> Evidence:
+        found = pcmci.run_pcmci(tau_min=1, tau_max=most, pc_alpha=0.05)
         p_values = np.nan_to_num(found["p_matrix"][:, :, 1:], nan=1.0).min(axis=2)
         return Evidence(p_values=(most * p_values).clip(max=1), scores=-np.log10(p_values.clip(1e-300)))
+
+
+class PcmciKnn(Pcmci):
+    """PCMCI with a nearest-neighbour test, which sees nonlinear links and takes seconds for one pair."""
+
+    name, summary = "pcmci_cmiknn", "PCMCI with CMIknn"
+    most_lags = 2  # with 200 shuffles in place of 500, this makes a small sample affordable
+
+    def test(self, options: Options) -> Any:
+        from tigramite.independence_tests.cmiknn import CMIknn
+
+        # Its own choice of the block length fails on NumPy 2.4.
+        return CMIknn(sig_samples=200, sig_blocklength=1, workers=1, seed=options.seed)
+
+
+class PcmciPlus(Pcmci):
+    """PCMCI+ at its default level of 0.01. A same-step link that it leaves unoriented counts both ways."""
+
+    name, summary = "pcmci_plus", "PCMCI+ with ParCorr"
+
+    def evidence(self, pcmci: Any, most: int) -> Evidence:
+        found = pcmci.run_pcmciplus(tau_min=0, tau_max=most, pc_alpha=0.01)
+        linked = np.isin(found["graph"], ("-->", "o-o", "x-x"))
+        p_values = np.where(found["graph"] == "<--", 1.0, np.nan_to_num(found["p_matrix"], nan=1.0))
+        scores = -np.log10(p_values.min(axis=2).clip(1e-300))
+        return Evidence(links=linked.any(axis=2), scores=scores, within_step=linked[:, :, 0])
 
 
 class VarLingam:
@@ -108,11 +146,11 @@ class VarLingam:
         most = longest_lag(series, options, most=5, rows_per_lag=5 * series.n_variables)
         with warnings.catch_warnings(action="ignore"):
             fit = VARLiNGAM(lags=most, random_state=options.seed).fit(end_to_end(series))
-        strength = np.abs(fit.adjacency_matrices_).max(axis=0).T  # theirs is [lag, effect, cause]
-        return Evidence(links=strength > 0, scores=strength)
+        by_lag = np.abs(fit.adjacency_matrices_).mT  # theirs is [lag, effect, cause]
+        return Evidence(links=by_lag.any(axis=0), scores=by_lag.max(axis=0), within_step=by_lag[0] > 0)
 
 
-PEERS = (StatsmodelsVar(), Pcmci(), VarLingam())
+PEERS = (StatsmodelsVar(), Pcmci(), PcmciPlus(), PcmciKnn(), VarLingam())
 
 
 def register_peers() -> list[str]:

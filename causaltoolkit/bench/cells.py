@@ -9,12 +9,13 @@ from typing import Any
 from zipfile import BadZipFile
 
 import numpy as np
+from numpy.lib.recfunctions import require_fields
 
 from causaltoolkit.bench.metrics import PAIR
 from causaltoolkit.errors import DataError
 from causaltoolkit.output import whole_file
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # the records of version 1 lack the last three fields, which are then False
 
 
 @dataclass
@@ -82,7 +83,9 @@ class Cell:
             with path.open("rb") as stream, np.load(stream, allow_pickle=False) as file:
                 header, pairs = json.loads(file["header"].item()), file["pairs"]
             if header["format_version"] <= FORMAT_VERSION:
-                return cls(**header["cell"], answers=Answers(pairs, **header["answers"]))
+                return cls(
+                    **header["cell"], answers=Answers(require_fields(pairs, PAIR), **header["answers"])
+                )
         except (OSError, ValueError, KeyError, TypeError, EOFError, BadZipFile) as error:
             raise DataError(f"{path} is not a benchmark cell. Remove it and run again.") from error
         raise DataError(f"{path} was saved by a later causaltoolkit. Upgrade, or choose another --out.")

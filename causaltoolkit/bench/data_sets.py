@@ -8,8 +8,9 @@ from zlib import crc32
 import numpy as np
 
 from causaltoolkit.data.series import TimeSeries
+from causaltoolkit.ranges import Whole
 
-Sample = tuple[TimeSeries, np.ndarray]  # a series and its boolean [cause, effect] truth
+Sample = tuple[TimeSeries, np.ndarray]  # a series and its [cause, effect] truth, coded as in `metrics`
 Simulator = Callable[[np.random.Generator, int], tuple[np.ndarray, np.ndarray]]
 
 
@@ -24,6 +25,11 @@ class Sampling:
     seed: int = 0
     n_seeds: int = 3
     samples: int | None = None
+
+    def __post_init__(self) -> None:
+        Whole(1)("seeds", self.n_seeds)
+        if self.samples is not None:
+            Whole(1)("samples", self.samples)
 
 
 @dataclass(frozen=True)
@@ -40,6 +46,12 @@ class DataSet:
         The public files that `make` reads.
     batch
         How many samples are worked on, and saved, at a time.
+    family
+        Data sets of one family count as one in a mean.
+    can_shorten
+        Whether a smaller ``samples`` takes only the first ones of data that are not simulated.
+    refusal_finds_nothing
+        Whether a DataError is the answer "no links", as it is to a user, rather than a failure.
     """
 
     name: str
@@ -48,9 +60,13 @@ class DataSet:
     is_simulated: bool = False
     files: tuple[str, ...] = ()
     batch: int = 1
+    family: str = ""
+    can_shorten: bool = False
+    refusal_finds_nothing: bool = False
 
     def n_samples(self, sampling: Sampling) -> int:
-        return (sampling.samples or self.size) if self.is_simulated else self.size
+        wanted = sampling.samples or self.size
+        return wanted if self.is_simulated else min(wanted, self.size) if self.can_shorten else self.size
 
     def n_seeds(self, sampling: Sampling) -> int:
         return sampling.n_seeds if self.is_simulated else 1
@@ -76,7 +92,7 @@ def simulated(name: str, simulate: Simulator, size: int, batch: int = 30) -> Dat
 
     def make(rng: np.random.Generator, number: int) -> Sample:
         values, truth = simulate(rng, number)
-        return TimeSeries.from_array(values), np.asarray(truth, dtype=bool)
+        return TimeSeries.from_array(values), truth
 
     return DataSet(name, make, size, is_simulated=True, batch=batch)
 

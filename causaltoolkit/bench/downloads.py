@@ -18,9 +18,18 @@ def catalogue() -> dict[str, dict[str, str]]:
         return {row["file"]: row for row in csv.DictReader(listing)}
 
 
-def data_folder() -> Path:
+def named_folder() -> Path:
     """The folder that ``CAUSALTOOLKIT_DATA`` names, or else the user's cache."""
     return Path(os.environ.get("CAUSALTOOLKIT_DATA") or pooch.os_cache("causaltoolkit")).expanduser()
+
+
+def data_folder() -> Path:
+    """The `named_folder`, unless the files lie in a folder ``public`` in it or beside it."""
+    named = named_folder()
+    for folder in (named, named / "public", named.resolve().parent / "public"):
+        if any((folder / name).is_file() for name in catalogue()):
+            return folder
+    return named
 
 
 def absent(names: Iterable[str]) -> list[str]:

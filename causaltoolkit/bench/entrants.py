@@ -3,7 +3,7 @@
 import inspect
 import re
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from hashlib import sha256
 from pathlib import Path
@@ -11,9 +11,11 @@ from typing import Any
 
 import causaltoolkit as toolkit
 from causaltoolkit import registry
-from causaltoolkit.arguments import number_or_text
 from causaltoolkit.errors import OptionError, PluginError
 from causaltoolkit.options import DataOptions, Options, split_options
+from causaltoolkit.text import number_or_text
+
+Presets = Mapping[str, Mapping[str, Any]]
 
 BASELINE = "always no causation"
 SPELLING = re.compile(r"(?:(?P<label>[\w-]+)=)?(?P<method>[^:=]+)(?P<options>(?::\w+=.+)?)")
@@ -54,6 +56,8 @@ class Entrant:
         if self.method is None:
             return self.fault
         files = _package_files(toolkit) + _package_files(self.method.plugin)
+        hooks = self.method.hook.find_evidence.get_hookimpls()  # a lone file belongs to no package
+        files += filter(Path.is_file, [Path(inspect.getfile(hook.function)) for hook in hooks])
         if Path(str(self.options.get("model"))).expanduser().is_file():
             files.append(Path(self.options["model"]).expanduser())
         stamps = [(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in files]
@@ -61,7 +65,7 @@ class Entrant:
         return sha256(repr(described).encode()).hexdigest()[:16]
 
 
-def parse(text: str, presets: Mapping[str, Mapping[str, Any]]) -> Entrant:
+def parse(text: str, presets: Presets) -> Entrant:
     """The entrant written as ``[LABEL=]METHOD[:OPTION=VALUE]...``. `presets` holds options by method."""
     if not (match := SPELLING.fullmatch(text)):
         raise OptionError(f"Cannot read the method {text!r}. Write it like gc_var or gc_var:max_lag=3.")
@@ -72,7 +76,7 @@ def parse(text: str, presets: Mapping[str, Mapping[str, Any]]) -> Entrant:
     info = method.info
     settings = (setting.split("=", 1) for setting in re.split(r":(?=\w+=)", match["options"])[1:])
     given = {**presets.get(info.name, {}), **{name: _value(value) for name, value in settings}}
-    reading, _ = split_options(given, {**info.options, **info.training_options})
+    reading, _ = split_options(given, {**info.options, **info.training_options}, info.ranges)
     if reading != DataOptions():
         raise OptionError(f"{text!r} has an option for reading data, but all methods get the same data.")
     training = {name: value for name, value in given.items() if name in info.training_options}
@@ -82,6 +86,18 @@ def parse(text: str, presets: Mapping[str, Mapping[str, Any]]) -> Entrant:
         options={name: value for name, value in given.items() if name not in training},
         training=training or None,
     )
+
+
+def enter(methods: Sequence[Any], presets: Presets, retrain: int) -> list[Entrant]:
+    """The entrants for texts that `parse` reads and for plugins, followed by their retrained replicas."""
+    texts = []
+    for method in methods:
+        if not isinstance(method, str):
+            registry.register(method)
+            method = (method() if isinstance(method, type) else method).describe().name
+        texts += [method] if ":" in method else filter(None, method.split(","))
+    entrants = [parse(text, presets) for text in texts]
+    return entrants + [replica for entrant in entrants for replica in entrant.retrained(retrain)]
 
 
 def with_model(entrant: Entrant, path: Path, options: Options) -> Entrant:

@@ -1,32 +1,57 @@
 """Metrics. Each turns the answers of one method on one data set into a number, NaN where it has none.
 
 Answers are an array of `PAIR` records: one for each unordered pair of variables in each sample. The two
-places of ``truth``, ``link`` and ``score`` are the two directions. A failed sample counts as wrong.
+places of a field are the two directions. A failed sample counts as wrong.
 """
 
 from collections.abc import Callable
 
 import numpy as np
+from sklearn.metrics import accuracy_score, f1_score, roc_auc_score
 
-PAIR = np.dtype([("sample", "i4"), ("truth", "?", 2), ("link", "?", 2), ("score", "f8", 2), ("failed", "?")])
+PAIR = np.dtype(
+    [
+        ("sample", "i4"),
+        ("truth", "?", 2),
+        ("link", "?", 2),
+        ("score", "f8", 2),
+        ("failed", "?"),
+        ("unknown", "?", 2),  # neither a known link nor known to be absent, and so not scored
+        ("true_lag_0", "?", 2),
+        ("given_lag_0", "?", 2),
+    ]
+)
 Metric = Callable[[np.ndarray], float]
 
+# What a cell of a truth matrix may hold. A boolean matrix has only ABSENT and LINK.
+UNKNOWN, ABSENT, LINK, LINK_AT_LAG_0 = -1, 0, 1, 2
 NONE, FORWARD, BACKWARD, BOTH = range(4)
 
 
-def answered(sample: int, truth: np.ndarray, links: np.ndarray, scores: np.ndarray) -> np.ndarray:
+def answered(
+    sample: int, truth: np.ndarray, links: np.ndarray, scores: np.ndarray, lag_0: np.ndarray | None = None
+) -> np.ndarray:
     """The records of one sample, from ``[cause, effect]`` matrices."""
     first, second = np.triu_indices(len(truth), 1)
     pairs = np.zeros(len(first), PAIR)
     pairs["sample"] = sample
-    for field, matrix in (("truth", truth), ("link", links), ("score", scores)):
-        pairs[field] = np.column_stack([matrix[first, second], matrix[second, first]])
+    matrices = {
+        "truth": truth >= LINK,
+        "link": links,
+        "score": scores,
+        "unknown": truth == UNKNOWN,
+        "true_lag_0": truth == LINK_AT_LAG_0,
+        "given_lag_0": lag_0,
+    }
+    for field, matrix in matrices.items():
+        if matrix is not None:
+            pairs[field] = np.column_stack([matrix[first, second], matrix[second, first]])
     return pairs
 
 
 def failed(sample: int, truth: np.ndarray) -> np.ndarray:
     """The records of a sample that got no answer: every decision is wrong, and nothing is ranked."""
-    pairs = answered(sample, truth, ~truth, np.zeros(truth.shape))
+    pairs = answered(sample, truth, truth == ABSENT, np.zeros(truth.shape))
     pairs["failed"] = True
     return pairs
 
@@ -34,7 +59,7 @@ def failed(sample: int, truth: np.ndarray) -> np.ndarray:
 def accuracy(pairs: np.ndarray) -> float:
     """The share of pairs with the right one of three labels: ->, <- or no causation."""
     true, given = _labels(pairs)
-    return _mean(true == given)
+    return float(accuracy_score(true, given)) if len(true) else np.nan
 
 
 def micro_f1(pairs: np.ndarray) -> float:
@@ -45,8 +70,8 @@ def micro_f1(pairs: np.ndarray) -> float:
 def macro_f1(pairs: np.ndarray) -> float:
     """The mean of the F1 of the three labels, leaving out one that is neither true nor given."""
     true, given = _labels(pairs)
-    present = [label for label in (NONE, FORWARD, BACKWARD) if label in true or label in given]
-    return _mean(np.array([_f1(true == label, given == label) for label in present]))
+    present = np.setdiff1d(np.r_[true, given], [BOTH])
+    return float(f1_score(true, given, labels=present, average="macro")) if len(true) else np.nan
 
 
 def forced_accuracy(pairs: np.ndarray) -> float:
@@ -58,13 +83,22 @@ def forced_accuracy(pairs: np.ndarray) -> float:
 
 def reverse_rate(pairs: np.ndarray) -> float:
     """The share of one-way links that are reported backwards, alone or as well as forwards."""
-    pairs = _one_way(pairs)
-    return _mean(pairs["link"][~pairs["truth"]])
+    return false_rate(_one_way(pairs))
 
 
 def found(pairs: np.ndarray) -> float:
     """The share of true links that are reported."""
     return _mean(pairs["link"][pairs["truth"]])
+
+
+def missed(pairs: np.ndarray) -> float:
+    """The share of true links that are not reported."""
+    return 1 - found(pairs)
+
+
+def false_rate(pairs: np.ndarray) -> float:
+    """The share of absent links that are reported."""
+    return _mean(pairs["link"][_absent(pairs)])
 
 
 def false_links(pairs: np.ndarray) -> float:
@@ -77,25 +111,40 @@ def any_false_link(pairs: np.ndarray) -> float:
     return _mean(_false_links_by_sample(pairs) > 0)
 
 
+def found_within_step(pairs: np.ndarray) -> float:
+    """The share of the links that act within one step that are reported, at whatever lag."""
+    return _mean(pairs["link"][pairs["true_lag_0"]])
+
+
+def given_lag_0(pairs: np.ndarray) -> float:
+    """Of the links that act within one step and are reported, the share that are given lag 0."""
+    return _mean(pairs["given_lag_0"][pairs["true_lag_0"] & pairs["link"]])
+
+
 def link_f1(pairs: np.ndarray) -> float:
     """F1 of the directed links, averaged over the samples. Reporting none where there are none scores 1."""
-    return _mean(np.array([_f1(sample["truth"], sample["link"]) for sample in _samples(pairs)]))
+    samples = _samples(pairs)
+    # A row for each sample, padded with true negatives, which F1 ignores: one call then serves them all.
+    true, given = np.zeros((2, len(samples), 2 * max(map(len, samples), default=0)), dtype=bool)
+    for row, sample in enumerate(samples):
+        true[row, : 2 * len(sample)] = sample["truth"].ravel()
+        given[row, : 2 * len(sample)] = (sample["link"] & ~sample["unknown"]).ravel()
+    return float(f1_score(true, given, average="samples", zero_division=1)) if samples else np.nan
 
 
 def auroc(pairs: np.ndarray) -> float:
     """The chance that a true link outscores an absent one, averaged over the samples that have both."""
-    areas = []
-    for sample in _samples(pairs):
-        linked, absent = sample["score"][sample["truth"]], np.sort(sample["score"][~sample["truth"]])
-        if len(linked) and len(absent):
-            beaten = np.searchsorted(absent, linked, "left") + np.searchsorted(absent, linked, "right")
-            areas.append(beaten.mean() / 2 / len(absent))
+    areas = [
+        roc_auc_score(sample["truth"][~sample["unknown"]], sample["score"][~sample["unknown"]])
+        for sample in _samples(pairs)
+        if sample["truth"].any() and _absent(sample).any()
+    ]
     return _mean(np.array(areas))
 
 
 def calibration_error(pairs: np.ndarray) -> float:
     """The expected calibration error of the probabilities above 0.1, in bins of width 0.1."""
-    kept = pairs["score"] > 0.1
+    kept = (pairs["score"] > 0.1) & ~pairs["unknown"]
     if not kept.any():
         return np.nan
     probability, truth = pairs["score"][kept], pairs["truth"][kept]
@@ -104,16 +153,20 @@ def calibration_error(pairs: np.ndarray) -> float:
 
 
 def _labels(pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """True and given labels of the pairs that are not linked both ways. Each pair counts in both orders."""
-    pairs = pairs[~pairs["truth"].all(axis=1)]
+    """True and given labels of the pairs that have one of the three. Each pair counts in both orders."""
+    pairs = pairs[~pairs["truth"].all(axis=1) & ~pairs["unknown"].any(axis=1)]
     truth, link, score = (np.r_[pairs[field], pairs[field][:, ::-1]] for field in ("truth", "link", "score"))
     link = link & ~(link.all(axis=1, keepdims=True) & (score < score[:, ::-1]))  # the higher score wins
     given = np.where(np.tile(pairs["failed"], 2), BOTH, link @ [FORWARD, BACKWARD])
     return truth @ [FORWARD, BACKWARD], given
 
 
+def _absent(pairs: np.ndarray) -> np.ndarray:
+    return ~pairs["truth"] & ~pairs["unknown"]
+
+
 def _one_way(pairs: np.ndarray) -> np.ndarray:
-    return pairs[pairs["truth"].sum(axis=1) == 1]
+    return pairs[pairs["truth"].any(axis=1) & _absent(pairs).any(axis=1)]
 
 
 def _samples(pairs: np.ndarray) -> list[np.ndarray]:
@@ -122,12 +175,7 @@ def _samples(pairs: np.ndarray) -> list[np.ndarray]:
 
 def _false_links_by_sample(pairs: np.ndarray) -> np.ndarray:
     position = np.unique(pairs["sample"], return_inverse=True)[1]
-    return np.bincount(position, (pairs["link"] & ~pairs["truth"]).sum(axis=1))
-
-
-def _f1(true: np.ndarray, given: np.ndarray) -> float:
-    total = true.sum() + given.sum()
-    return float(2 * (true & given).sum() / total) if total else 1.0
+    return np.bincount(position, (pairs["link"] & _absent(pairs)).sum(axis=1))
 
 
 def _mean(values: np.ndarray) -> float:

@@ -9,7 +9,7 @@ from causaltoolkit.bench.downloads import public_file
 from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.learning.labelled import truth_matrix
 
-NETSIM = range(1, 29)
+NETSIM = [number for number in range(1, 29) if number != 21]  # 21 is published as a copy of 1
 DREAM3 = ("ecoli1", "ecoli2", "yeast1", "yeast2", "yeast3")
 RIVER_FILES = {gauge: f"rivers/data_{gauge.lower()}.csv" for gauge in ("Kempten", "Dillingen", "Lenggries")}
 YEAST_FILE = "yeast/yeastCC.rda"
@@ -44,7 +44,7 @@ def netsim_files(number: int) -> tuple[str, str]:
 
 
 def netsim(number: int) -> tuple[TimeSeries, np.ndarray]:
-    """One of the 28 simulated fMRI recordings (Smith et al. 2011, as extracted by Nauta et al. 2019)."""
+    """One of the simulated fMRI recordings (Smith et al. 2011, as extracted by Nauta et al. 2019)."""
     recording, network = map(public_file, netsim_files(number))
     series = TimeSeries.from_array(pd.read_csv(recording).to_numpy())
     # Their publisher reads these rows as cause first, but skewness and Granger tests both say effect first.

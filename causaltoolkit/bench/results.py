@@ -49,7 +49,11 @@ class Results:
                 used.setdefault(library, set()).add(number)
         return {library: " and ".join(sorted(numbers)) for library, numbers in used.items()}
 
+    def __str__(self) -> str:
+        return self.markdown()
+
     def markdown(self) -> str:
+        """All tables that hold a figure, with the seeds and the libraries' versions."""
         parts = [f"# Suite {self.suite.name}", *(render(table, self.scores) for table in self.suite.tables)]
         if self.not_run:
             parts.append(
@@ -71,12 +75,13 @@ class Results:
             with whole_file(path, self.suite.inputs) as draft:
                 draft.write_text(text, encoding="utf-8")
         with whole_file(table, self.suite.inputs) as draft:
-            write_csv(self._frame(), draft)
+            write_csv(self.to_frame(), draft)
 
     def _version_line(self) -> str:
         return ", ".join(f"{library} {number}" for library, number in self.versions.items())
 
-    def _frame(self) -> pd.DataFrame:
+    def to_frame(self) -> pd.DataFrame:
+        """A row for each figure, with its table, column, method, value, spread and samples."""
         frame = pd.DataFrame(map(asdict, self.scores), columns=[item.name for item in fields(Score)])
         return frame.assign(seeds=" ".join(map(str, self.seeds)), versions=self._version_line())
 

@@ -15,13 +15,13 @@ from causaltoolkit.bench.cells import Answers, Cell, file_stem
 from causaltoolkit.bench.data_sets import DataSet, Sampling
 from causaltoolkit.bench.entrants import Entrant, with_model
 from causaltoolkit.data.series import TimeSeries
-from causaltoolkit.errors import ToolkitError
+from causaltoolkit.errors import DataError, ToolkitError
 from causaltoolkit.hookspec import MethodInfo
-from causaltoolkit.inference.pipeline import analyse
+from causaltoolkit.inference.detection import detect
 from causaltoolkit.options import Options, split_options
 from causaltoolkit.parallel import spread
 
-LIBRARIES = ("causaltoolkit", "numpy", "scipy", "pandas", "scikit-learn", "statsmodels", "pygam")
+LIBRARIES = ("causaltoolkit", "numpy", "scipy", "pandas", "scikit-learn", "statsmodels")
 
 
 @dataclass(frozen=True)
@@ -100,31 +100,36 @@ def _run_batch(job: Job, batch: tuple[int, range]) -> Answers:
     entrant, data = job.cells[position]
     answers = Answers()
     for index in indices:
-        series, truth = data.sample(index, job.sampling)
-        seed = job.sampling.seed + index % data.n_seeds(job.sampling)
-        answers.extend(_answer(entrant, index, series, truth, seed))
+        answers.extend(_answer(entrant, data, index, job.sampling))
     return answers
 
 
-def _answer(entrant: Entrant, index: int, series: TimeSeries, truth: np.ndarray, seed: int) -> Answers:
+def _answer(entrant: Entrant, data: DataSet, index: int, sampling: Sampling) -> Answers:
+    series, truth = data.sample(index, sampling)
+    no_links = metrics.answered(index, truth, np.zeros(truth.shape), np.zeros(truth.shape))
     if entrant.fault:
         return Answers(metrics.failed(index, truth), [0.0], [entrant.fault])
     if entrant.method is None:
-        nothing = np.zeros_like(truth)
-        return Answers(metrics.answered(index, truth, nothing, nothing), [0.0])
+        return Answers(no_links, [0.0])
     if limit := _limit_passed(entrant.method.info, series):
         return Answers(metrics.failed(index, truth), [0.0], [limit], n_skipped=1)
 
-    _, options = split_options({"seed": seed, **entrant.options}, entrant.method.info.options)
+    seed = sampling.seed + index % data.n_seeds(sampling)
+    info = entrant.method.info
+    _, options = split_options({"seed": seed, **entrant.options}, info.options, info.ranges)
     start = time.process_time()
     try:
-        result = analyse(entrant.method, series, options)
+        found = detect(entrant.method, series, options)
     except Exception as error:  # whatever one method does, the others are still scored
+        seconds = [time.process_time() - start]
+        if isinstance(error, DataError) and data.refusal_finds_nothing:
+            return Answers(no_links, seconds)
         reason = str(error) if isinstance(error, ToolkitError) else f"{type(error).__name__}: {error}"
-        return Answers(metrics.failed(index, truth), [time.process_time() - start], [reason])
-    seconds = time.process_time() - start
-    pairs = metrics.answered(index, truth, result.adjacency.to_numpy(), result.scores.to_numpy())
-    return Answers(pairs, [seconds], is_classifier=result.evidence.is_classifier)
+        return Answers(metrics.failed(index, truth), seconds, [reason])
+    seconds, evidence = [time.process_time() - start], found.evidence
+    assert evidence.scores is not None
+    pairs = metrics.answered(index, truth, found.links, evidence.scores, evidence.within_step)
+    return Answers(pairs, seconds, is_classifier=evidence.is_classifier)
 
 
 def _limit_passed(info: MethodInfo, series: TimeSeries) -> str:

@@ -9,6 +9,7 @@ import numpy as np
 
 from causaltoolkit.bench.cells import Cell
 from causaltoolkit.bench.entrants import BASELINE
+from causaltoolkit.bench.metrics import Metric
 from causaltoolkit.bench.suite import Column, Suite, Table
 
 
@@ -76,7 +77,7 @@ def _score(table: Table, column: Column, replicas: Sequence[Sequence[Cell]]) -> 
         table=table.key,
         column=column.heading,
         method=replicas[0][0].label,
-        metric=column.metric.__name__,
+        metric=" + ".join(term.__name__ for term in column.terms),
         value=None if skipped else fmean(values),
         spread=stdev(repeats) if len(repeats) > 1 and not skipped else None,
         samples=sum(map(len, answers)),
@@ -99,7 +100,19 @@ def _by_seed(column: Column, cells: Sequence[Cell]) -> list[float]:
 
 
 def _value(column: Column, parts: Sequence[np.ndarray]) -> float:
-    """The column's metric. A data set on which it is undefined, such as AUROC without links, is left out."""
-    values = [column.metric(np.concatenate(parts))] if column.pooled else map(column.metric, parts)
+    """The column's figure. A data set on which a metric is undefined, as AUROC without links, is left out."""
+    families = defaultdict(list)
+    for data, pairs in zip(column.data_sets, parts, strict=True):
+        families[data.family or data.name].append(pairs)
+    groups = [[np.concatenate(parts)]] if column.pooled else families.values()
+
+    def average(metric: Metric) -> float:
+        return _mean_of_defined(_mean_of_defined(map(metric, group)) for group in groups)
+
+    terms = [average(metric) for metric in column.terms]
+    return np.nan if np.isnan(terms).all() else float(np.nansum(terms))
+
+
+def _mean_of_defined(values: Iterable[float]) -> float:
     defined = [value for value in values if not np.isnan(value)]
     return fmean(defined) if defined else np.nan

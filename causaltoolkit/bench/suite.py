@@ -13,7 +13,7 @@ class Column:
     """A metric, averaged over one or more data sets.
 
     With `pooled` it is taken once over all their answers instead. A metric that `needs_probabilities` is
-    left blank for methods that are no classifiers.
+    left blank for methods that are no classifiers. The average of the metric `plus` is added.
     """
 
     heading: str
@@ -21,6 +21,11 @@ class Column:
     data_sets: Sequence[DataSet]
     pooled: bool = False
     needs_probabilities: bool = False
+    plus: Metric | None = None
+
+    @property
+    def terms(self) -> list[Metric]:
+        return [self.metric, self.plus] if self.plus else [self.metric]
 
 
 @dataclass(frozen=True)
@@ -56,6 +61,6 @@ def across(metric: Metric, data_sets: Mapping[str, DataSet], mean: str | None = 
     return [*columns, Column(mean, metric, list(data_sets.values()))] if mean else columns
 
 
-def measured(metrics: Mapping[str, Metric], data_sets: Sequence[DataSet]) -> list[Column]:
+def by_metric(metrics: Mapping[str, Metric], data_sets: Sequence[DataSet]) -> list[Column]:
     """A column for each metric, under its key, on the same data sets."""
     return [Column(heading, metric, data_sets) for heading, metric in metrics.items()]

@@ -1,10 +1,11 @@
 """Simulated systems for testing only. No model may be trained or tuned on them.
 
-Values have time in the rows; a truth is a boolean ``[cause, effect]`` matrix with an empty diagonal.
+Values have time in the rows; a truth is a ``[cause, effect]`` matrix with an empty diagonal.
 """
 
 import numpy as np
 
+from causaltoolkit.bench.metrics import LINK, LINK_AT_LAG_0
 from causaltoolkit.data.scale import standardize
 
 LABELS = ("->", "<-", "none")
@@ -119,6 +120,62 @@ def lorenz96(
     truth = np.zeros((n_variables, n_variables), dtype=bool)
     truth[ahead, ring] = truth[behind, ring] = truth[two_behind, ring] = True
     return values[BURN_IN:] + noise * rng.standard_normal((length, n_variables)), truth
+
+
+def structural_var(length: int, gaussian: bool, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """Six variables with four acyclic links within the step and four at lag 1 or 2, and their truth."""
+    n, pairs = 6, rng.permutation(np.column_stack(np.triu_indices(6, 1)))
+    same_step, lagged = pairs[:4], rng.permuted(pairs[4:8], axis=1)
+    truth = np.zeros((n, n), dtype=np.int8)
+    truth[*same_step.T], truth[*lagged.T] = LINK_AT_LAG_0, LINK
+    mixing = np.linalg.inv(np.eye(n) - (truth == LINK_AT_LAG_0) * _weights(rng, 0.4, 0.8, n, n))
+    shape = (BURN_IN + length, n)
+    shocks = rng.standard_normal(shape)
+    if not gaussian:
+        shocks = standardize(np.where(rng.random(n) < 0.5, rng.exponential(size=shape), rng.random(shape)))
+    values = _stable_var(truth == LINK, mixing, shocks * rng.uniform(0.7, 1.4, n), rng)
+    order = rng.permutation(n)
+    return values[:, order], truth[np.ix_(order, order)]
+
+
+def obscured_var(
+    length: int, sensor_noise: float, confounded: float, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """15 variables with 30 links at lag 1 or 2, and their truth.
+
+    `sensor_noise` is in standard deviations of the signal. Three hidden AR(0.8) drivers reach variables after
+    one to three steps, so many that the share `confounded` of all pairs have one in common.
+    """
+    n = 15
+    links = np.zeros((n, n), dtype=bool)
+    links.flat[rng.choice(np.flatnonzero(~np.eye(n, dtype=bool)), 2 * n, replace=False)] = True
+    shocks = rng.standard_normal((BURN_IN + length, n))
+    reach = np.sqrt(1 - (1 - confounded) ** (1 / 3))
+    for reached in rng.random((3, n)) < reach:
+        driver = _remember(rng.standard_normal(len(shocks)), 0.8)
+        for column in np.flatnonzero(reached):
+            shocks[:, column] += _weights(rng, 0.5, 1.5) * _delay(driver, int(rng.integers(1, 4)))
+    values = _stable_var(links, np.eye(n), shocks, rng)
+    return values + sensor_noise * rng.standard_normal(values.shape), links
+
+
+def _weights(rng: np.random.Generator, low: float, high: float, *shape: int) -> np.ndarray:
+    return rng.uniform(low, high, shape) * rng.choice([-1, 1], shape)
+
+
+def _stable_var(
+    links: np.ndarray, mixing: np.ndarray, shocks: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    """A standardized VAR(2) with these lagged links. `mixing` spreads each step's impulses within it."""
+    n = len(links)
+    weights, is_late = links * _weights(rng, 0.25, 0.5, n, n), rng.random((n, n)) < 0.5
+    lags = np.vstack([weights * ~is_late + np.diag(rng.uniform(0.2, 0.7, n)), weights * is_late]) @ mixing
+    while np.abs(np.linalg.eigvals(np.hstack([lags, np.eye(2 * n, n)]))).max() > 0.95:
+        lags *= 0.95
+    values = shocks @ mixing
+    for step in range(2, len(values)):
+        values[step] += np.r_[values[step - 1], values[step - 2]] @ lags
+    return standardize(values[BURN_IN:])
 
 
 def _delay(values: np.ndarray, lag: int) -> np.ndarray:

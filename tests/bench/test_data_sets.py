@@ -22,7 +22,7 @@ def public_files(monkeypatch):
         pytest.skip("the public data sets have not been downloaded")
 
 
-@pytest.mark.parametrize("suite", suites.NAMES)
+@pytest.mark.parametrize("suite", sorted(set(suites.NAMES) - {"measured"}))
 def test_every_data_set_repeats_and_fits_its_truth(suite):
     for data in suites.get(suite).data_sets:
         if not data.files:

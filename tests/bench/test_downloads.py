@@ -67,5 +67,6 @@ def test_a_file_changed_on_disk_is_refused(served):
 
 
 def test_the_catalogue_lists_exactly_the_files_that_the_suites_read():
-    needed = {file for name in suites.NAMES for data in suites.get(name).data_sets for file in data.files}
+    public = set(suites.NAMES) - {"measured"}
+    needed = {file for name in public for data in suites.get(name).data_sets for file in data.files}
     assert needed == set(downloads.catalogue())

@@ -8,13 +8,15 @@ import causaltoolkit as toolkit
 from benchmarks.peers import PEERS, PRESET, register_peers
 from causaltoolkit.bench.systems import lagged_pair, triple
 
+QUICK = [peer for peer in PEERS if peer.describe().name != "pcmci_cmiknn"]
+
 
 @pytest.fixture(autouse=True)
 def with_peers():
     register_peers()
 
 
-@pytest.mark.parametrize("peer", PEERS, ids=lambda peer: peer.library)
+@pytest.mark.parametrize("peer", QUICK, ids=lambda peer: peer.describe().name)
 def test_a_peer_finds_an_obvious_link_in_several_runs(peer):
     pytest.importorskip(peer.library)
     runs = lagged_pair(600, np.random.default_rng(1), strength=0.8, lag=2).reshape(2, 300, 2)

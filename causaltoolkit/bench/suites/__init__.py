@@ -10,7 +10,7 @@ from causaltoolkit.errors import OptionError, unknown_name
 if TYPE_CHECKING:
     from causaltoolkit.bench.suite import Suite
 
-NAMES = ("synthetic", "real_world", "networks", "false_links", "held_out")
+NAMES = ("measured", "real_world", "synthetic", "false_links", "held_out", "structural", "networks")
 
 
 def get(name: str) -> Suite:

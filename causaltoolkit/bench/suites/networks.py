@@ -4,7 +4,7 @@ from functools import partial
 
 from causaltoolkit.bench import metrics, public_data, systems
 from causaltoolkit.bench.data_sets import recorded, simulated
-from causaltoolkit.bench.suite import Suite, Table, across, measured
+from causaltoolkit.bench.suite import Suite, Table, across, by_metric
 
 # Bussmann et al. (2021), in the order of public_data.DREAM3, and the mean.
 NAVAR = (0.715, 0.682, 0.695, 0.599, 0.597, 0.658)
@@ -29,10 +29,10 @@ def build() -> Suite:
     }
     networks = (
         ("lorenz96", "Lorenz-96: F=40, 10 variables, 500 rows at step 0.1, noise 0.1", [lorenz]),
-        ("netsim", "NetSim: mean of 28 recordings", netsim),
+        ("netsim", f"NetSim: mean of {len(netsim)} recordings", netsim),
         ("dream3", "DREAM3: mean of 5 networks of 100 genes", list(dream3.values())),
     )
-    tables = [Table(key, title, measured(measures, data_sets)) for key, title, data_sets in networks]
+    tables = [Table(key, title, by_metric(measures, data_sets)) for key, title, data_sets in networks]
     each = Table(
         "dream3_auroc",
         "DREAM3: AUROC",

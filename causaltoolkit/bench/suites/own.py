@@ -1,44 +1,34 @@
-"""The user's own series, with a file of its true links."""
+"""The user's own series, with its true links."""
 
-from collections.abc import Mapping, Sequence
+import os
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from causaltoolkit.bench import metrics
 from causaltoolkit.bench.data_sets import recorded
-from causaltoolkit.bench.suite import Suite, Table, measured
+from causaltoolkit.bench.suite import Suite, Table, by_metric
+from causaltoolkit.bench.truth import read_truth
 from causaltoolkit.data.load import load
-from causaltoolkit.errors import DataError
-from causaltoolkit.learning.labelled import read_columns, truth_matrix
 from causaltoolkit.options import DataOptions
 
-LAYOUT = "It needs a header line `cause,effect`, and then the names of two variables on each line."
+MEASURES = {
+    "AUROC": metrics.auroc,
+    "link F1": metrics.link_f1,
+    "macro-F1": metrics.macro_f1,
+    "micro-F1": metrics.micro_f1,
+    "true links found": metrics.found,
+    "false links": metrics.false_links,
+    "absent pairs reported": metrics.false_rate,
+    "reverse links": metrics.reverse_rate,
+    "forced direction": metrics.forced_accuracy,
+}
 
 
-def build(files: Sequence[Path], truth_file: Path, reading: Mapping[str, Any]) -> Suite:
-    series = load(files[0] if len(files) == 1 else list(files), DataOptions(**reading))
-    truth = read_truth(truth_file, series.names)
-    name = ", ".join(file.name for file in files)
-    measures = {
-        "AUROC": metrics.auroc,
-        "link F1": metrics.link_f1,
-        "macro-F1": metrics.macro_f1,
-        "micro-F1": metrics.micro_f1,
-        "true links found": metrics.found,
-        "false links": metrics.false_links,
-        "reverse links": metrics.reverse_rate,
-        "forced direction": metrics.forced_accuracy,
-    }
-    columns = measured(measures, [recorded(name, lambda: (series, truth))])
-    return Suite("own", [Table("own", f"{name} against {truth_file.name}", columns)], (*files, truth_file))
-
-
-def read_truth(path: Path, names: Sequence[str]) -> np.ndarray:
-    """The ``[cause, effect]`` matrix of a list of links. Other columns, and self-links, are ignored."""
-    links = read_columns(path, ["cause", "effect"], "truth file", LAYOUT)
-    try:
-        return truth_matrix(links, names)
-    except DataError as error:
-        raise DataError(f"In the truth file {path}: {error}") from error
+def build(data: Any, truth: Any, reading: DataOptions) -> Suite:
+    series = load(data, reading)
+    known = read_truth(truth, series.names)
+    name = ", ".join(source.name for source in series.sources) or "your series"
+    truth_files = [Path(truth).expanduser()] if isinstance(truth, str | os.PathLike) else []
+    title = " against ".join([name, *(file.name for file in truth_files)])
+    columns = by_metric(MEASURES, [recorded(name, lambda: (series, known))])
+    return Suite("own", [Table("own", title, columns)], (*series.sources, *truth_files))

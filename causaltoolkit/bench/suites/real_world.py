@@ -7,7 +7,7 @@ import numpy as np
 
 from causaltoolkit.bench import metrics, public_data
 from causaltoolkit.bench.data_sets import DataSet, Sample, recorded
-from causaltoolkit.bench.suite import Column, Suite, Table, across, measured
+from causaltoolkit.bench.suite import Column, Suite, Table, across, by_metric
 from causaltoolkit.bench.systems import pair_truth
 from causaltoolkit.data.examples import CATALOGUE, example
 from causaltoolkit.data.series import TimeSeries
@@ -74,6 +74,11 @@ def _pair_tables() -> list[Table]:
             for heading, metric in measures.items()
         ]
 
+    f1 = [
+        Column(f"{part}: {heading}", metric, list(data.values()), pooled=True)
+        for part, data in (("whole", whole), ("windows", windows))
+        for heading, metric in (("macro-F1", metrics.macro_f1), ("micro-F1", metrics.micro_f1))
+    ]
     paper, cut = "The paper's five pairs", f"in windows of {WINDOW}"
     return [
         Table("five_whole", f"{paper}, whole: accuracy", each(whole, five), published(PAPER_WHOLE)),
@@ -82,6 +87,7 @@ def _pair_tables() -> list[Table]:
         Table("further_whole", "Further Tuebingen pairs, whole: accuracy", each(whole, further)),
         Table("further_windows", f"Further Tuebingen pairs {cut}: accuracy", each(windows, further)),
         Table("ordered_summary", f"All {len(in_order)} pairs in time order: means", summary(in_order)),
+        Table("pairs_f1", f"All {len(CATALOGUE)} shipped pairs, pooled: macro-F1 and micro-F1", f1),
     ]
 
 
@@ -110,7 +116,7 @@ def _yeast_tables() -> list[Table]:
     def columns(name: str, joined: bool) -> list[Column]:
         data = recorded(name, partial(public_data.yeast, joined), (public_data.YEAST_FILE,))
         measures = {"macro-F1": metrics.macro_f1, "micro-F1": metrics.micro_f1, "AUROC": metrics.auroc}
-        return measured(measures, [data])
+        return by_metric(measures, [data])
 
     published = {
         f"paper: {method}": {"macro-F1": macro, "micro-F1": micro}
@@ -134,5 +140,5 @@ def _river_table() -> Table:
         "false links (of 5)": metrics.false_links,
         "AUROC": metrics.auroc,
     }
-    columns = measured(measures, [rivers])
+    columns = by_metric(measures, [rivers])
     return Table("rivers", "Three river gauges, one link: Kempten → Dillingen", columns)

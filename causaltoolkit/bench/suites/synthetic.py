@@ -6,7 +6,7 @@ import numpy as np
 
 from causaltoolkit.bench import metrics, systems
 from causaltoolkit.bench.data_sets import DataSet, simulated
-from causaltoolkit.bench.suite import Suite, Table, across, measured
+from causaltoolkit.bench.suite import Suite, Table, across, by_metric
 
 LENGTHS = (20, 42, 70, 100, 250)
 SYSTEMS = {"linear": systems.linear_test_pair, "nonlinear": systems.nonlinear_test_pair}
@@ -58,5 +58,5 @@ def _triple_table(shape: str) -> Table:
     return Table(
         shape.replace(" ", "_"),
         f"Three variables, {shape}, T=250; half linear, half nonlinear",
-        measured(measures, [triples]),
+        by_metric(measures, [triples]),
     )
