@@ -47,6 +47,8 @@ class MethodInfo:
         that works pair by pair does. Any other is called once for each group of columns with like gaps.
     tests_blocks
         True for a method that writes one joint test into every cell of a pair of ``series.blocks``.
+    lags_are_hints
+        True if the method's `lags` only say where to look. The core's own fit then gives each link its lag.
     ranges
         For any of `options` and `training_options`, the values allowed: a `Whole`, `Number` or `Choice` from
         `causaltoolkit.ranges`. The core checks what users give against them.
@@ -62,6 +64,7 @@ class MethodInfo:
     uses_time_order: bool = True
     manages_gaps: bool = False
     tests_blocks: bool = False
+    lags_are_hints: bool = False
     ranges: Mapping[str, Range] = field(default_factory=dict)
 
 
