@@ -10,12 +10,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
 from causaltoolkit.errors import OptionError, ToolkitError
-from causaltoolkit.options import Options
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -34,11 +33,21 @@ _in_worker = ContextVar("in_worker", default=False)
 _under_bar = ContextVar("under_bar", default=False)
 
 
+class Settings(Protocol):
+    """What this module reads from `Options`."""
+
+    @property
+    def n_jobs(self) -> int: ...
+
+    @property
+    def progress(self) -> bool | None: ...
+
+
 def spread(
     function: Callable[[Shared, Task], Answer],
     shared: Shared,
     tasks: Sequence[Task],
-    options: Options,
+    options: Settings,
     label: str,
 ) -> Iterator[Answer]:
     """Yield ``function(shared, task)`` for each task, in order.
@@ -46,8 +55,28 @@ def spread(
     The tasks go to the active Dask client if there is one, else to ``options.n_jobs`` processes. So
     `function` must not change `shared`, and must take its random numbers from the task and the seed alone.
     A task may call `spread` itself: that starts no second pool and shows no second bar.
+
+    Parameters
+    ----------
+    function, shared, tasks
+        The work, what all of it needs (sent to each worker once), and what differs from call to call.
+    options
+        The run's `Options`.
+    label
+        The words in front of the progress bar.
+
+    Raises
+    ------
+    ToolkitError
+        If a worker process is killed, as for lack of memory.
+
+    Examples
+    --------
+    >>> from causaltoolkit import Options
+    >>> list(spread(pow, 2, range(4), Options(), "Doubling"))
+    [1, 2, 4, 8]
     """
-    if len(tasks) < 2 or _in_worker.get():
+    if len(tasks) < 2 or _in_worker.get() or _in_dask_task():
         return (function(shared, task) for task in tasks)
     answers: Iterator[Answer]
     if client := _active_client():
@@ -59,8 +88,15 @@ def spread(
     return track(answers, len(tasks), options, label)
 
 
-def track(steps: Iterable[Answer], total: int, options: Options, label: str) -> Iterator[Answer]:
-    """Yield the `steps`, with a bar and the time left if they take long. For loops that cannot be spread."""
+def track(steps: Iterable[Answer], total: int, options: Settings, label: str) -> Iterator[Answer]:
+    """Yield the `steps`, with a bar and the time left if they take long. For loops that cannot be spread.
+
+    Examples
+    --------
+    >>> from causaltoolkit import Options
+    >>> sum(track(range(4), 4, Options(), "Adding"))
+    6
+    """
     is_watched = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
     if (
         _in_worker.get()
@@ -130,18 +166,26 @@ def _on_cores(
     n_jobs: int, function: Callable[..., Answer], shared: Any, tasks: Sequence[Any]
 ) -> Iterator[Answer]:
     from joblib import Parallel, cpu_count, delayed, effective_n_jobs, parallel_config
+    from joblib.externals.loky import BrokenProcessPool
 
     workers = effective_n_jobs(n_jobs)
-    # Large arrays reach the workers once, as memory maps. The workers share out the cores.
-    with parallel_config("loky", inner_max_num_threads=max(1, cpu_count() // workers)), _deaf_to_ctrl_c():
-        pool = Parallel(workers, return_as="generator", mmap_mode="c")
-        answers = pool(delayed(_work)(function, shared, task) for task in tasks)
+    answers = None
     try:
+        # Large arrays reach the workers once, as memory maps. The workers share out the cores.
+        with parallel_config("loky", inner_max_num_threads=max(1, cpu_count() // workers)), _deaf_to_ctrl_c():
+            pool = Parallel(workers, return_as="generator", mmap_mode="c")
+            answers = pool(delayed(_work)(function, shared, task) for task in tasks)
         for answer in answers:  # noqa: UP028 (`yield from` would close it before the warning is off)
             yield answer
+    except BrokenProcessPool as error:
+        raise ToolkitError(
+            "A worker process was killed or crashed, most often for lack of memory. "
+            "Use fewer workers, as with n_jobs=1 (--n-jobs 1)."
+        ) from error
     finally:
-        with warnings.catch_warnings(action="ignore"):  # that tasks were cancelled
-            answers.close()
+        if answers is not None:
+            with warnings.catch_warnings(action="ignore"):  # that tasks were cancelled
+                answers.close()
 
 
 @contextmanager
@@ -155,6 +199,18 @@ def _deaf_to_ctrl_c() -> Iterator[None]:
         yield
     finally:
         signal.signal(signal.SIGINT, handler)
+
+
+def _in_dask_task() -> bool:
+    """A task that waited for further tasks would hold the thread that they need."""
+    if "distributed" not in sys.modules:
+        return False
+    from distributed import get_worker
+
+    try:
+        return get_worker() is not None
+    except ValueError:
+        return False
 
 
 def _active_client() -> Client | None:

@@ -92,6 +92,16 @@ def test_a_cluster_gives_the_serial_answers_also_when_a_worker_is_killed(address
         assert len(client.nthreads()) == 1
 
 
+def test_a_run_inside_a_task_does_not_wait_for_its_own_thread(tmp_path):
+    def stability():
+        return toolkit.run("gc_var", FRAME, bootstrap=10).stability
+
+    expected = stability()
+    local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "local_directory": str(tmp_path)}
+    with distributed.Client(processes=False, n_workers=1, threads_per_worker=1, **local) as client:
+        pd.testing.assert_frame_equal(client.submit(stability).result(timeout=60), expected)
+
+
 def test_an_absent_scheduler_is_a_clear_error(monkeypatch, capsys):
     monkeypatch.setattr("causaltoolkit.parallel.CONNECT_SECONDS", 0.2)
     with socket.socket() as reserved:  # ours, but not listening

@@ -1,4 +1,5 @@
 import os
+import signal
 import time
 
 import joblib
@@ -7,6 +8,7 @@ import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from causaltoolkit import DataError, Options, parallel
+from causaltoolkit.errors import ToolkitError
 from causaltoolkit.parallel import blas_threads_for, spread
 
 TWO = Options(n_jobs=2)
@@ -37,6 +39,16 @@ def test_a_workers_error_keeps_its_kind():
 
     with pytest.raises(DataError, match="Too thin"):
         list(spread(refuse, None, range(2), TWO, ""))
+
+
+def test_a_killed_worker_is_a_clear_error_and_the_next_call_works():
+    def die(parent, _):
+        assert os.getpid() != parent
+        os.kill(os.getpid(), signal.SIGKILL)
+
+    with pytest.raises(ToolkitError, match="worker process was killed.*--n-jobs 1"):
+        list(spread(die, os.getpid(), range(2), TWO, ""))
+    assert list(spread(pow, 2, range(3), TWO, "")) == [1, 2, 4]
 
 
 def test_quick_or_unwatched_work_shows_no_bar(capsys, monkeypatch):
