@@ -4,9 +4,19 @@ import re
 import unicodedata
 from ast import literal_eval
 from collections.abc import Sequence
+from math import floor, log10
 
 # Control characters, line separators, overrides of the writing direction, and what XML or UTF-8 cannot hold.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+SECONDS = {
+    "year": 31_557_600,
+    "month": 2_629_800,
+    "week": 604_800,
+    "day": 86_400,
+    "hour": 3600,
+    "minute": 60,
+    "second": 1,
+}
 
 
 def plain(text: object) -> str:
@@ -79,3 +89,33 @@ def probability_text(probability: float) -> str:
 
 def percent(share: float) -> str:
     return "< 1%" if 0 < share < 0.005 else f"{share:.0%}"
+
+
+def duration(seconds: float) -> str:
+    """A length of time in the largest unit that it fills evenly. Months and years are average ones.
+
+    Examples
+    --------
+    >>> duration(172_800), duration(5400), duration(0.012), duration(3 * SECONDS["month"])
+    ('2 days', '90 minutes', '12 ms', '3 months')
+    """
+    for unit, length in SECONDS.items():
+        if (count := round(seconds / length)) and abs(seconds / length - count) < 1e-9 * count:
+            return counted(count, unit)
+    return f"{1000 * seconds:.4g} ms" if seconds < 1 else f"{seconds:.4g} seconds"
+
+
+def with_interval(estimate: float, low: float, high: float) -> tuple[str, str, str]:
+    """The three numbers, rounded alike so that half the interval keeps one or two digits.
+
+    Examples
+    --------
+    >>> with_interval(0.8123, 0.6049, 1.0197), with_interval(-12345.6, -13000.1, -11691.1)
+    (('0.81', '0.60', '1.02'), ('-12,300', '-13,000', '-11,700'))
+    """
+    size = max(abs(estimate), abs(low), abs(high)) or 1.0
+    decimals = -floor(log10(max(high - low, size / 1000) / 6))
+    if not -9 <= decimals <= 7:
+        return f"{estimate:.3g}", f"{low:.3g}", f"{high:.3g}"
+    a, b, c = (f"{round(number, decimals) + 0.0:,.{max(decimals, 0)}f}" for number in (estimate, low, high))
+    return a, b, c
