@@ -77,6 +77,8 @@ class TimeSeries:
         For each column's name, also of those set aside, every step of its preparation as a phrase.
     exogenous
         The names of the columns that can be causes but never effects, such as a fixed schedule.
+    run_names
+        What the data call each run, if they name them.
     """
 
     values: np.ndarray
@@ -91,6 +93,7 @@ class TimeSeries:
     units: Mapping[str, Unit] = field(default_factory=dict)
     treatment: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     exogenous: frozenset[str] = frozenset()
+    run_names: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         if self.values.shape != (len(self.runs), len(self.names)) or len(self.steps) != len(self.runs):
