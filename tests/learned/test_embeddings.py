@@ -41,7 +41,7 @@ def test_a_prediction_is_made_without_its_own_row():
         others = np.arange(25) != row
         refit = Ridge(0.2).fit(space.features[others], target.T[others])
         expected = target[:, row] - refit.predict(space.features[[row]])[0]
-        np.testing.assert_allclose(fit.residuals[:, row], expected, atol=1e-8)
+        np.testing.assert_allclose(fit.resid[:, row], expected, atol=1e-8)
 
 
 def test_the_filter_is_chosen_when_the_cause_is_seen_through_noise():

@@ -73,10 +73,10 @@ class Exact:
         for order, bandwidth, features in self.spaces(columns):
             spectrum = (features**2).sum(axis=0)
             for ridge in bandwidth * embedding.RIDGES:
-                freedom = 1 + np.sum(spectrum / (spectrum + ridge))
-                misfit = target - features @ (features.T @ target / (spectrum + ridge)[:, None])
-                if freedom <= embedding.MOST_FREEDOM * self.n:
-                    fits.append((np.sum(misfit**2) / (self.n - freedom) ** 2, order, features, ridge))
+                df = 1 + np.sum(spectrum / (spectrum + ridge))
+                resid = target - features @ (features.T @ target / (spectrum + ridge)[:, None])
+                if df <= embedding.MOST_DF_SHARE * self.n:
+                    fits.append((np.sum(resid**2) / (self.n - df) ** 2, order, features, ridge))
         return min(fits, key=lambda fit: fit[0])[1:]
 
     def _errors(self, effect, columns):
@@ -122,7 +122,7 @@ class Exact:
         smoothers = []
         for _, _, features in self.spaces(frozenset({cause})):
             spectrum = (features**2).sum(axis=0)
-            smoothers.append(features / (spectrum + statistic.SMOOTHING * spectrum.max()) @ features.T)
+            smoothers.append(features / (spectrum + embedding.SMOOTHING * spectrum.max()) @ features.T)
         crossed = np.einsum("ti,tj->tij", np.tanh(self.past([cause], 2)), np.tanh(self.past(columns, 2)))
         crossed = crossed.reshape(self.n, -1) / np.linalg.norm(crossed, axis=0).ravel()
         smoothers.append(crossed @ crossed.T)
@@ -136,8 +136,8 @@ class Exact:
             value = terms.sum() - np.trace(blocks)
             np.fill_diagonal(blocks, 0)
             variance, third = 2 * np.sum(blocks**2), 8 * np.trace(blocks @ blocks @ blocks)
-            freedom = 8 * variance**3 / third**2
-            p_values.append(chi2.sf(freedom + value * np.sqrt(2 * freedom / variance), freedom))
+            df = 8 * variance**3 / third**2
+            p_values.append(chi2.sf(df + value * np.sqrt(2 * df / variance), df))
         cauchy = np.mean(1 / np.tan(np.pi * np.clip(p_values, 1e-300, 0.98)))
         return (np.arctan2(1, cauchy) / np.pi) ** statistic.TEMPERING
 

@@ -25,11 +25,15 @@ LONGEST_FLEXIBLE_ORDER = 3
 # Multiples of the bandwidth, which makes each about the noise-to-signal ratio that it suits.
 RIDGES = np.array([0.01, 0.04, 0.15, 0.5, 1.5, 4.0, 12.0, 40.0, 120.0])
 # Fits with more degrees of freedom than this share of the rows win by luck too often.
-MOST_FREEDOM = 0.4
+MOST_DF_SHARE = 0.4
 ORDER_ROWS = 10_000  # enough to choose the order on; the rest is always tuned on all rows
 NOISE_RATIOS = (0.3, 1.0, 3.0)
 # The share of the target that the past must explain before it is worth filtering.
 WORTH_FILTERING = 0.1
+
+# For the smoothers of the tests, which are fixed in advance and not tuned.
+SMOOTHING = 0.3  # the ridge, as a share of the largest eigenvalue
+FAINTEST = 0.02  # features of less weight are dropped
 
 TARGET_BANDWIDTH = 0.15
 TARGET_LANDMARKS = np.array([0.01, 0.12, 0.37, 0.63, 0.88, 0.99])  # quantiles
@@ -40,7 +44,7 @@ TARGET_RANK = 4
 class Embedding:
     """The held-out errors ``φ(y) - μ``, as (features, rows), and the settings that gave them."""
 
-    residuals: np.ndarray
+    resid: np.ndarray
     order: int
     bandwidth: float
     ridge: float
@@ -48,7 +52,7 @@ class Embedding:
 
     @cached_property
     def error(self) -> float:
-        return float(np.vdot(self.residuals, self.residuals)) / self.residuals.shape[1]
+        return float(np.vdot(self.resid, self.resid)) / self.resid.shape[1]
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +68,16 @@ class Space:
     @cached_property
     def features(self) -> np.ndarray:
         return self.kernel @ self.axes
+
+
+@dataclass(frozen=True, eq=False)
+class Smoothers:
+    """Kernel regressions on one past, in single precision. The one of ``orders[k]`` lags has the smoother
+    ``F @ F.T``, where F is ``features[:, parts[k]]``."""
+
+    features: np.ndarray
+    parts: list[slice]
+    orders: list[int]
 
 
 def target_features(values: np.ndarray) -> np.ndarray:
@@ -92,6 +106,18 @@ def spaces(past: np.ndarray, orders: Sequence[int]) -> Iterator[Space]:
             yield Space(order, bandwidth, kernel, *principal_axes(centre(kernel), gram))
 
 
+def smoothers(past: np.ndarray, orders: Sequence[int]) -> Smoothers:
+    """One for each of the `spaces`."""
+    blocks, their_orders = [], []
+    for space in spaces(past, orders):
+        ridged = space.spectrum + SMOOTHING * space.spectrum[-1] + 1e-12
+        kept = space.spectrum > FAINTEST * ridged
+        blocks.append(space.kernel @ (space.axes[:, kept] / np.sqrt(ridged[kept])))
+        their_orders.append(space.order)
+    ends = np.cumsum([0, *(block.shape[1] for block in blocks)]).tolist()
+    return Smoothers(np.hstack(blocks, dtype=np.float32), list(map(slice, ends, ends[1:])), their_orders)
+
+
 def tune(past: np.ndarray, orders: Sequence[int], targets: np.ndarray) -> list[tuple[Space, float]]:
     """For each of the (targets, features, rows), the space of the past and the ridge that predict it best."""
     n_targets, n_features, n_rows = targets.shape
@@ -106,10 +132,10 @@ def tune(past: np.ndarray, orders: Sequence[int], targets: np.ndarray) -> list[t
         ridges = space.bandwidth * RIDGES
         shrinkage = 1 / (space.spectrum[:, None] + ridges)
         energy = ((stacked @ space.kernel @ space.axes) ** 2).reshape(n_targets, n_features, -1).sum(axis=1)
-        misfit = totals - energy @ (shrinkage * (1 + ridges * shrinkage))
-        freedom = space.spectrum @ shrinkage
-        errors = misfit / (n_rows - 1 - freedom) ** 2
-        errors[:, 1 + freedom > MOST_FREEDOM * n_rows] = np.inf
+        ssr = totals - energy @ (shrinkage * (1 + ridges * shrinkage))
+        df_model = space.spectrum @ shrinkage
+        errors = ssr / (n_rows - 1 - df_model) ** 2
+        errors[:, 1 + df_model > MOST_DF_SHARE * n_rows] = np.inf
         for target, choice in enumerate(errors.argmin(axis=1)):
             # The margin lets the simpler of two equal fits win, whatever the rounding.
             if errors[target, choice] < lowest[target] * (1 - 1e-7):
@@ -137,7 +163,7 @@ def embed(space: Space, ridge: float, target: np.ndarray, history: np.ndarray) -
         # The last term takes each row's own target out of the readout (Sherman-Morrison).
         influence = 1 / n_rows + np.einsum("ij,ij->i", states, weighted)
         filtered = replace(
-            fit, residuals=target - readout @ states.T + influence * held_out, noise_ratio=ratio
+            fit, resid=target - readout @ states.T + influence * held_out, noise_ratio=ratio
         )
         if filtered.error >= fit.error * (1 - 1 / n_rows):
             break

@@ -9,8 +9,12 @@ import numpy as np
 
 from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.errors import DataError
+from causaltoolkit.notes import Note
+from causaltoolkit.numerics.lags import affordable_order, lag_windows, window_counts
+from causaltoolkit.numerics.least_squares import whitener
 from causaltoolkit.options import Options
-from causaltoolkit_methods._embedding.embedding import Embedding, embed, target_features, tune
+from causaltoolkit.text import listed
+from causaltoolkit_methods._embedding.embedding import LONGEST_FLEXIBLE_ORDER, Embedding, Smoothers, embed, smoothers, target_features, tune
 
 WINDOW = 12  # the paper's W: the filter reads this many observations
 ORDERS = (1, 2, 3, 6, 12, 24, 48)
@@ -18,6 +22,7 @@ DEFAULT_MAX_LAG = 12
 LONGEST_LAG = 200
 MIN_WINDOWS = 10
 TOO_COARSE = 1.3  # the joint error over the restricted one, past which the joint kernel has failed
+NOISE_FLOOR = 1e-4  # a variance added before whitening, which would otherwise magnify rounding
 CACHE_ROWS = 2_000_000  # summed over the fits that are kept
 
 Kept = TypeVar("Kept")
@@ -28,15 +33,12 @@ def candidate_orders(depth: np.ndarray, options: Options) -> list[int]:
     if options.lag is not None:
         return [options.lag]
     longest = options.max_lag or DEFAULT_MAX_LAG
-    available = np.count_nonzero(depth >= 1)
-
-    def affordable(order: int) -> bool:
-        wanted = order <= 3 or options.max_lag is not None
-        rows_per_lag, share = (4, 0.5) if wanted else (15, 0.8)
-        return bool(np.count_nonzero(depth >= order) >= max(rows_per_lag * order, share * available))
-
+    counts = window_counts(depth, longest)
+    wanted = affordable_order(counts, share=0.5, rows_per_lag=4)
+    # Long orders that nobody asked for must be cheap in rows.
+    unasked = max(min(wanted, LONGEST_FLEXIBLE_ORDER), affordable_order(counts, share=0.8, rows_per_lag=15))
     orders = [order for order in ORDERS if order < longest] + [longest]
-    return [order for order in orders if order == 1 or affordable(order)]
+    return [order for order in orders if order <= (wanted if options.max_lag else unasked)]
 
 
 def whiten(lags: np.ndarray) -> np.ndarray:
@@ -45,8 +47,7 @@ def whiten(lags: np.ndarray) -> np.ndarray:
     The lags of a slow series are nearly equal, and a kernel on them could not see its changes.
     """
     centred = lags - lags.mean(axis=0)
-    covariance = centred.T @ centred / len(lags) + 1e-4 * np.eye(lags.shape[1])
-    return centred @ np.linalg.inv(np.linalg.cholesky(covariance)).T
+    return centred @ whitener(centred.T @ centred / len(lags) + NOISE_FLOOR * np.eye(lags.shape[1])).T
 
 
 def innovation(present: np.ndarray, white_lags: np.ndarray) -> np.ndarray:
@@ -57,10 +58,10 @@ def innovation(present: np.ndarray, white_lags: np.ndarray) -> np.ndarray:
     """
     n_rows = len(present)
     centred = present - present.mean()
-    basis = np.linalg.qr(white_lags)[0]  # exact, so that a series without noise leaves nothing
+    basis = white_lags @ whitener(white_lags.T @ white_lags).T  # no floor: without noise, nothing is left
     weights = centred @ basis
-    left = np.maximum((centred @ centred - np.cumsum(np.append(0, weights**2))) / n_rows, 1e-14)
-    order = np.argmin(n_rows * np.log(left) + np.log(n_rows) * np.arange(len(left)))
+    mse = np.maximum((centred @ centred - np.cumsum(np.append(0, weights**2))) / n_rows, 1e-14)
+    order = np.argmin(n_rows * np.log(mse) + np.log(n_rows) * np.arange(len(mse)))
     return centred - basis[:, :order] @ weights[:order]
 
 
@@ -70,9 +71,9 @@ def mmd_terms(restricted: Embedding, full: Embedding) -> np.ndarray:
     The plug-in ``‖μ_full - μ_own‖²`` is biased upwards. The held-out ``‖φ(y) - μ_own‖² - ‖φ(y) - μ_full‖²``
     is biased downwards.
     """
-    gap = restricted.residuals - full.residuals
+    gap = restricted.resid - full.resid
     plug_in = (gap * gap).sum(axis=0)
-    held_out = (gap * (restricted.residuals + full.residuals)).sum(axis=0)
+    held_out = (gap * (restricted.resid + full.resid)).sum(axis=0)
     return np.column_stack([plug_in, held_out]) / max(restricted.error, 1e-12)
 
 
@@ -81,17 +82,18 @@ class TooFewRows(DataError):
 
 
 def untested_notes(
-    series: TimeSeries, pairs: np.ndarray, untested: np.ndarray, refusals: Sequence[TooFewRows]
-) -> list[str]:
-    """The note on the `untested` among the `pairs`. If that is all of them, the first refusal is raised."""
+    series: TimeSeries, pairs: np.ndarray, tested: np.ndarray, refusals: Sequence[TooFewRows]
+) -> list[Note]:
+    """The note on those of the `pairs` that were not `tested`. If none was, the first refusal is raised."""
+    untested = pairs & ~tested
     if not untested.any():
         return []
     if np.array_equal(untested, pairs):
         raise refusals[0]
     cells = np.argwhere(np.triu(untested | untested.T))
-    named = "; ".join(f"{series.names[x]!r} and {series.names[y]!r}" for x, y in cells[:5])
-    more = f"; and {len(cells) - 5} more" if len(cells) > 5 else ""
-    return [f"These pairs share too few complete rows and were not tested: {named}{more}."]
+    named = listed([f"{series.names[x]!r} with {series.names[y]!r}" for x, y in cells])
+    columns = [series.names[column] for column in np.unique(cells)]
+    return [Note(f"These pairs share too few complete rows and were not tested: {named}.", "untested", columns)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,6 +104,15 @@ class Frame:
     orders: list[int]
     rows: np.ndarray
     history: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Variable:
+    """On a frame's rows: the whitened (rows, lags), the `innovation`, and its φ as (features, rows)."""
+
+    lags: np.ndarray
+    innovation: np.ndarray
+    target: np.ndarray
 
 
 class Conditionals:
@@ -131,7 +142,7 @@ class Conditionals:
 
         For nearly deterministic dynamics, which the joint kernel resolves far worse than the restricted one.
         """
-        errors = restricted.residuals - restricted.residuals.mean(axis=1, keepdims=True)
+        errors = restricted.resid - restricted.resid.mean(axis=1, keepdims=True)
         [(space, ridge)] = tune(self.past([cause], frame), frame.orders, errors[None])
         return embed(space, ridge, errors, frame.history)
 
@@ -153,27 +164,36 @@ class Conditionals:
 
         return self.keep(gappy, build)
 
-    def variable(self, column: int, frame: Frame) -> tuple[np.ndarray, np.ndarray]:
-        """A variable's whitened lags, as (rows, lags), and φ of its next value, as (features, rows)."""
-
-        def build() -> tuple[np.ndarray, np.ndarray]:
+    def variable(self, column: int, frame: Frame) -> Variable:
+        def build() -> Variable:
             values = self.series.values[:, column]
-            lags = whiten(values[frame.rows[:, None] - np.arange(1, frame.orders[-1] + 1)])
-            return lags, target_features(innovation(values[frame.rows], lags))
+            lags = whiten(lag_windows(values, range(1, frame.orders[-1] + 1), frame.rows).T)
+            unexpected = innovation(values[frame.rows], lags)
+            return Variable(lags, unexpected, target_features(unexpected))
 
         return self.keep(("variable", column, frame.gappy), build)
 
     def past(self, columns: Sequence[int], frame: Frame) -> np.ndarray:
         """The whitened lags of these columns, as (rows, lags, variables)."""
-        lags = [self.variable(column, frame)[0] for column in columns]
+        lags = [self.variable(column, frame).lags for column in columns]
         # Ordered by their values, so that not even the rounding depends on the order of the columns.
         return np.stack(sorted(lags, key=lambda variable: variable[:32].tobytes()), axis=-1)
+
+    def recent(self, columns: Sequence[int], frame: Frame) -> np.ndarray:
+        """The last two lags of these columns, bounded by tanh, as (rows, terms) in single precision."""
+        lags = [self.variable(column, frame).lags[:, :2] for column in columns]
+        return np.tanh(np.hstack(lags, dtype=np.float32))
+
+    def smoothers(self, column: int, frame: Frame) -> Smoothers:
+        """The fixed kernel regressions on one variable's past."""
+        key = "smoothers", column, frame.gappy
+        return self.keep(key, lambda: smoothers(self.past([column], frame), frame.orders))
 
     def given(self, columns: Sequence[int], frame: Frame) -> dict[int, Embedding]:
         """The embedding of each of these variables given the past of them all."""
 
         def build() -> dict[int, Embedding]:
-            targets = np.stack([self.variable(column, frame)[1] for column in columns])
+            targets = np.stack([self.variable(column, frame).target for column in columns])
             settings = tune(self.past(columns, frame), frame.orders, targets)
             return {
                 column: embed(space, ridge, target, frame.history)

@@ -66,7 +66,7 @@ def classify(
             scores[both_ways] += probabilities[[FORWARD, BACKWARD]]
             lengths[both_ways] += n_rows
     scores, lengths = (total / np.maximum(counts, 1) for total in (scores, lengths))
-    notes = untested_notes(series, pairs, pairs & (counts == 0), refusals)
+    notes = untested_notes(series, pairs, counts > 0, refusals)
 
     if most_probable and series.n_variables == 2 and options.alpha is None:
         links = (scores >= scores.T) & (scores > 1 - (scores + scores.T))

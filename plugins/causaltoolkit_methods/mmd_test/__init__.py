@@ -1,4 +1,20 @@
-"""The paper's unsupervised variant: a one-sided test that the mean held-out MMD² is above 0."""
+"""The paper's unsupervised variant: a one-sided test that the mean held-out MMD² is above 0.
+
+References
+----------
+Chikahara, Y. & Fujino, A. (2018). Causal inference in time series via supervised learning. IJCAI, 2042-2048.
+
+Clark, T. E. & West, K. D. (2007). Approximately normal tests for equal predictive accuracy in nested
+models. Journal of Econometrics 138, 291-311.
+
+Examples
+--------
+>>> import causaltoolkit as toolkit
+>>> x, y = np.random.default_rng(0).normal(size=(2, 400))
+>>> y[2:] += np.abs(x[:-2])
+>>> toolkit.run("mmd_test", {"x": x, "y": y}).direction("x", "y")
+'->'
+"""
 
 from functools import cache
 
@@ -10,11 +26,13 @@ from causaltoolkit.hookspec import MethodInfo, hookimpl
 from causaltoolkit.options import Options
 from causaltoolkit.parallel import spread
 from causaltoolkit_methods._embedding.mmd import Conditionals, TooFewRows, untested_notes
+from causaltoolkit_methods._embedding.screen import screen
 from causaltoolkit_methods.mmd_test.statistic import Finding, Tester
 
-# A product kernel on more variables than this is too coarse to allow for any of them.
-MOST_DRIVERS = 4
+MOST_DRIVERS = 4  # a product kernel on more variables is too coarse to condition on any of them
 DRIVER_LEVEL = 0.2  # divided by the number of candidates
+SHORTLIST = 3 * MOST_DRIVERS  # the candidates that are tried as drivers
+SCREENED_FROM = 20  # variables; from here the cheap screen names the shortlist
 
 
 @hookimpl
@@ -30,29 +48,35 @@ def describe() -> MethodInfo:
 
 @hookimpl
 def find_evidence(series: TimeSeries, options: Options, pairs: np.ndarray) -> Evidence:
-    effects = np.flatnonzero(pairs.any(axis=0)).tolist()
-    answers = spread(_test_causes, (Conditionals(series, options), pairs), effects, options, "mmd_test")
-    log_p, lags, sizes = np.zeros((3, *pairs.shape))
-    untested, refusals = np.zeros_like(pairs), []
+    conditionals, effects = Conditionals(series, options), np.flatnonzero(pairs.any(axis=0)).tolist()
+    rough = screen(conditionals) if options.conditional and series.n_variables >= SCREENED_FROM else None
+    answers = spread(_test_causes, (conditionals, pairs, rough), effects, options, "mmd_test")
+    table = np.zeros((len(Finding._fields), *pairs.shape))
+    tested, refusals = np.zeros_like(pairs), []
     for effect, findings in zip(effects, answers, strict=True):
         for cause, found in findings.items():
             if isinstance(found, TooFewRows):
-                untested[cause, effect] = True
                 refusals.append(found)
             else:
-                log_p[cause, effect], lags[cause, effect], sizes[cause, effect] = found
+                table[:, cause, effect], tested[cause, effect] = found, True
+    log_p, statistics, orders, lags, n_obs = table
     return Evidence(
         p_values=np.exp(log_p),
         scores=np.abs(log_p) / np.log(10),
         lags=lags,
-        effect_sizes=sizes,
-        notes=untested_notes(series, pairs, untested, refusals),
+        tested=tested,
+        statistics=statistics,
+        n_obs=n_obs,
+        orders=orders,
+        notes=untested_notes(series, pairs, tested, refusals),
     )
 
 
-def _test_causes(shared: tuple[Conditionals, np.ndarray], effect: int) -> dict[int, Finding | TooFewRows]:
+def _test_causes(
+    shared: tuple[Conditionals, np.ndarray, np.ndarray | None], effect: int
+) -> dict[int, Finding | TooFewRows]:
     """Each wanted cause of one effect, given the effect's other drivers."""
-    conditionals, pairs = shared
+    conditionals, pairs, rough = shared
     tester = Tester(conditionals, effect)
 
     @cache
@@ -71,9 +95,15 @@ def _test_causes(shared: tuple[Conditionals, np.ndarray], effect: int) -> dict[i
     if conditionals.options.conditional and len(others) == 2:
         drivers = frozenset(others)
     elif conditionals.options.conditional and len(others) > 2:
-        # Forward selection by the test itself, which sees nonlinear drivers that a linear screen would miss.
+        candidates = others
+        if rough is not None:
+            cut = np.sort(rough[others, effect])[SHORTLIST - 1]
+            candidates = [column for column in others if rough[column, effect] <= max(cut, DRIVER_LEVEL / len(others))]
+        # Forward selection by the test itself, which sees nonlinear drivers that least squares would miss.
         level = np.log(DRIVER_LEVEL / len(others))
-        for candidate in sorted(others, key=log_p)[: 3 * MOST_DRIVERS]:
+        for candidate in sorted(candidates, key=log_p)[:SHORTLIST]:
             if len(drivers) < MOST_DRIVERS and log_p(candidate, drivers) < level:
                 drivers |= {candidate}
-    return {cause: test(cause, drivers - {cause}) for cause in others if pairs[cause, effect]}
+    # The drivers come last: each needs a fit of its own, and all the others share one.
+    wanted = sorted((cause for cause in others if pairs[cause, effect]), key=drivers.__contains__)
+    return {cause: test(cause, drivers - {cause}) for cause in wanted}

@@ -6,42 +6,58 @@ the steps s and t in different blocks of time, where H is that regression's smoo
 block's errors are as likely to have the other sign, and the moments under such flips are known exactly.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
+from math import cbrt, sqrt
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import log_ndtr, logsumexp
+from scipy.special import log_ndtr
 
-from causaltoolkit_methods._embedding.embedding import spaces, target_features, tune
+from causaltoolkit.numerics.lags import lag_windows
+from causaltoolkit.numerics.least_squares import Projection
+from causaltoolkit.numerics.p_values import log_cauchy_combination
+from causaltoolkit_methods._embedding.embedding import target_features, tune
 from causaltoolkit_methods._embedding.mmd import Conditionals, Frame, TooFewRows
 
-SMOOTHING = 0.3  # the ridge on the cause's features, as a share of their largest eigenvalue
-FAINTEST = 0.02  # features of less weight are dropped
-LEAST_FREEDOM = 6
-# For candidates as alike as ours the Cauchy rule rejects 6% of unlinked pairs at 5%. This power mends that.
+LEAST_DF_RESID = 6  # fewer leave the sign flips too coarse for three moments to describe
+ROWS_PER_LINEAR_TERM = 6
+LEAST_RESID_SHARE = 0.05  # of 1 - leverage, so that an error fitted almost exactly is not blown up
+CAUCHY_CEILING = 0.98
+# For candidates as alike as ours the Cauchy rule rejects a little too often. This power mends that:
+# `python -m benchmarks.mmd_level` derives it.
 TEMPERING = 0.9
 
 
 class Finding(NamedTuple):
+    """One test. `statistic`, in standard deviations, and `order` are those of the strongest candidate."""
+
     log_p: float
+    statistic: float
+    order: int
     lag: int
-    effect_size: float
+    n_obs: int
 
 
 @dataclass(frozen=True, eq=False)
 class Restricted:
-    """The effect given every past but the cause's.
+    """The effect given every past but the cause's. All are (rows, features), in single precision.
 
-    `basis` is an orthonormal (rows, features); `errors` are the (rows, features) of φ that it leaves.
+    Attributes
+    ----------
+    recent
+        The last two lags of these pasts.
+    basis
+        Orthonormal regressors.
+    resid, inflated
+        What the regressors leave of φ, and that divided by the root of 1 - leverage.
     """
 
-    past: np.ndarray
+    recent: np.ndarray
     basis: np.ndarray
-    errors: np.ndarray
-    leverage: np.ndarray
+    resid: np.ndarray
+    inflated: np.ndarray
 
-    def remove(self, features: np.ndarray) -> np.ndarray:
+    def partial_out(self, features: np.ndarray) -> np.ndarray:
         return features - self.basis @ (self.basis.T @ features)
 
 
@@ -53,105 +69,80 @@ class Tester:
         self._latest: dict[tuple, Restricted] = {}
 
     def test(self, cause: int, given: frozenset[int]) -> Finding:
-        frame = self.conditionals.frame([cause, self.effect, *given])
+        conditionals = self.conditionals
+        frame = conditionals.frame([cause, self.effect, *given])
         if (key := (given, frame.gappy)) not in self._latest:
             self._latest = {key: self._restrict([self.effect, *given], frame)}
-        restricted = self._latest[key]
-        past = self.conditionals.past([cause], frame)
-        candidates = [
-            (*held_out_test(restricted.remove(features), restricted), order)
-            for order, features in _cause_features(past, restricted.past, frame.orders)
-        ]
-        _, size, order = min(candidates)
-        lags = self.conditionals.series.values[frame.rows[:, None] - np.arange(1, order + 1), cause]
-        lag = _likeliest_lag(lags, restricted) if order else 0
-        return Finding(combine(np.array(candidates)[:, 0]), lag, size)
+        restricted, smoothers = self._latest[key], conditionals.smoothers(cause, frame)
+        # The leading terms that a product kernel adds: a cause may act only together with another variable.
+        products = np.hstack([lag[:, None] * restricted.recent for lag in conditionals.recent([cause], frame).T])
+        products /= np.sqrt(np.einsum("ij,ij->j", products, products) + 1e-9)
+        features = restricted.partial_out(np.hstack([smoothers.features, products]))
+        parts, orders = [*smoothers.parts, slice(-products.shape[1], None)], [*smoothers.orders, 0]
+        statistics, log_p = np.array(held_out_tests(features, parts, restricted)).T
+        best = int(log_p.argmin())
+        lag = self._likeliest_lag(cause, orders[best], frame, restricted)
+        combined = TEMPERING * float(log_cauchy_combination(log_p, CAUCHY_CEILING))
+        return Finding(combined, statistics[best], orders[best] or min(2, frame.orders[-1]), lag, len(features))
 
     def _restrict(self, columns: list[int], frame: Frame) -> Restricted:
-        past, n_rows = self.conditionals.past(columns, frame), len(frame.rows)
-        own_lags, target = self.conditionals.variable(self.effect, frame)
-        [(space, ridge)] = tune(past, frame.orders, target[None])
+        series, past, n_rows = self.conditionals.series, self.conditionals.past(columns, frame), len(frame.rows)
+        own = self.conditionals.variable(self.effect, frame)
+        [(space, ridge)] = tune(past, frame.orders, own.target[None])
         # A projection in place of the ridge: shrinkage would leave a part that the cause could pick up.
-        linear_order = max(space.order, n_rows // (6 * len(columns)))
-        design = [
-            np.ones((n_rows, 1)),
-            own_lags,
-            past[:, :linear_order].reshape(n_rows, -1),
-            space.features[:, space.spectrum > ridge / 4],
-        ]
-        basis = _orthonormal(np.hstack(design))
-        if n_rows - basis.shape[1] < LEAST_FREEDOM:
+        linear_order = max(space.order, n_rows // (ROWS_PER_LINEAR_TERM * len(columns)))
+        strong = space.spectrum > ridge / 4
+        model = Projection(
+            own.lags.T,
+            past[:, :linear_order].reshape(n_rows, -1).T,
+            (space.features[:, strong] * np.sqrt(n_rows / space.spectrum[strong])).T,
+        )
+        if model.df_resid < LEAST_DF_RESID:
             raise TooFewRows(
                 f"{n_rows} complete windows are too few to test the causes of "
-                f"{self.conditionals.series.names[self.effect]!r}. Use a smaller lag, or conditional=False."
+                f"{series.names[self.effect]!r}. Use a smaller lag, or conditional=False."
             )
-        present = self.conditionals.series.values[frame.rows, self.effect]
-        errors = target_features(present - basis @ (present @ basis)).T
-        return Restricted(past, basis, errors - basis @ (basis.T @ errors), np.vecdot(basis, basis))
+        resid = model.resid(target_features(model.resid(series.values[frame.rows, self.effect])))
+        inflated = resid / np.sqrt(np.maximum(1 - (model.basis**2).sum(axis=0), LEAST_RESID_SHARE))
+        single = (np.ascontiguousarray(array.T, np.float32) for array in (model.basis, resid, inflated))
+        return Restricted(self.conditionals.recent(columns, frame), *single)
+
+    def _likeliest_lag(self, cause: int, order: int, frame: Frame, restricted: Restricted) -> int:
+        """The lag, up to `order`, whose value and size alone explain most; 0 for the products."""
+        if order < 2:
+            return order
+        track = self.conditionals.series.values[:, cause].astype(np.float32)
+        lags = lag_windows(track, range(1, order + 1), frame.rows)
+        features = restricted.partial_out(np.vstack([lags, np.abs(lags)]).T)
+        norms = np.einsum("ij,ij->j", features, features)
+        explained = ((features.T @ restricted.resid) ** 2).sum(axis=1) / (norms + 1e-6)
+        return 1 + int(explained.reshape(2, -1).sum(axis=0).argmax())
 
 
-def _orthonormal(design: np.ndarray) -> np.ndarray:
-    design = design / np.sqrt((design * design).sum(axis=0) + 1e-9)
-    spectrum, axes = np.linalg.eigh(design.T @ design)
-    return design @ (axes[:, spectrum > 1e-9] / np.sqrt(spectrum[spectrum > 1e-9]))
+def held_out_tests(features: np.ndarray, parts: list[slice], restricted: Restricted) -> list[tuple[float, float]]:
+    """`flip_test` for each part F of the (rows, features), whose smoother is ``F @ F.T``."""
+    n_rows, inflated = len(features), restricted.inflated
+    block = max(1, int(n_rows ** (1 / 3) / 2))
+    used, in_blocks = n_rows - n_rows % block, (n_rows // block, block, -1)
+    scores = features[:used].reshape(in_blocks).mT @ inflated[:used].reshape(in_blocks)
+    scores[-1] += features[used:].T @ inflated[used:]
+    gains = ((features.T @ restricted.resid).astype(float) ** 2).sum(axis=1)
+    return [flip_test(scores[:, part].astype(float).reshape(len(scores), -1), gains[part].sum()) for part in parts]
 
 
-def _cause_features(
-    past: np.ndarray, others: np.ndarray, orders: list[int]
-) -> Iterator[tuple[int, np.ndarray]]:
-    """Each candidate's order (0 if no single lag will show), and features F whose smoother is ``F @ F.T``."""
-    for space in spaces(past, orders):
-        ridged = space.spectrum + SMOOTHING * space.spectrum[-1] + 1e-12
-        kept = space.spectrum > FAINTEST * ridged
-        yield space.order, space.kernel @ (space.axes[:, kept] / np.sqrt(ridged[kept]))
-    # The leading terms that a product kernel adds: a cause may act only together with another variable.
-    recent, beside = (np.tanh(lags[:, :2].reshape(len(past), -1)) for lags in (past, others))
-    products = (recent[:, :, None] * beside[:, None, :]).reshape(len(past), -1)
-    yield 0, products / np.sqrt((products * products).sum(axis=0) + 1e-9)
+def flip_test(scores: np.ndarray, gain: float) -> tuple[float, float]:
+    """`gain` less the blocks' own squares, in standard deviations, and the log of its upper tail area.
 
-
-def held_out_test(features: np.ndarray, restricted: Restricted) -> tuple[float, float]:
-    """The log of the p-value, and the mean held-out MMD² as a share of the restricted error."""
-    errors = restricted.errors
-    gain = float(((features.T @ errors) ** 2).sum())
-    # A fit's own errors are too small by this factor.
-    errors = errors / np.sqrt(np.maximum(1 - restricted.leverage, 0.05))[:, None]
-    block = max(1, int(len(errors) ** (1 / 3) / 2))
-    in_blocks = (len(errors) // block, block, -1)
-    used = slice(len(errors) - len(errors) % block)
-    scores = (features[used].reshape(in_blocks).mT @ errors[used].reshape(in_blocks)).reshape(
-        in_blocks[0], -1
-    )
-    if len(errors) % block:
-        scores[-1] += (features[used.stop :].T @ errors[used.stop :]).ravel()
-    adjusted = gain - np.vdot(scores, scores)
-    share = adjusted / max(np.vdot(restricted.errors, restricted.errors), 1e-12)
-    return flip_tail(scores, float(adjusted)), float(np.clip(share, 0, 1))
-
-
-def flip_tail(scores: np.ndarray, value: float) -> float:
-    """log P(Σ ± ± <scores[b], scores[c]> > `value`), over b ≠ c and random signs, from three moments."""
+    The law is that of ``Σ ± ± <scores[b], scores[c]>`` over b ≠ c with random signs, from three moments.
+    """
     gram, own = scores.T @ scores, np.vecdot(scores, scores)
-    variance = 2 * (np.vdot(gram, gram) - own @ own)
-    if variance <= 1e-9 * (own @ own) + 1e-20:
-        return 0.0
-    third = 8 * (np.vdot(gram @ gram, gram) - 3 * own @ np.vecdot(scores @ gram, scores) + 2 * (own**3).sum())
-    skew = max(third / variance**1.5, 0.01)
+    own_squares = float(own @ own)
+    variance = 2 * (float(np.vdot(gram, gram)) - own_squares)
+    if variance <= 1e-9 * own_squares + 1e-20:  # one block holds everything, or nothing is left to explain
+        return 0.0, 0.0
+    weighted = np.vdot((scores.T * own) @ scores, gram)
+    third = 8 * float(np.vdot(gram @ gram, gram) - 3 * weighted + 2 * (own * own) @ own)
+    skew, statistic = max(third / variance**1.5, 0.01), float(gain - own.sum()) / sqrt(variance)
     # The normal score of a chi-squared law with this skew (Wilson & Hilferty).
-    score = 6 / skew * (np.cbrt(1 + skew * value / (2 * np.sqrt(variance))) - 1) + skew / 6
-    return float(log_ndtr(-score))
-
-
-def combine(log_p: np.ndarray) -> float:
-    """One log p-value for all candidates by the Cauchy rule (Liu & Xie 2020), so the choice is paid for."""
-    if log_p.min() < -25:  # the rule's limit, where its tangents would overflow
-        return TEMPERING * float(np.log(len(log_p)) - logsumexp(-log_p))
-    mean = np.mean(1 / np.tan(np.pi * np.minimum(np.exp(log_p), 0.98)))
-    return TEMPERING * float(np.log(np.arctan2(1, mean) / np.pi))
-
-
-def _likeliest_lag(lags: np.ndarray, restricted: Restricted) -> int:
-    """The lag whose value and size alone explain most."""
-    features = restricted.remove(np.hstack([lags, np.abs(lags)]))
-    explained = ((features.T @ restricted.errors) ** 2).sum(axis=1) / ((features**2).sum(axis=0) + 1e-6)
-    return 1 + int(explained.reshape(2, -1).sum(axis=0).argmax())
+    normal_score = 6 / skew * (cbrt(1 + skew * statistic / 2) - 1) + skew / 6
+    return statistic, float(log_ndtr(-normal_score))
