@@ -57,18 +57,22 @@ def centre(kernel: np.ndarray) -> np.ndarray:
     return kernel
 
 
-def draw_waves(dimension: int, count: int, gamma: float | np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def draw_frequencies(
+    dimension: int, count: int, gamma: float | np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
     """Random Fourier features of ``exp(-γ d²)``: a column for each, of its frequencies and then its phase."""
     frequencies = np.sqrt(2 * gamma) * rng.standard_normal((dimension, count))
     return np.vstack([frequencies, rng.uniform(0, 2 * np.pi, count)])
 
 
-def mean_embedding(points: np.ndarray, waves: np.ndarray) -> np.ndarray:
-    """The mean over `points` of the random Fourier features that `draw_waves` gave, less the origin's."""
-    total = np.zeros(waves.shape[1])
+def mean_embedding(points: np.ndarray, frequencies: np.ndarray) -> np.ndarray:
+    """The mean over `points` of the random Fourier features of `draw_frequencies`, less the origin's."""
+    total = np.zeros(frequencies.shape[1])
     for start in range(0, len(points), 2048):
         # NumPy's sine is many times faster in single precision, which is all that a forest reads.
-        half = (points[start : start + 2048] @ (waves[:-1] / 2)).astype(np.float32)
+        half = (points[start : start + 2048] @ (frequencies[:-1] / 2)).astype(np.float32)
         # This is cos(2 half + phase) - cos(phase), without the cancellation near the origin.
-        total -= 2 * (np.sin(half) * np.sin(half + waves[-1].astype(np.float32))).sum(axis=0, dtype=float)
+        total -= 2 * (np.sin(half) * np.sin(half + frequencies[-1].astype(np.float32))).sum(
+            axis=0, dtype=float
+        )
     return total / len(points)

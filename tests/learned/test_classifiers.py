@@ -41,7 +41,7 @@ def test_the_shipped_model_is_small_and_fully_trained(method):
 @settings(max_examples=8)
 @given(st.integers(0, 1000))
 def test_a_swap_mirrors_the_answer_exactly(method, number):
-    values, _ = curriculum.pair(number, np.random.default_rng(number))
+    values = curriculum.pair(number, np.random.default_rng(number)).series.values[:300]
     plain, swapped = (toolkit.run(method, ordered) for ordered in (values, values[:, ::-1]))
     assert np.array_equal(plain.evidence.scores, swapped.evidence.scores.T)
     assert np.array_equal(plain.links, swapped.links.T)
@@ -61,7 +61,7 @@ def test_probabilities_follow_those_from_exact_kernels(method):
     np.testing.assert_allclose(ours, getattr(exact_mmd, method)(values), atol=0.1)
 
 
-def test_alpha_replaces_the_most_probable_label_by_a_threshold():
+def test_alpha_sets_the_rate_of_false_links():
     pairs = [noise(60, 2, seed) for seed in range(60)]
 
     def rate(**options):
@@ -107,7 +107,8 @@ def test_a_pair_with_too_few_windows_is_named_and_the_rest_are_answered(method):
     values = common_cause()
     values[:135, 1] = values[168:, 2] = np.nan
     result = toolkit.run(method, values, lag=12, stationarize=False)
-    assert any("not tested: 'x1' and 'x2'" in note for note in result.notes)
+    assert any("not tested: 'x1' with 'x2'" in note for note in result.notes)
+    assert np.argwhere(~result.evidence.tested & ~np.eye(3, dtype=bool)).tolist() == [[1, 2], [2, 1]]
     assert np.argwhere(result.links).tolist() == [[0, 1], [0, 2]]
     with pytest.raises(toolkit.DataError, match="smaller lag"):
         toolkit.run(method, values[:, 1:], lag=12)

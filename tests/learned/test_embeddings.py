@@ -97,6 +97,6 @@ def test_orders_follow_the_options_and_the_length(length, options, expected):
 
 
 def test_random_fourier_features_approximate_the_gaussian_kernel():
-    waves = kernels.draw_waves(2, 20_000, 0.5, np.random.default_rng(0))
-    a, b = (kernels.mean_embedding(np.array([point]), waves) for point in ([0.3, -1.0], [1.0, 0.2]))
+    frequencies = kernels.draw_frequencies(2, 20_000, 0.5, np.random.default_rng(0))
+    a, b = (kernels.mean_embedding(np.array([point]), frequencies) for point in ([0.3, -1.0], [1.0, 0.2]))
     assert 2 * np.mean((a - b) ** 2) == pytest.approx(2 - 2 * np.exp(-0.5 * (0.7**2 + 1.2**2)), rel=0.03)

@@ -6,7 +6,11 @@ from sklearn.ensemble import RandomForestClassifier
 
 from causaltoolkit.options import Options
 from causaltoolkit_methods._pair_classifier import forest
-from causaltoolkit_methods._pair_classifier.calibration import calibrate, tail_area
+from causaltoolkit_methods._pair_classifier.calibration import calibrate, tail_areas
+
+
+def tail_area(arrays, probability, length):
+    return tail_areas(arrays, np.array([probability]), np.array([length])).item()
 
 
 @settings(max_examples=10)

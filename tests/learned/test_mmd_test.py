@@ -6,7 +6,8 @@ from scipy.stats import kstest
 
 import causaltoolkit as toolkit
 from causaltoolkit.learning.simulators.paper import autoregress
-from causaltoolkit_methods.mmd_test.statistic import combine, flip_tail
+from causaltoolkit_methods import mmd_test
+from causaltoolkit_methods.mmd_test.statistic import flip_test
 from tests.oracles import exact_mmd
 
 
@@ -23,12 +24,28 @@ def test_the_three_moment_tail_is_near_that_of_all_sign_flips():
     signs = np.array(list(product([-1, 1], repeat=14)))
     flipped = ((signs @ scores) ** 2).sum(axis=1) - np.sum(scores**2)
     for area in (0.5, 0.2, 0.05):
-        assert np.exp(flip_tail(scores, np.quantile(flipped, 1 - area))) == pytest.approx(area, rel=0.15)
+        value = np.quantile(flipped, 1 - area)
+        statistic, log_p = flip_test(scores, value + np.sum(scores**2))
+        assert np.exp(log_p) == pytest.approx(area, rel=0.15)
+        assert statistic == pytest.approx(value / flipped.std())
 
 
-def test_combining_is_smooth_where_it_changes_formula():
-    below, above = (combine(np.array([log_p, -3.0, -0.1])) for log_p in (-25.0001, -24.9999))
-    assert below == pytest.approx(above, abs=1e-3)
+def test_the_screen_leads_to_the_same_drivers_as_testing_every_candidate(monkeypatch):
+    values = noise(250, 9)
+    values[1:, 1] += values[:-1, 0] ** 2
+    values[2:, 2] += values[:-2, 0] ** 2
+    monkeypatch.setattr(mmd_test, "SHORTLIST", 3)
+    thorough = run(values, effects=["x2"]).p_values
+    monkeypatch.setattr(mmd_test, "SCREENED_FROM", 9)
+    np.testing.assert_allclose(run(values, effects=["x2"]).p_values, thorough)
+
+
+def test_it_reports_the_rows_and_lags_behind_each_test():
+    values = noise(300, 2)
+    values[2:, 1] += values[:-2, 0]
+    evidence = run(values, lag=2).evidence
+    assert (evidence.n_obs[0, 1], evidence.orders[0, 1]) == (298, 2)
+    assert evidence.statistics[0, 1] > 10 > evidence.statistics[1, 0]
 
 
 def test_p_values_follow_those_from_exact_kernels():

@@ -4,7 +4,7 @@ Each takes a (rows, variables) array without gaps, and tries the same settings a
 """
 
 from functools import cache
-from itertools import combinations, permutations
+from itertools import permutations
 
 import numpy as np
 from scipy.spatial.distance import pdist, squareform
@@ -12,11 +12,14 @@ from scipy.stats import chi2
 
 import causaltoolkit_methods.sigc
 import causaltoolkit_methods.sigc_tri
+from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.learning.model_file import shipped_model
 from causaltoolkit.options import Options
 from causaltoolkit_methods._embedding import embedding, mmd
+from causaltoolkit_methods._pair_classifier import MMDFeatures
 from causaltoolkit_methods._pair_classifier.forest import Forest
 from causaltoolkit_methods.mmd_test import statistic
+from causaltoolkit_methods.sigc_tri.triples import TripleFeatures
 
 
 def kalman_states(observations, transition, q, r):
@@ -142,37 +145,34 @@ class Exact:
         return (np.arctan2(1, cauchy) / np.pi) ** statistic.TEMPERING
 
 
-def _probabilities(values, plugin, conditions):
-    exact, arrays = Exact(values), shipped_model(plugin.__file__).arrays
-    forest, waves = Forest.from_arrays(arrays), arrays["waves"]
-
-    def half(cause, effect, givens):
-        angles = [exact.sequence(cause, effect, given) @ waves[:-1] + waves[-1] for given in givens]
-        embedded = np.concatenate([np.cos(angle).mean(axis=0) - np.cos(waves[-1]) for angle in angles])
-        return np.append(min(exact.n, np.sqrt(1000 * exact.n)) * embedded, exact.n)
-
-    scores = np.zeros((values.shape[1],) * 2)
-    for x, y in combinations(range(len(scores)), 2):
-        views = conditions([other for other in range(len(scores)) if other not in (x, y)])
-        for givens in views:
-            there, back = half(x, y, givens), half(y, x, givens)
-            plain, swapped = forest.probabilities(np.array([[*there, *back], [*back, *there]]))
-            scores[[x, y], [y, x]] += (plain[:2] + swapped[[1, 0]]) / 2 / len(views)
-    return scores
+def _probabilities(values, plugin, kind):
+    """The package's summaries and forest, on the sequences of the exact kernels."""
+    exact, model = Exact(values), shipped_model(plugin.__file__)
+    standardized = TimeSeries.from_array((values - values.mean(axis=0)) / values.std(axis=0))
+    features = kind(standardized, Options(), model.arrays["waves"])
+    features.conditionals.sequences = lambda group: {
+        link: exact.sequence(*link, {*group} - {*link}) for link in permutations(group, 2)
+    }
+    forest, read = Forest.from_arrays(model.arrays), kind.positions(model.features)
+    scores, counts = np.zeros((2, values.shape[1], values.shape[1]))
+    for group in features.groups(~np.eye(len(scores), dtype=bool)):
+        halves = features.halves(group)
+        for x, y in halves:
+            orders = np.array([[*halves[x, y], *halves[y, x]], [*halves[y, x], *halves[x, y]]])
+            plain, swapped = forest.probabilities(orders[:, read])
+            scores[x, y] += (plain[0] + swapped[1]) / 2
+            counts[x, y] += 1
+    return scores / counts.clip(1)
 
 
 def sigc(values):
     """The probability of each ``[cause, effect]``."""
-    return _probabilities(values, causaltoolkit_methods.sigc, lambda others: [[()]])
+    return _probabilities(values, causaltoolkit_methods.sigc, MMDFeatures)
 
 
 def sigc_tri(values):
     """The probability of each ``[cause, effect]``, averaged over the third variables."""
-    return _probabilities(
-        values,
-        causaltoolkit_methods.sigc_tri,
-        lambda others: [[(), (third,)] for third in others] or [[(), ()]],
-    )
+    return _probabilities(values, causaltoolkit_methods.sigc_tri, TripleFeatures)
 
 
 def mmd_test(values):

@@ -1,7 +1,8 @@
 """The pairs and triples that the paper's classifiers are trained on.
 
 Part are the paper's linear and sigmoid systems. In those, cause and effect are always correlated, and a
-variable's own memory is always short and linear; the rest are drawn from a wider family.
+variable's own memory is always short and linear; the rest are drawn from a wider family of
+noise-driven systems, and from the `driven` ones.
 """
 
 import math
@@ -11,17 +12,21 @@ import numpy as np
 from scipy.special import expit
 
 from causaltoolkit.data.scale import standardize
-from causaltoolkit.learning.simulators import nuisance
+from causaltoolkit.learning.simulators import driven, nuisance
+from causaltoolkit.learning.simulators.draws import between
 from causaltoolkit.learning.simulators.paper import BURN_IN, autoregress, delayed_sum, paper_system
-
-Sample = tuple[np.ndarray, np.ndarray]  # the values, and their links as [cause, effect]
+from causaltoolkit.learning.simulators.system import System
 
 PAPER_LENGTH = 42
 LINEAR_SHARE, SIGMOID_SHARE, EVENTS_SHARE = 0.25, 0.1, 0.06
 OVERLAID_SHARE = 0.15
 FEEDBACK_SHARE = 0.06
 # In a long series, volatility that lines up by chance looks like a weak link on the variance.
-TURBULENT, TURBULENT_SHARE = ("garch", "garch", "shared_volatility"), 0.12
+TURBULENT_SHARE = 0.12
+DRIVEN_SHARE, SHORTEST_DRIVEN, LONGEST_DRIVEN = 0.45, 50, 4000
+CONTROLLED_SHARE = 0.06  # of the linked driven systems
+CONFOUNDED_SHARE = 0.5  # of the unlinked ones; about half of these draws have a common cause to hide
+UNRELATED_SHARE = 0.4  # of the `unlinked` samples, which also set the threshold
 
 SHAPES: tuple[Callable[[np.ndarray], np.ndarray], ...] = (
     lambda x: x,
@@ -43,54 +48,89 @@ MEMORY_SHAPES: tuple[Callable[[float], float], ...] = (
 )
 
 
-def paper_pair(number: int, rng: np.random.Generator) -> Sample:
+def paper_pair(number: int, rng: np.random.Generator) -> System:
     """The paper's own training set: 42 steps, linear or sigmoid, with the three labels in turn."""
     links = np.array([[False, number % 3 == 0], [number % 3 == 1, False]])
     shape = expit if number % 2 else SHAPES[0]
     order = [1, 0] if links[1, 0] else [0, 1]
-    return paper_system(shape, links[np.ix_(order, order)], PAPER_LENGTH, rng)[:, order], links
+    return System.of(paper_system(shape, links[np.ix_(order, order)], PAPER_LENGTH, rng)[:, order], links)
 
 
-def pair(number: int, rng: np.random.Generator) -> Sample:
-    """In turn x -> y, x <- y, an unlinked pair, and a second unlinked pair that is never short.
+def pair(number: int, rng: np.random.Generator) -> System:
+    """In turn two linked pairs, an unlinked pair, and a second unlinked pair that is never short.
 
-    Short series so have the paper's equal shares. Longer ones, which can afford it, lean towards no link.
+    Short series so have the paper's equal shares, since each pair is learned in both orders. Longer ones,
+    which can afford it, lean towards no link.
     """
+    if rng.random() < DRIVEN_SHARE:
+        return _driven(2, number % 4 < 2, rng)
     length = draw_length(rng, shortest=100 if number % 4 == 3 else 20)
     links = np.array([[False, number % 4 < 2], [False, False]])
     if number % 4 == 3 and rng.random() < TURBULENT_SHARE:
-        values = nuisance.unlinked(rng.choice(TURBULENT), round(1500 * 0.25 ** rng.random()), rng)
-    elif not links.any():
-        values = unlinked(length, 2, rng)
-    elif rng.random() < FEEDBACK_SHARE:
-        values = _feedback(length, rng)
-    else:
-        values = _system(links, length, rng)
-    return (values[:, ::-1], links.T) if number % 4 == 1 else (values, links)
+        return System.of(_turbulent(round(between(rng, 200, 2000)), 2, rng))
+    if not links.any():
+        return unlinked(length, 2, rng)
+    is_loop = rng.random() < FEEDBACK_SHARE
+    return System.of(_feedback(length, rng) if is_loop else _system(links, length, rng), links)
 
 
-def triple(number: int, rng: np.random.Generator) -> Sample:
+def triple(number: int, rng: np.random.Generator) -> System:
     """In turn a chain, a common cause, any graph without a cycle, and any of these or no links."""
+    if rng.random() < DRIVEN_SHARE:
+        return _driven(3, number % 8 != 3, rng)
     length, links = draw_length(rng), np.zeros((3, 3), dtype=bool)
     if number % 8 == 3:
-        return unlinked(length, 3, rng), links
+        return unlinked(length, 3, rng)
     links[np.triu_indices(3, 1)] = (
         ((1, 0, 1), (1, 1, 0))[number % 4] if number % 4 < 2 else rng.random(3) < 0.5
     )
-    return _system(links, length, rng), links
+    return System.of(_system(links, length, rng), links)
 
 
-def unlinked(length: int, n_variables: int, rng: np.random.Generator) -> np.ndarray:
+def unlinked(length: int, n_variables: int, rng: np.random.Generator) -> System:
     """Variables of which none drives another, often with a trend, a season or the like."""
+    if length >= SHORTEST_DRIVEN and rng.random() < UNRELATED_SHARE:
+        return driven.unrelated_system(rng, n_variables, length)
+    if length >= 100 and rng.random() < TURBULENT_SHARE:
+        return System.of(_turbulent(length, n_variables, rng))
     if rng.random() < (0.2 if length < 100 else 0.5):
-        return nuisance.unlinked(rng.choice(nuisance.KINDS), length, rng, n_variables)
-    return _system(np.zeros((n_variables, n_variables), dtype=bool), length, rng)
+        return System.of(nuisance.unlinked(rng.choice(nuisance.KINDS), length, rng, n_variables))
+    return System.of(_system(np.zeros((n_variables, n_variables), dtype=bool), length, rng))
 
 
 def draw_length(rng: np.random.Generator, shortest: int = 20) -> int:
     """Mostly short, where the decision is hard and a sample is cheap."""
     shortest, longest = (shortest, 320) if rng.random() < 0.92 else (320, 1500)
     return round(shortest * (longest / shortest) ** rng.random())
+
+
+def _driven(n_variables: int, is_linked: bool, rng: np.random.Generator) -> System:
+    """A recording with outside inputs, or a control loop. Unlinked variables may share a hidden cause."""
+    length = round(between(rng, SHORTEST_DRIVEN, LONGEST_DRIVEN))
+    if is_linked:
+        draw = driven.controlled_system if rng.random() < CONTROLLED_SHARE else driven.driven_system
+        return draw(rng, n_variables, length)
+    if n_variables == 2 and rng.random() < CONFOUNDED_SHARE:
+        system = driven.driven_system(rng, 3, length)
+        for cause in np.flatnonzero(system.links.sum(axis=1) == 2):
+            effects = np.flatnonzero(system.links[cause])
+            return System.of(system.series.select(effects), system.links[np.ix_(effects, effects)])
+    return driven.unrelated_system(rng, n_variables, length)
+
+
+def _turbulent(length: int, n_variables: int, rng: np.random.Generator) -> np.ndarray:
+    """Unlinked series of changing volatility: one that they share, or GARCH(1, 1) with heavy tails."""
+    if rng.random() < 0.25:
+        return nuisance.unlinked("shared_volatility", length, rng, n_variables)
+    columns = []
+    for _ in range(n_variables):
+        reaction, persistence, variance = rng.uniform(0.05, 0.3), rng.uniform(0.85, 0.995), 1.0
+        shocks = _scaled(rng.standard_t(between(rng, 2.5, 20), BURN_IN + length)).tolist()
+        for step, shock in enumerate(shocks):
+            shocks[step] *= math.sqrt(variance)
+            variance = 1 - persistence + variance * (persistence + reaction * (shock * shock - 1))
+        columns.append(autoregress(np.array(shocks), rng.uniform(-0.2, 0.6, 1))[BURN_IN:])
+    return np.column_stack(columns)
 
 
 def _system(links: np.ndarray, length: int, rng: np.random.Generator) -> np.ndarray:

@@ -162,9 +162,7 @@ def embed(space: Space, ridge: float, target: np.ndarray, history: np.ndarray) -
         states = filter_states(features, transition, ratio, history)
         # The last term takes each row's own target out of the readout (Sherman-Morrison).
         influence = 1 / n_rows + np.einsum("ij,ij->i", states, weighted)
-        filtered = replace(
-            fit, resid=target - readout @ states.T + influence * held_out, noise_ratio=ratio
-        )
+        filtered = replace(fit, resid=target - readout @ states.T + influence * held_out, noise_ratio=ratio)
         if filtered.error >= fit.error * (1 - 1 / n_rows):
             break
         fit = filtered

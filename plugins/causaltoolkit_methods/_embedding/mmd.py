@@ -14,7 +14,15 @@ from causaltoolkit.numerics.lags import affordable_order, lag_windows, window_co
 from causaltoolkit.numerics.least_squares import whitener
 from causaltoolkit.options import Options
 from causaltoolkit.text import listed
-from causaltoolkit_methods._embedding.embedding import LONGEST_FLEXIBLE_ORDER, Embedding, Smoothers, embed, smoothers, target_features, tune
+from causaltoolkit_methods._embedding.embedding import (
+    LONGEST_FLEXIBLE_ORDER,
+    Embedding,
+    Smoothers,
+    embed,
+    smoothers,
+    target_features,
+    tune,
+)
 
 WINDOW = 12  # the paper's W: the filter reads this many observations
 ORDERS = (1, 2, 3, 6, 12, 24, 48)
@@ -93,7 +101,9 @@ def untested_notes(
     cells = np.argwhere(np.triu(untested | untested.T))
     named = listed([f"{series.names[x]!r} with {series.names[y]!r}" for x, y in cells])
     columns = [series.names[column] for column in np.unique(cells)]
-    return [Note(f"These pairs share too few complete rows and were not tested: {named}.", "untested", columns)]
+    return [
+        Note(f"These pairs share too few complete rows and were not tested: {named}.", "untested", columns)
+    ]
 
 
 @dataclass(frozen=True, eq=False)

@@ -45,7 +45,10 @@ def screen(conditionals: Conditionals) -> np.ndarray:
         overlap = (observed @ observed[cause])[usable] / (counts[cause] * counts[usable])
         features = _on_all_rows(smoothers.features.T, frame.rows, n_rows)
         recent = _on_all_rows(conditionals.recent([cause], frame).T, frame.rows, n_rows)
-        tests = [*plain.test(features, smoothers.parts, overlap), *crossed.test(recent, [slice(None)], overlap)]
+        tests = [
+            *plain.test(features, smoothers.parts, overlap),
+            *crossed.test(recent, [slice(None)], overlap),
+        ]
         p_values[cause, usable] = cauchy_combination(np.column_stack(tests))
     tracks = by_variable(series.values)
     return np.where(np.abs(tracks @ tracks.T) > COLLINEAR * n_rows, 0.0, p_values)
@@ -67,7 +70,9 @@ class _Targets:
         for part in parts:
             gram = (features[part] @ features[part].T).astype(float)
             mean = overlap * np.trace(gram) * self.trace + SMALLEST_P
-            df = np.maximum((np.trace(gram) * self.trace) ** 2 / (np.vdot(gram, gram) * self.norm + SMALLEST_P), 1)
+            df = np.maximum(
+                (np.trace(gram) * self.trace) ** 2 / (np.vdot(gram, gram) * self.norm + SMALLEST_P), 1
+            )
             p_values.append(chdtrc(df, df * squares[:, part].sum(axis=1) / mean))
         return p_values
 

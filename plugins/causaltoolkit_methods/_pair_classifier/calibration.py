@@ -3,6 +3,9 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
+from scipy.special import logit
+
+from causaltoolkit.numerics.p_values import exponential_tail
 
 # The tail areas at which quantiles are kept. Past the last, the log-odds have an exponential tail.
 AREAS = np.array([1.0, 0.8, 0.6, 0.45, 0.3, 0.2, 0.12, 0.07, 0.04, 0.02])
@@ -10,12 +13,11 @@ SUREST = 1e-5
 
 
 def _log_odds(probabilities: np.ndarray) -> np.ndarray:
-    clipped = np.clip(probabilities, SUREST, 1 - SUREST)
-    return np.log(clipped / (1 - clipped))
+    return logit(np.clip(probabilities, SUREST, 1 - SUREST))
 
 
 def calibrate(lengths: Sequence[int], probabilities: Sequence[np.ndarray]) -> dict[str, np.ndarray]:
-    """The arrays for `tail_area`, from the probabilities given to false links at each of `lengths`."""
+    """The arrays for `tail_areas`, from the probabilities given to false links at each of `lengths`."""
     odds = [_log_odds(sample) for sample in probabilities]
     quantiles = np.array([np.quantile(sample, 1 - AREAS) for sample in odds])
     excess = np.concatenate(
@@ -26,11 +28,18 @@ def calibrate(lengths: Sequence[int], probabilities: Sequence[np.ndarray]) -> di
     return {"null_lengths": np.array(lengths), "null_quantiles": quantiles, "null_scale": np.array(scale)}
 
 
-def tail_area(arrays: Mapping[str, np.ndarray], probability: float, length: float) -> float:
-    """The share of unlinked pairs of this `length` that get at least this `probability`."""
-    known = np.log(arrays["null_lengths"])
-    quantiles = np.array([np.interp(np.log(length), known, level) for level in arrays["null_quantiles"].T])
-    quantiles += 1e-9 * np.arange(1, len(AREAS) + 1)  # among tied quantiles, the largest area counts
-    odds = _log_odds(np.array(probability))
-    beyond = max(odds - quantiles[-1], 0) / arrays["null_scale"]
-    return float(np.exp(np.interp(odds, quantiles, np.log(AREAS)) - beyond))
+def tail_areas(
+    arrays: Mapping[str, np.ndarray], probabilities: np.ndarray, lengths: np.ndarray
+) -> np.ndarray:
+    """For each probability, the share of unlinked pairs of its length that get at least as much."""
+    areas, known = np.ones(len(lengths)), np.log(arrays["null_lengths"])
+    for length in np.unique(lengths):
+        quantiles = np.array(
+            [np.interp(np.log(length), known, level) for level in arrays["null_quantiles"].T]
+        )
+        quantiles += 1e-9 * np.arange(1, len(AREAS) + 1)  # among tied quantiles, the largest area counts
+        odds = _log_odds(probabilities[lengths == length])
+        tabulated = np.exp(np.interp(odds, quantiles, np.log(AREAS)))
+        excess = np.maximum(odds - quantiles[-1], 0)
+        areas[lengths == length] = exponential_tail(excess, tabulated, float(arrays["null_scale"]))
+    return areas

@@ -1,5 +1,7 @@
 """From a trained pair classifier and a series to the evidence."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from causaltoolkit.data.series import TimeSeries
@@ -9,22 +11,34 @@ from causaltoolkit.learning.model_file import Model
 from causaltoolkit.options import Options
 from causaltoolkit.parallel import spread
 from causaltoolkit_methods._embedding.mmd import TooFewRows, untested_notes
-from causaltoolkit_methods._pair_classifier.calibration import tail_area
+from causaltoolkit_methods._pair_classifier.calibration import tail_areas
 from causaltoolkit_methods._pair_classifier.features import (
     BACKWARD,
     FORWARD,
-    UNLINKED,
+    MIRRORED,
     Group,
     PairFeatures,
     both_orders,
 )
 from causaltoolkit_methods._pair_classifier.forest import Forest
 
+DECISIONS = ("tail_area", "most_probable")
+SCREENED_FROM = 20  # variables; with fewer, judging every pair takes about a second
+SCREENED_SCORE = 1e-3  # a pair that the screen rules out scores below this, in the screen's order
 
-def label_probabilities(forest: Forest, vectors: np.ndarray) -> np.ndarray:
-    """(pairs, labels) from `both_orders`. The mean over the orders makes a swap mirror the answer exactly."""
-    both = forest.probabilities(vectors.reshape(-1, vectors.shape[-1])).reshape(len(vectors), 2, -1)
-    return (both[:, 0] + both[:, 1, [BACKWARD, FORWARD, UNLINKED]]) / 2
+
+@dataclass(frozen=True, eq=False)
+class Classifier:
+    """A forest, and the `positions` of the features that it reads."""
+
+    forest: Forest
+    positions: list[int]
+
+    def probabilities(self, vectors: np.ndarray) -> np.ndarray:
+        """(pairs, labels) from `both_orders`. The mean over the orders makes a swap mirror it exactly."""
+        rows = vectors.reshape(-1, vectors.shape[-1])[:, self.positions]
+        both = self.forest.probabilities(rows).reshape(len(vectors), 2, -1)
+        return (both[:, 0] + both[:, 1, MIRRORED]) / 2
 
 
 def strengths(forward: np.ndarray, backward: np.ndarray) -> np.ndarray:
@@ -36,53 +50,56 @@ def strengths(forward: np.ndarray, backward: np.ndarray) -> np.ndarray:
 
 
 def classify(
-    kind: type[PairFeatures],
-    model: Model,
-    series: TimeSeries,
-    options: Options,
-    pairs: np.ndarray,
-    *,
-    most_probable: bool,
+    kind: type[PairFeatures], model: Model, series: TimeSeries, options: Options, pairs: np.ndarray
 ) -> Evidence:
-    """Each link's probability, and its tail area for the core to judge by ``alpha``.
-
-    With `most_probable`, two variables and no ``alpha``, the paper's rule decides instead.
-    """
+    """Each link's probability, and its tail area for the core to judge by ``alpha``."""
     try:
-        forest, waves = Forest.from_arrays(model.arrays), model.arrays["waves"]
+        classifier = Classifier(Forest.from_arrays(model.arrays), kind.positions(model.features))
+        features = kind(series, options, model.arrays["waves"])
     except (KeyError, ValueError) as error:
-        raise DataError(f"The model for {model.method} is damaged ({error}). Train it again.") from None
-    features = kind(series, options, waves)
+        raise DataError(
+            f"The model for {model.method} is damaged, or of a later version ({error}). Train it again."
+        ) from None
+    is_most_probable = options.extra["decision"] == "most_probable"
     # Sums for each [cause, effect]: the groups that answered, their probabilities and their rows.
     counts, scores, lengths = np.zeros((3, *pairs.shape))
-    groups, refusals = features.groups(pairs), []
-    for answer in spread(_judge, (features, forest), groups, options, model.method):
+    ruled_out, refusals = np.zeros_like(pairs), []
+    # Only a correction for many tests makes the threshold so strict that the screen can foresee it.
+    is_strict = series.n_variables >= SCREENED_FROM and options.correction != "none" and not is_most_probable
+    if is_strict and (rough := features.screen()) is not None:
+        ruled_out = np.minimum(rough, rough.T) > options.level
+        scores[ruled_out] = SCREENED_SCORE * (1 - rough[ruled_out])
+    groups = features.groups(pairs & ~ruled_out)
+    for answer in spread(_judge, (features, classifier), groups, options, model.method):
         if isinstance(answer, TooFewRows):
             refusals.append(answer)
             continue
         for (x, y), probabilities, n_rows in answer:
-            both_ways = [x, y], [y, x]
-            counts[both_ways] += 1
-            scores[both_ways] += probabilities[[FORWARD, BACKWARD]]
-            lengths[both_ways] += n_rows
+            if not ruled_out[x, y]:
+                both_ways = [x, y], [y, x]
+                counts[both_ways] += 1
+                scores[both_ways] += probabilities[[FORWARD, BACKWARD]]
+                lengths[both_ways] += n_rows
     scores, lengths = (total / np.maximum(counts, 1) for total in (scores, lengths))
-    notes = untested_notes(series, pairs, counts > 0, refusals)
+    tested = (counts > 0) | ruled_out
+    notes = untested_notes(series, pairs, tested, refusals)
 
-    if most_probable and series.n_variables == 2 and options.alpha is None:
+    if is_most_probable:
         links = (scores >= scores.T) & (scores > 1 - (scores + scores.T))
-        return Evidence(links=links, scores=scores, is_classifier=True)
+        return Evidence(links=links, scores=scores, is_classifier=True, tested=tested, notes=notes)
     p_values, strength = np.ones(pairs.shape), strengths(scores, scores.T)
-    for cell in zip(*np.nonzero(counts), strict=True):
-        p_values[cell] = tail_area(model.arrays, strength[cell], lengths[cell])
-    return Evidence(p_values=p_values, scores=scores, is_classifier=True, notes=notes)
+    # Unless the user asks for a rate, a link must also be likelier than none.
+    judged = (counts > 0) & (strength > (0.5 if options.alpha is None else -1))
+    p_values[judged] = tail_areas(model.arrays, strength[judged], lengths[judged])
+    return Evidence(p_values=p_values, scores=scores, is_classifier=True, tested=tested, notes=notes)
 
 
 def _judge(
-    shared: tuple[PairFeatures, Forest], group: Group
+    shared: tuple[PairFeatures, Classifier], group: Group
 ) -> list[tuple[tuple[int, int], np.ndarray, float]] | TooFewRows:
-    features, forest = shared
+    features, classifier = shared
     try:
         pairs, vectors = both_orders(features.halves(group))
     except TooFewRows as refusal:
         return refusal
-    return list(zip(pairs, label_probabilities(forest, vectors), vectors[:, 0, -1], strict=True))
+    return list(zip(pairs, classifier.probabilities(vectors), vectors[:, 0, -1], strict=True))

@@ -1,44 +1,75 @@
 """The part of a pair classifier that each method writes for itself."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from itertools import combinations
 from typing import ClassVar
 
 import numpy as np
 
 from causaltoolkit.data.series import TimeSeries
+from causaltoolkit.learning.simulators.system import System
 from causaltoolkit.options import Options
 
 Group = tuple[int, ...]  # columns that are looked at together
 Halves = dict[tuple[int, int], np.ndarray]  # features for each (cause, effect)
 
 FORWARD, BACKWARD, UNLINKED = range(3)
+MIRRORED = [BACKWARD, FORWARD, UNLINKED]  # the labels once the columns are swapped
+ROWS = "rows"
 
 
 class PairFeatures(ABC):
     """Describes the pairs of one series.
 
     A pair's feature vector is the half for x -> y followed by the half for y -> x, so that swapping the
-    columns only swaps the halves. The last number in a half is how many rows stand behind it.
+    columns only swaps the halves.
+
+    Attributes
+    ----------
+    names
+        Of the numbers in a half. The last is `ROWS`, how many rows stand behind it.
+    null_lengths
+        The lengths of the unlinked simulations that set the threshold.
     """
 
-    # The lengths of the unlinked simulations that set the threshold.
-    null_lengths: ClassVar[tuple[int, ...]] = (20, 50, 150, 500)
+    names: ClassVar[tuple[str, ...]]
+    null_lengths: ClassVar[tuple[int, ...]] = (20, 50, 150, 500, 2000)
 
-    def __init__(self, series: TimeSeries, options: Options, waves: np.ndarray) -> None:
-        self.series, self.options, self.waves = series, options, waves
+    def __init__(self, series: TimeSeries, options: Options, frequencies: np.ndarray) -> None:
+        self.series, self.options, self.frequencies = series, options, frequencies
 
     @classmethod
     @abstractmethod
-    def draw_waves(cls, rng: np.random.Generator) -> np.ndarray:
-        """The random Fourier features. They are drawn once, and kept in the model."""
+    def draw_frequencies(cls, rng: np.random.Generator) -> np.ndarray:
+        """Those of the random Fourier features, with their phases. They are kept in the model."""
 
     @staticmethod
-    def simulate(number: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-        """The training sample of this number: its values, and its links as ``[cause, effect]``."""
+    def simulate(number: int, rng: np.random.Generator) -> System:
+        """The training sample of this number."""
         from causaltoolkit.learning.simulators import curriculum
 
         return curriculum.pair(number, rng)
+
+    @classmethod
+    def vector_names(cls) -> tuple[str, ...]:
+        """The names of a pair's whole feature vector."""
+        return tuple(f"{way}: {name}" for way in ("x -> y", "y -> x") for name in cls.names)
+
+    @classmethod
+    def positions(cls, read: Sequence[str]) -> list[int]:
+        """Where the features that a model `read` stand in the vector. Raises KeyError for an unknown one.
+
+        A model of format 1 names none. It read the random Fourier features and the rows.
+        """
+        place = {name: position for position, name in enumerate(cls.vector_names())}
+        return [
+            place[name] for name in read or (n for n in place if "Fourier" in n or n.endswith(f": {ROWS}"))
+        ]
+
+    def screen(self) -> np.ndarray | None:
+        """Rough ``[cause, effect]`` p-values by which hopeless pairs may be passed over, if there are any."""
+        return None
 
     def groups(self, pairs: np.ndarray) -> list[Group]:
         """The groups needed to answer for `pairs`. A pair in several groups gets their mean probabilities."""
@@ -47,6 +78,10 @@ class PairFeatures(ABC):
     @abstractmethod
     def halves(self, group: Group) -> Halves:
         """Both halves of each pair that this group speaks for. May raise `TooFewRows`."""
+
+
+def fourier_names(count: int, suffix: str = "") -> tuple[str, ...]:
+    return tuple(f"Fourier feature {number}{suffix}" for number in range(count))
 
 
 def both_orders(halves: Halves) -> tuple[list[tuple[int, int]], np.ndarray]:

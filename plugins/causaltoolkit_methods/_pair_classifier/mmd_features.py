@@ -1,39 +1,71 @@
-"""The paper's feature vector: the kernel mean embedding of an MMD sequence."""
+"""The paper's feature vector, the kernel mean embedding of an MMD sequence, with its `context`."""
 
 import numpy as np
 
 from causaltoolkit.data.series import TimeSeries
-from causaltoolkit.numerics.kernels import draw_waves, mean_embedding
+from causaltoolkit.numerics.kernels import draw_frequencies, mean_embedding
 from causaltoolkit.options import Options
 from causaltoolkit_methods._embedding.mmd import Conditionals
-from causaltoolkit_methods._pair_classifier.features import Group, Halves, PairFeatures
+from causaltoolkit_methods._embedding.screen import screen
+from causaltoolkit_methods._pair_classifier import context
+from causaltoolkit_methods._pair_classifier.features import ROWS, Group, Halves, PairFeatures, fourier_names
 
 N_FEATURES = 100  # the paper's m
 GAMMAS = (0.003, 3.0)  # the range of k_D's bandwidths; the MMDs are in units of the prediction error
 LONG = 1000  # rows; few training series are longer
+EVIDENCE = (*context.SEQUENCE, *context.REGRESSION)
+# A tree cannot subtract, so each of these also comes less its value for the other direction.
+CONTRASTED = (*EVIDENCE, *context.COINCIDENCE[:1], *context.CHARACTER[:3])
+CONTEXT = (*EVIDENCE, *context.COINCIDENCE, *context.CHARACTER)
+CONTRASTS = tuple(f"{name}, less the reverse" for name in CONTRASTED)
 
 
 class MMDFeatures(PairFeatures):
-    """For each direction, 50 random Fourier features of its plug-in and held-out MMD² over time."""
+    """For each direction, 50 random Fourier features of its plug-in and held-out MMD², and their context."""
 
     per_sequence = N_FEATURES // 2
+    names = (*fourier_names(per_sequence), *CONTEXT, *CONTRASTS, ROWS)
+    _contrasted = [CONTEXT.index(name) for name in CONTRASTED]
 
-    def __init__(self, series: TimeSeries, options: Options, waves: np.ndarray) -> None:
-        super().__init__(series, options, waves)
+    def __init__(self, series: TimeSeries, options: Options, frequencies: np.ndarray) -> None:
+        super().__init__(series, options, frequencies)
         self.conditionals = Conditionals(series, options)
+        self.context = context.Context(self.conditionals)
 
     @classmethod
-    def draw_waves(cls, rng: np.random.Generator) -> np.ndarray:
-        return draw_waves(2, cls.per_sequence, np.geomspace(*GAMMAS, cls.per_sequence), rng)
+    def draw_frequencies(cls, rng: np.random.Generator) -> np.ndarray:
+        return draw_frequencies(2, cls.per_sequence, np.geomspace(*GAMMAS, cls.per_sequence), rng)
+
+    def screen(self) -> np.ndarray:
+        return screen(self.conditionals)
 
     def halves(self, group: Group) -> Halves:
-        return {link: self.embed(terms) for link, terms in self.conditionals.sequences(group).items()}
+        sequences, frame = self.conditionals.sequences(group), self.conditionals.frame(group)
+        contexts = {
+            link: np.array(
+                context.sequence_summary(terms)
+                + self.context.regression(*link, frame)
+                + self.context.coincidence(*link, frame)
+                + self.context.character(link[0], frame)
+            )
+            for link, terms in sequences.items()
+        }
+        return {
+            (x, y): np.concatenate(
+                [
+                    self.embed(terms),
+                    contexts[x, y],
+                    (contexts[x, y] - contexts[y, x])[self._contrasted],
+                    [len(terms)],
+                ]
+            )
+            for (x, y), terms in sequences.items()
+        }
 
     def embed(self, terms: np.ndarray) -> np.ndarray:
-        """The sequence's embedding, scaled so that no link looks the same at every length, then that length.
+        """The sequence's embedding, scaled so that no link looks the same at every length.
 
         Without a link the MMD² shrinks as 1/rows. Past the lengths of training the scale grows more slowly,
         which keeps strong links within the range where the forest can compare them.
         """
-        n_rows = len(terms)
-        return np.append(min(n_rows, np.sqrt(LONG * n_rows)) * mean_embedding(terms, self.waves), n_rows)
+        return min(len(terms), np.sqrt(LONG * len(terms))) * mean_embedding(terms, self.frequencies)

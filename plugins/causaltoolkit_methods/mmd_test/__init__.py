@@ -43,6 +43,7 @@ def describe() -> MethodInfo:
         min_rows=20,
         max_rows=1_000_000,
         max_variables=300,
+        lags_are_hints=True,
     )
 
 
@@ -98,7 +99,9 @@ def _test_causes(
         candidates = others
         if rough is not None:
             cut = np.sort(rough[others, effect])[SHORTLIST - 1]
-            candidates = [column for column in others if rough[column, effect] <= max(cut, DRIVER_LEVEL / len(others))]
+            candidates = [
+                column for column in others if rough[column, effect] <= max(cut, DRIVER_LEVEL / len(others))
+            ]
         # Forward selection by the test itself, which sees nonlinear drivers that least squares would miss.
         level = np.log(DRIVER_LEVEL / len(others))
         for candidate in sorted(candidates, key=log_p)[:SHORTLIST]:

@@ -75,7 +75,9 @@ class Tester:
             self._latest = {key: self._restrict([self.effect, *given], frame)}
         restricted, smoothers = self._latest[key], conditionals.smoothers(cause, frame)
         # The leading terms that a product kernel adds: a cause may act only together with another variable.
-        products = np.hstack([lag[:, None] * restricted.recent for lag in conditionals.recent([cause], frame).T])
+        products = np.hstack(
+            [lag[:, None] * restricted.recent for lag in conditionals.recent([cause], frame).T]
+        )
         products /= np.sqrt(np.einsum("ij,ij->j", products, products) + 1e-9)
         features = restricted.partial_out(np.hstack([smoothers.features, products]))
         parts, orders = [*smoothers.parts, slice(-products.shape[1], None)], [*smoothers.orders, 0]
@@ -83,10 +85,16 @@ class Tester:
         best = int(log_p.argmin())
         lag = self._likeliest_lag(cause, orders[best], frame, restricted)
         combined = TEMPERING * float(log_cauchy_combination(log_p, CAUCHY_CEILING))
-        return Finding(combined, statistics[best], orders[best] or min(2, frame.orders[-1]), lag, len(features))
+        return Finding(
+            combined, statistics[best], orders[best] or min(2, frame.orders[-1]), lag, len(features)
+        )
 
     def _restrict(self, columns: list[int], frame: Frame) -> Restricted:
-        series, past, n_rows = self.conditionals.series, self.conditionals.past(columns, frame), len(frame.rows)
+        series, past, n_rows = (
+            self.conditionals.series,
+            self.conditionals.past(columns, frame),
+            len(frame.rows),
+        )
         own = self.conditionals.variable(self.effect, frame)
         [(space, ridge)] = tune(past, frame.orders, own.target[None])
         # A projection in place of the ridge: shrinkage would leave a part that the cause could pick up.
@@ -119,7 +127,9 @@ class Tester:
         return 1 + int(explained.reshape(2, -1).sum(axis=0).argmax())
 
 
-def held_out_tests(features: np.ndarray, parts: list[slice], restricted: Restricted) -> list[tuple[float, float]]:
+def held_out_tests(
+    features: np.ndarray, parts: list[slice], restricted: Restricted
+) -> list[tuple[float, float]]:
     """`flip_test` for each part F of the (rows, features), whose smoother is ``F @ F.T``."""
     n_rows, inflated = len(features), restricted.inflated
     block = max(1, int(n_rows ** (1 / 3) / 2))
@@ -127,7 +137,9 @@ def held_out_tests(features: np.ndarray, parts: list[slice], restricted: Restric
     scores = features[:used].reshape(in_blocks).mT @ inflated[:used].reshape(in_blocks)
     scores[-1] += features[used:].T @ inflated[used:]
     gains = ((features.T @ restricted.resid).astype(float) ** 2).sum(axis=1)
-    return [flip_test(scores[:, part].astype(float).reshape(len(scores), -1), gains[part].sum()) for part in parts]
+    return [
+        flip_test(scores[:, part].astype(float).reshape(len(scores), -1), gains[part].sum()) for part in parts
+    ]
 
 
 def flip_test(scores: np.ndarray, gain: float) -> tuple[float, float]:

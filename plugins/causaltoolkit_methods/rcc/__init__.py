@@ -1,6 +1,17 @@
 """The randomized causation coefficient of Lopez-Paz et al. (2015), trained on SIGC's pairs.
 
 It reads the scatter plot of x and y, and ignores the order of the rows.
+
+References
+----------
+Lopez-Paz, D., Muandet, K., Schölkopf, B. & Tolstikhin, I. (2015). Towards a learning theory of cause-effect
+inference. ICML, 1452-1461.
+
+Examples
+--------
+>>> import causaltoolkit as toolkit
+>>> toolkit.run("rcc", toolkit.example("river_runoff"), decision="most_probable").scores.shape
+(2, 2)
 """
 
 from collections.abc import Sequence
@@ -13,27 +24,31 @@ from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.evidence import Evidence
 from causaltoolkit.hookspec import MethodInfo, hookimpl
 from causaltoolkit.learning.model_file import Model, shipped_model
-from causaltoolkit.numerics.kernels import draw_waves, mean_embedding
+from causaltoolkit.notes import Note
+from causaltoolkit.numerics.kernels import draw_frequencies, mean_embedding
 from causaltoolkit.options import Options
 from causaltoolkit_methods import _pair_classifier as pair_classifier
 from causaltoolkit_methods._embedding.mmd import MIN_WINDOWS, TooFewRows
-from causaltoolkit_methods._pair_classifier import Group, Halves, PairFeatures
+from causaltoolkit_methods._pair_classifier import ROWS, Group, Halves, PairFeatures, fourier_names
 
 GAMMAS = (0.15, 1.5, 15.0)
-WAVES_PER_SCALE = 17
-WARNING = (
+FEATURES_PER_SCALE = 17
+WARNING = Note(
     "rcc ignores the order of the rows, and on time series it is little better than chance. "
-    "It is here for comparison: do not rely on its answer."
+    "It is here for comparison: do not rely on its answer.",
+    "ignores time",
 )
 
 
 class ScatterFeatures(PairFeatures):
     """For each direction, mean random features of the cause and of (cause, effect), at three scales."""
 
+    names = (*fourier_names(2 * len(GAMMAS) * FEATURES_PER_SCALE), ROWS)
+
     @classmethod
-    def draw_waves(cls, rng: np.random.Generator) -> np.ndarray:
-        gammas = np.repeat(GAMMAS, WAVES_PER_SCALE)
-        marginal, joint = (draw_waves(2, len(gammas), gammas, rng) for _ in range(2))
+    def draw_frequencies(cls, rng: np.random.Generator) -> np.ndarray:
+        gammas = np.repeat(GAMMAS, FEATURES_PER_SCALE)
+        marginal, joint = (draw_frequencies(2, len(gammas), gammas, rng) for _ in range(2))
         marginal[1] = 0
         return np.hstack([marginal, joint])
 
@@ -48,7 +63,7 @@ class ScatterFeatures(PairFeatures):
             )
         points = standardize(points)
         return {
-            link: np.append(mean_embedding(ordered, self.waves), len(points))
+            link: np.append(mean_embedding(ordered, self.frequencies), len(points))
             for link, ordered in (((x, y), points), ((y, x), points[:, ::-1]))
         }
 
@@ -58,7 +73,9 @@ def describe() -> MethodInfo:
     return MethodInfo(
         name="rcc",
         summary="The paper's baseline: a forest reads the scatter plot. Ignores time order; near chance.",
+        options=pair_classifier.OPTIONS,
         training_options={"pairs": 20_000},
+        ranges={**pair_classifier.RANGES, "pairs": pair_classifier.SAMPLES},
         max_variables=300,
         manages_gaps=True,
         uses_time_order=False,
@@ -68,7 +85,7 @@ def describe() -> MethodInfo:
 @hookimpl
 def find_evidence(series: TimeSeries, options: Options, pairs: np.ndarray) -> Evidence:
     model = options.model or shipped_model(__file__)
-    evidence = pair_classifier.classify(ScatterFeatures, model, series, options, pairs, most_probable=True)
+    evidence = pair_classifier.classify(ScatterFeatures, model, series, options, pairs)
     return replace(evidence, notes=[*evidence.notes, WARNING])
 
 

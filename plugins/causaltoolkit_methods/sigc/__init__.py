@@ -1,6 +1,18 @@
 """SIGC, the supervised inference of Granger causality of Chikahara & Fujino (2018), as we reconstruct it.
 
 series -> conditional embeddings -> MMD sequence -> random Fourier features -> forest -> label
+
+References
+----------
+Chikahara, Y. & Fujino, A. (2018). Causal inference in time series via supervised learning. IJCAI, 2042-2048.
+
+Examples
+--------
+>>> import causaltoolkit as toolkit
+>>> x, y = np.random.default_rng(0).normal(size=(2, 300))
+>>> y[1:] += np.abs(x[:-1])
+>>> toolkit.run("sigc", {"x": x, "y": y}).direction("x", "y")
+'->'
 """
 
 from collections.abc import Sequence
@@ -8,11 +20,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from causaltoolkit.data.series import TimeSeries
-from causaltoolkit.errors import OptionError, unknown_name
 from causaltoolkit.evidence import Evidence
 from causaltoolkit.hookspec import MethodInfo, hookimpl
 from causaltoolkit.learning.model_file import Model, shipped_model
 from causaltoolkit.options import Options
+from causaltoolkit.ranges import Choice
 from causaltoolkit_methods import _pair_classifier as pair_classifier
 from causaltoolkit_methods.sigc.literal import LiteralFeatures
 
@@ -21,9 +33,7 @@ READINGS = {"series": pair_classifier.MMDFeatures, "literal": LiteralFeatures}
 
 
 def _features(reading: object) -> type[pair_classifier.PairFeatures]:
-    if str(reading) not in READINGS:
-        raise OptionError(unknown_name("reading", reading, READINGS))
-    return READINGS[str(reading)]
+    return READINGS[Choice(*READINGS)("reading", reading)]
 
 
 @hookimpl
@@ -31,7 +41,9 @@ def describe() -> MethodInfo:
     return MethodInfo(
         name="sigc",
         summary="The paper's method: a forest reads kernel distances between predictions, pair by pair.",
+        options=pair_classifier.OPTIONS,
         training_options={"pairs": 20_000, "reading": "series"},
+        ranges={**pair_classifier.RANGES, "pairs": pair_classifier.SAMPLES, "reading": Choice(*READINGS)},
         min_rows=15,
         max_rows=1_000_000,
         max_variables=300,
@@ -43,7 +55,7 @@ def describe() -> MethodInfo:
 def find_evidence(series: TimeSeries, options: Options, pairs: np.ndarray) -> Evidence:
     model = options.model or shipped_model(__file__)
     features = _features(model.recipe.get("reading"))
-    return pair_classifier.classify(features, model, series, options, pairs, most_probable=True)
+    return pair_classifier.classify(features, model, series, options, pairs)
 
 
 @hookimpl

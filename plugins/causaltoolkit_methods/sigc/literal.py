@@ -7,11 +7,13 @@ from itertools import product
 
 import numpy as np
 
-from causaltoolkit.numerics.kernels import draw_waves, mean_embedding, median_heuristic
+from causaltoolkit.learning.simulators.system import System
+from causaltoolkit.numerics.kernels import draw_frequencies, mean_embedding, median_heuristic
 from causaltoolkit_methods._embedding.kalman import filter_weights
 from causaltoolkit_methods._embedding.mmd import WINDOW, TooFewRows
-from causaltoolkit_methods._pair_classifier import Group, Halves, PairFeatures
+from causaltoolkit_methods._pair_classifier import ROWS, Group, Halves, PairFeatures, fourier_names
 
+N_FEATURES = 50
 RIDGES = (0.003, 0.03, 0.3)
 NOISE_RATIOS = (0.0, 1.0)
 TUNING_WINDOWS = 24
@@ -21,28 +23,29 @@ WINDOWS_AT_ONCE = 1024
 class LiteralFeatures(PairFeatures):
     """For each direction, the mean of 50 random Fourier features of the plug-in MMD² of each window."""
 
+    names = (*fourier_names(N_FEATURES), ROWS)
     null_lengths = (20, 42, 100)
 
     @classmethod
-    def draw_waves(cls, rng: np.random.Generator) -> np.ndarray:
-        return draw_waves(1, 50, np.geomspace(0.3, 300, 50), rng)
+    def draw_frequencies(cls, rng: np.random.Generator) -> np.ndarray:
+        return draw_frequencies(1, N_FEATURES, np.geomspace(0.3, 300, N_FEATURES), rng)
 
     @staticmethod
-    def simulate(number: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    def simulate(number: int, rng: np.random.Generator) -> System:
         from causaltoolkit.learning.simulators.curriculum import paper_pair
 
         return paper_pair(number, rng)
 
     def halves(self, group: Group) -> Halves:
-        rows = np.flatnonzero(self.series.depth(group) >= WINDOW)
-        if len(rows) == 0:
+        if self.series.depth(group).max() < WINDOW:
             raise TooFewRows(f"The literal reading needs {WINDOW + 1} complete time steps in a row.")
+        windows = self.series.windows(WINDOW, group)
         # (variables, windows, steps): W observations, and the next one to tune on.
-        spans = self.series.values.T[list(group)][:, rows[:, None] + np.arange(-WINDOW, 1)]
+        spans = np.dstack([windows.past[:, :, ::-1], windows.present]).transpose(1, 0, 2)
         sequences = window_mmds(spans)
         x, y = group
         return {
-            link: np.append(mean_embedding(sequence[:, None], self.waves), len(rows))
+            link: np.append(mean_embedding(sequence[:, None], self.frequencies), len(windows))
             for link, sequence in zip(((y, x), (x, y)), sequences, strict=True)
         }
 

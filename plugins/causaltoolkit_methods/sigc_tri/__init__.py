@@ -1,4 +1,18 @@
-"""SIGC_tri: SIGC that also reads the MMDs given a third variable, averaged over third variables."""
+"""SIGC_tri: SIGC that also reads the MMDs given a third variable, averaged over third variables.
+
+References
+----------
+Chikahara, Y. & Fujino, A. (2018). Causal inference in time series via supervised learning. IJCAI, 2042-2048.
+
+Examples
+--------
+>>> import causaltoolkit as toolkit
+>>> x, y, z = np.random.default_rng(0).normal(size=(3, 300))
+>>> y[1:] += x[:-1]
+>>> z[2:] += x[:-2]
+>>> toolkit.run("sigc_tri", {"x": x, "y": y, "z": z}).direction("y", "z")
+'none'
+"""
 
 from collections.abc import Sequence
 
@@ -18,7 +32,9 @@ def describe() -> MethodInfo:
     return MethodInfo(
         name="sigc_tri",
         summary="The paper's method for three or more variables: allows for one common cause at a time.",
+        options=pair_classifier.OPTIONS,
         training_options={"triples": 6000},
+        ranges={**pair_classifier.RANGES, "triples": pair_classifier.SAMPLES},
         min_rows=15,
         max_rows=1_000_000,
         max_variables=150,
@@ -29,7 +45,7 @@ def describe() -> MethodInfo:
 @hookimpl
 def find_evidence(series: TimeSeries, options: Options, pairs: np.ndarray) -> Evidence:
     model = options.model or shipped_model(__file__)
-    return pair_classifier.classify(TripleFeatures, model, series, options, pairs, most_probable=False)
+    return pair_classifier.classify(TripleFeatures, model, series, options, pairs)
 
 
 @hookimpl

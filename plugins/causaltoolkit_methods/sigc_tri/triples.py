@@ -5,23 +5,37 @@ from itertools import combinations
 
 import numpy as np
 
+from causaltoolkit.learning.simulators.system import System
+from causaltoolkit.numerics.least_squares import NEGLIGIBLE
 from causaltoolkit.numerics.screening import strongest_drivers
 from causaltoolkit_methods._embedding.mmd import TooFewRows
-from causaltoolkit_methods._pair_classifier import Group, Halves, MMDFeatures
+from causaltoolkit_methods._pair_classifier import ROWS, Group, Halves, MMDFeatures, fourier_names
+from causaltoolkit_methods._pair_classifier.context import sequence_summary
+from causaltoolkit_methods._pair_classifier.mmd_features import CONTEXT, CONTRASTS, EVIDENCE
 
 EVERY_THIRD_UP_TO = 15  # variables; the number of triples grows with the cube
 SCREENED_THIRDS = 2  # for each variable of a pair
 # A third variable whose gaps would cost a pair more than this share of its rows is passed over.
 MOST_ROWS_LOST = 0.5
+GIVEN, KEPT = " given the third", ", the share that the third leaves"
 
 
 class TripleFeatures(MMDFeatures):
-    """For each direction, 25 features of the pair's MMD sequence and 25 of the one given the third."""
+    """For each direction, the features of `sigc` with 25 Fourier ones, and the evidence given the third."""
 
     per_sequence = MMDFeatures.per_sequence // 2
+    names = (
+        *fourier_names(per_sequence),
+        *CONTEXT,
+        *CONTRASTS,
+        *fourier_names(per_sequence, GIVEN),
+        *(name + GIVEN for name in EVIDENCE),
+        *(name + KEPT for name in EVIDENCE),
+        ROWS,
+    )
 
     @staticmethod
-    def simulate(number: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    def simulate(number: int, rng: np.random.Generator) -> System:
         from causaltoolkit.learning.simulators.curriculum import triple
 
         return triple(number, rng)
@@ -34,14 +48,17 @@ class TripleFeatures(MMDFeatures):
 
     def halves(self, group: Group) -> Halves:
         """A pair with no third variable is conditioned on nothing, so its two sequences are the same."""
-        given_third = super().halves(group)
-        if len(group) == 2:
-            return {link: np.append(half[:-1], half) for link, half in given_third.items()}
+        sequences, frame = self.conditionals.sequences(group), self.conditionals.frame(group)
         halves: Halves = {}
         for pair in combinations(group, 2):
-            if {*group} - {*pair} <= {*self.thirds(pair)}:
+            third = [column for column in group if column not in pair]
+            if {*third} <= {*self.thirds(pair)}:
                 alone = self.conditionals.keep(("features", pair), partial(super().halves, pair))
-                halves |= {link: np.append(half[:-1], given_third[link]) for link, half in alone.items()}
+                for link, half in alone.items():
+                    terms, before = sequences[link], half[self.per_sequence :][: len(EVIDENCE)]
+                    after = np.array(sequence_summary(terms) + self.context.regression(*link, frame, third))
+                    kept = after / (np.abs(before) + np.abs(after) + NEGLIGIBLE)
+                    halves[link] = np.concatenate([half[:-1], self.embed(terms), after, kept, [len(terms)]])
         return halves
 
     def thirds(self, pair: Group) -> list[int]:
