@@ -150,12 +150,15 @@ class VarLingam:
         return Evidence(links=by_lag.any(axis=0), scores=by_lag.max(axis=0), within_step=by_lag[0] > 0)
 
 
-PEERS = (StatsmodelsVar(), Pcmci(), PcmciPlus(), PcmciKnn(), VarLingam())
+PEERS = (StatsmodelsVar(), Pcmci(), PcmciPlus(), VarLingam())
 
 
-def register_peers() -> list[str]:
-    """Register the peers whose libraries are installed, and return their names."""
-    installed = [peer for peer in PEERS if find_spec(peer.library)]
+def register_peers(with_cmiknn: bool = False) -> list[str]:
+    """Register the peers whose libraries are installed, and return their names.
+
+    CMIknn would take days over a whole suite, so it takes part only when asked for.
+    """
+    installed = [peer for peer in (*PEERS, *[PcmciKnn()] * with_cmiknn) if find_spec(peer.library)]
     for peer in installed:
         register(peer)
     return [peer.describe().name for peer in installed]

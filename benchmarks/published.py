@@ -1,6 +1,6 @@
 """Runs the cells behind the manual's figures: ``python -m benchmarks.published ours|peers [FOLDER]``.
 
-The samples are as many as about 20 processor minutes allow for our methods, and 12 for the outside tools.
+The samples are as many as about 20 processor minutes allow for our methods, and 8 for the outside tools.
 """
 
 import time
@@ -81,7 +81,7 @@ def main() -> None:
     parser.add_argument("--suites", nargs="+", help="only these of the plan's suites")
     parser.add_argument("--n-jobs", type=int, default=1)
     asked = parser.parse_args()
-    presets = dict.fromkeys(register_peers(), PRESET)
+    presets = dict.fromkeys(register_peers(with_cmiknn=True), PRESET)
     for suite, names, only, samples in PLANS[asked.plan]:
         methods = [name for name in names.split() if name in (asked.methods or [name])]
         if not methods or suite not in (asked.suites or [suite]):

@@ -1,7 +1,7 @@
 """Rewrites the tables in the docs from saved results: ``python -m benchmarks.refresh_docs [FOLDER ...]``.
 
-A table stands between ``<!-- table: SOURCE NAME -->`` and ``<!-- end -->``. SOURCE is a suite, or ``speed``.
-A table for which the folders hold no results is left as it is.
+A table stands between ``<!-- table: SOURCE NAME -->`` and ``<!-- end -->``. SOURCE is ``accuracy``, for a
+name in `digest`, or ``speed``. A table for which the folders hold no results is left as it is.
 """
 
 import re
@@ -9,9 +9,9 @@ from argparse import ArgumentParser
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from benchmarks.digest import Figures
 from causaltoolkit.bench import figures, harness, suites
 from causaltoolkit.bench.data_sets import Sampling
-from causaltoolkit.bench.markdown import render
 from causaltoolkit.output import whole_file
 
 DOCS = Path(__file__).parents[1] / "docs"
@@ -20,17 +20,17 @@ MARKED = re.compile(r"(?P<start><!-- table: (?P<name>\w+ \w+) -->\n).*?(?P<end><
 
 def saved_tables(folders: Sequence[Path]) -> dict[str, str]:
     """The Markdown of every table that has results. Redraws the paper's figures on the way."""
-    tables = {}
+    tables, results = {}, {}
     for folder in folders:
         for path in folder.glob("speed_*.md"):
             tables[path.stem.replace("_", " ", 1)] = path.read_text("utf-8").strip()
         for name in suites.NAMES:
             if (folder / "cells" / name).is_dir():
-                results = harness.collect(suites.get(name), Sampling(), folder)
-                tables |= {f"{name} {t.key}": render(t, results.scores) for t in results.suite.tables}
-                tables[f"{name} versions"] = results.provenance()
-                if name == "synthetic":
-                    figures.draw_all(results, DOCS / "images")
+                results[name] = harness.collect(suites.get(name), Sampling(), folder)
+    tables |= {f"accuracy {name}": table for name, table in Figures(results).pages().items()}
+    if "synthetic" in results:
+        figures.draw_all(results["synthetic"], DOCS / "images")
+        tables["accuracy versions"] = results["synthetic"].provenance()
     return {name: table for name, table in tables.items() if table}
 
 
@@ -47,7 +47,7 @@ def main() -> None:
     parser = ArgumentParser(prog="python -m benchmarks.refresh_docs", description=__doc__)
     parser.add_argument("folders", nargs="*", type=Path, default=[Path("bench_results")])
     tables = saved_tables(parser.parse_args().folders)
-    for path in (DOCS / "benchmarks.md", DOCS / "speed.md"):
+    for path in (DOCS.parent / "README.md", DOCS / "benchmarks.md", DOCS / "speed.md"):
         page = path.read_text("utf-8")
         with whole_file(path) as draft:
             draft.write_text(fill(page, tables), encoding="utf-8")

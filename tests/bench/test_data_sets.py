@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from scipy.integrate import solve_ivp
+from statsmodels.api import OLS
 from statsmodels.tsa.api import VAR
 
 from causaltoolkit.bench import downloads, metrics, public_data, suites, systems
@@ -77,3 +78,19 @@ def test_the_other_public_data_have_their_published_shapes(public_files):
     assert [gauges.names[index] for index in np.argwhere(flow)[0]] == ["Kempten", "Dillingen"]
     regions, network = public_data.netsim(1)
     assert (regions.values.shape, network.sum()) == ((200, 5), 5)
+
+
+def test_no_netsim_recording_counts_twice():
+    hashes = [downloads.catalogue()[public_data.netsim_files(n)[0]]["sha256"] for n in public_data.NETSIM]
+    assert len(set(hashes)) == len(hashes) == 27
+
+
+@pytest.mark.parametrize("gaussian", [True, False])
+def test_least_squares_recovers_the_truth_of_a_structural_var(gaussian):
+    values, truth = systems.structural_var(8000, gaussian, np.random.default_rng(0))
+    for effect in range(6):
+        same_step = values[2:, truth[:, effect] == metrics.LINK_AT_LAG_0]
+        fit = OLS(values[2:, effect], np.hstack([values[1:-1], values[:-2], same_step])).fit()
+        lagged = (np.abs(fit.tvalues[:12]) > 5).reshape(2, 6).any(axis=0) & (np.arange(6) != effect)
+        np.testing.assert_array_equal(lagged, truth[:, effect] == metrics.LINK)
+        assert (np.abs(fit.tvalues[12:]) > 5).all()

@@ -3,14 +3,18 @@
 import json
 import subprocess
 import sys
+import textwrap
 from importlib.metadata import EntryPoint
 
 import numpy as np
 import pandas as pd
 import pytest
+from numpy.lib.recfunctions import repack_fields
 
 import causaltoolkit as toolkit
+from benchmarks.digest import DIGESTS, Figures
 from causaltoolkit import registry
+from causaltoolkit.bench import harness, suites
 from causaltoolkit.bench.command import main
 from causaltoolkit.bench.entrants import BASELINE
 from causaltoolkit.bench.systems import lagged_pair
@@ -186,10 +190,10 @@ def own(tmp_path):
     pd.DataFrame(values, columns=["rain", "river"]).to_csv(tmp_path / "series.csv", index=False)
     correlation_method("corr")
 
-    def run(truth, name="truth.csv"):
+    def run(truth, name="truth.csv", method="corr"):
         (tmp_path / name).write_text(truth, "utf-8")
         files = ["--data", str(tmp_path / "series.csv"), "--truth", str(tmp_path / name)]
-        return main([*files, "--methods", "corr", "--out", str(tmp_path)])
+        return main([*files, "--methods", method, "--out", str(tmp_path)])
 
     return run
 
@@ -214,6 +218,8 @@ def test_own_series_are_scored_against_their_truth(own, tmp_path, truth, auroc):
         ("cause,effect\nrian,river\n", "Did you mean 'rain'"),
         ("rain,river\n", "cause,effect"),
         ("", "cause,effect"),
+        ("cause,effect,absent\nrain,river,maybe\n", "yes or no"),
+        ("cause,effect,absent\nrain,river,yes\nrain,river,no\n", "both as a link and as absent"),
     ],
 )
 def test_a_bad_truth_file_is_explained(own, capsys, truth, message):
@@ -285,3 +291,116 @@ def test_a_plugin_that_fails_to_load_is_a_marked_cell(bench, monkeypatch):
     table = bench()
     assert table["value"].to_dict() == {"broken": 0, "corr": 1, BASELINE: 0}
     assert "no_such_module" in table.loc["broken", "reason"]
+
+
+@pytest.mark.parametrize(
+    ("name", "truth", "false_links"),
+    [
+        ("truth.csv", "cause,effect\n", 1),
+        ("truth.csv", "cause,effect,absent\nriver,rain,yes\n", 0),
+        ("truth.csv", "cause,effect,Absent\nriver,rain,\nrain,river,TRUE\n", 1),
+        ("truth.json", '{"links": [], "absent": [["river", "rain"]]}', 0),
+    ],
+)
+def test_where_absent_pairs_are_listed_the_others_are_not_scored(own, tmp_path, name, truth, false_links):
+    assert own(truth, name, method="corr:threshold=0.6") == 0
+    table = pd.read_csv(tmp_path / "own.csv").query("method != @BASELINE").set_index("column")
+    assert table.loc["false links", "value"] == false_links
+
+
+def test_real_world_has_f1_tables_without_a_download(tmp_path, monkeypatch):
+    monkeypatch.setenv("CAUSALTOOLKIT_DATA", str(tmp_path))
+    correlation_method("corr")
+    page = str(harness.run("real_world", "corr:stationarize=False", only="whole"))
+    assert "whole: macro-F1 | whole: micro-F1" in page
+
+
+HOOKS = """
+@hookimpl
+def describe({self}):
+    return MethodInfo("everything", "Links every pair")
+
+@hookimpl
+def find_evidence({self}pairs):
+    return Evidence(links=pairs)
+"""
+IMPORTS = "from causaltoolkit import Evidence, MethodInfo, hookimpl, register\n"
+AS_CLASS = "class Everything:" + textwrap.indent(HOOKS.format(self="self, "), "    ")
+
+
+@pytest.mark.parametrize(
+    ("source", "code", "n_jobs"),
+    [
+        ("mine.py", HOOKS.format(self=""), "2"),
+        ("mine.py", AS_CLASS, "1"),
+        ("mine.py", "@register\n" + AS_CLASS, "1"),
+        ("module_not_installed", HOOKS.format(self=""), "1"),
+    ],
+    ids=["functions, on workers", "class", "registers itself", "module"],
+)
+def test_a_plugin_needs_no_install(bench, tmp_path, monkeypatch, source, code, n_jobs):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    (tmp_path / source).with_suffix(".py").write_text(IMPORTS + code)
+    table = bench("--plugin", source, "--methods", "everything", "--n-jobs", n_jobs)
+    assert table.loc["everything", "value"] == 1
+
+
+def test_a_changed_plugin_file_is_run_again(bench, tmp_path):
+    for links, found in (("pairs", 1), ("pairs & False", 0)):
+        (tmp_path / "mine.py").write_text(IMPORTS + AS_CLASS.replace("links=pairs", f"links={links}"))
+        table = bench("--plugin", str(tmp_path / "mine.py"), "--methods", "everything")
+        assert table.loc["everything", "value"] == found
+
+
+@pytest.mark.parametrize(("code", "message"), [("x = 1", "holds no method"), ("1 / 0", "ZeroDivisionError")])
+def test_a_file_that_is_no_plugin_is_explained(tmp_path, code, message):
+    (tmp_path / "mine.py").write_text(code)
+    with pytest.raises(toolkit.PluginError, match=message):
+        harness.run("synthetic", plugins=tmp_path / "mine.py")
+
+
+def test_python_scores_a_frame_and_writes_nothing(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    correlation_method("corr")
+    values = lagged_pair(400, np.random.default_rng(0), strength=0.8)
+    table = harness.run(methods="corr", data=values, truth=[("x0", "x1")]).to_frame()
+    assert table.set_index(["method", "column"]).loc[("corr", "AUROC"), "value"] == 1
+    assert not list(tmp_path.iterdir())
+
+
+def test_cells_of_format_1_give_the_same_tables(bench, tmp_path):
+    correlation_method("corr")
+    before = bench("--methods", "corr:threshold=0.35")
+    for path in tmp_path.rglob("*.npz"):
+        with np.load(path) as file:
+            header, pairs = json.loads(file["header"].item()), file["pairs"]
+        old = repack_fields(pairs[["sample", "truth", "link", "score", "failed"]])
+        np.savez(path, header=json.dumps(header | {"format_version": 1}).encode(), pairs=old)
+    pd.testing.assert_frame_equal(bench("--tables-only"), before)
+
+
+def test_the_manuals_tables_hold_only_what_was_measured():
+    def fail(series, options):
+        raise ZeroDivisionError
+
+    correlation_method("corr")
+    correlation_method("broken", fail)
+    results = harness.run("structural", ["corr", "broken"], only="15 variables", samples=1)
+    pages = Figures({"structural": results}).pages()
+    f1 = results.to_frame().query("table == 'obscured' and method == 'corr'")["value"]
+    assert pages.pop("obscured").splitlines()[2].replace("|", " ").split() == [
+        "`corr`",
+        *map("{:.2f}".format, f1),
+    ]
+    assert not any(pages.values())
+
+
+def test_every_figure_of_the_manual_is_a_column_of_a_suite():
+    tables = {(name, t.key): t for name in set(suites.NAMES) - {"measured"} for t in suites.get(name).tables}
+    for figure in (figure for digest in DIGESTS.values() for figure in digest.figures.values()):
+        if figure.suite != "measured":
+            assert figure.column in [
+                "",
+                *(column.heading for column in tables[figure.suite, figure.table].columns),
+            ]

@@ -94,3 +94,18 @@ def test_a_failure_is_wrong_by_every_measure():
 def test_calibration_error_weighs_bins_and_ignores_low_scores():
     pairs = np.concatenate([pair(0, "->", (1, 0), (0.85, 0.05)), pair(1, "->", (1, 0), (0.25, 0.25))])
     assert metrics.calibration_error(pairs) == pytest.approx((0.15 + 2 * 0.25) / 3)
+
+
+def test_unknown_pairs_are_not_scored():
+    truth = np.array([[0, 1, -1], [0, 0, -1], [-1, 0, 0]])
+    links, scores = np.array([[0, 1, 1], [0, 0, 1], [1, 0, 0]]), np.array([[0, 5, 9], [1, 0, 9], [9, 2, 0]])
+    pairs = metrics.answered(0, truth, links, scores)
+    assert [metric(pairs) for metric in WHOLE_GRAPH] == [1] * len(WHOLE_GRAPH)
+    assert metrics.false_links(pairs) == metrics.false_rate(pairs) == metrics.missed(pairs) == 0
+
+
+def test_lag_0_is_counted_among_the_same_step_links_that_were_found():
+    truth, links = np.array([[0, 2, 2, 2], [0, 0, 1, 0], [0] * 4, [0] * 4]), np.ones((4, 4), dtype=bool)
+    links[0, 3], lag_0 = False, np.eye(4, k=1, dtype=bool)
+    pairs = metrics.answered(0, truth, links, links, lag_0)
+    assert (metrics.found_within_step(pairs), metrics.given_lag_0(pairs)) == pytest.approx((2 / 3, 1 / 2))

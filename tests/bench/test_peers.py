@@ -8,15 +8,13 @@ import causaltoolkit as toolkit
 from benchmarks.peers import PEERS, PRESET, register_peers
 from causaltoolkit.bench.systems import lagged_pair, triple
 
-QUICK = [peer for peer in PEERS if peer.describe().name != "pcmci_cmiknn"]
-
 
 @pytest.fixture(autouse=True)
 def with_peers():
     register_peers()
 
 
-@pytest.mark.parametrize("peer", QUICK, ids=lambda peer: peer.describe().name)
+@pytest.mark.parametrize("peer", PEERS, ids=lambda peer: peer.describe().name)
 def test_a_peer_finds_an_obvious_link_in_several_runs(peer):
     pytest.importorskip(peer.library)
     runs = lagged_pair(600, np.random.default_rng(1), strength=0.8, lag=2).reshape(2, 300, 2)
@@ -31,3 +29,16 @@ def test_the_var_peer_gives_the_p_values_of_test_causality():
     fit = VAR(values).fit(2)
     for cause, effect in np.argwhere(~np.eye(3, dtype=bool)).tolist():
         assert p_values[cause, effect] == pytest.approx(fit.test_causality(effect, cause).pvalue, rel=1e-6)
+
+
+@pytest.mark.parametrize(("name", "library"), [("pcmci_plus", "tigramite"), ("varlingam", "lingam")])
+def test_a_peer_places_a_same_step_link_within_the_step(name, library):
+    pytest.importorskip(library)
+    values = np.random.default_rng(0).random((600, 2)) - 0.5
+    for step in range(1, 600):
+        values[step, 0] += 0.6 * values[step - 1, 0]
+        values[step, 1] += 0.8 * values[step, 0]
+    assert toolkit.run(name, values, **PRESET).evidence.within_step.tolist() == [
+        [False, True],
+        [False, False],
+    ]
