@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from causaltoolkit.numerics.lags import axis_positions
 from causaltoolkit.numerics.least_squares import NEGLIGIBLE
 from causaltoolkit.numerics.p_values import SMALLEST_P
 
@@ -23,6 +24,7 @@ ALWAYS_AFFORDABLE, LONGEST_DEFAULT = 50, 10_000
 RESERVED_ROWS = 60
 # A delay whose prior over its p-value is below this has no say, so its variance is not worth estimating.
 NOTABLE = 0.1
+MOST_PADDING = 8  # the time axis over the rows
 CELLS_AT_ONCE = 500_000
 
 
@@ -37,6 +39,27 @@ def longest_delay(n_rows: int, n_runs: int, n_pairs: int) -> int:
     by_rows = max(n_rows // 10, (n_rows - RESERVED_ROWS) // 3)
     by_cost = max(MOST_CORRELATIONS // n_pairs, ALWAYS_AFFORDABLE)
     return max(min(by_rows, 3 * n_rows // (4 * n_runs), by_cost, LONGEST_DEFAULT), 1)
+
+
+def delay_axis(runs: np.ndarray, steps: np.ndarray, longest: int, least: int) -> tuple[np.ndarray, int]:
+    """The `lags.axis_positions` for a scan up to `longest`, and how far that scan can go; `least` at least.
+
+    No delay is longer than the longest run, and many long gaps may not make the axis much longer than the
+    data.
+
+    Examples
+    --------
+    >>> positions, longest = delay_axis(np.repeat([0, 1], 4), np.tile(range(4), 2), longest=50, least=1)
+    >>> positions.tolist(), longest
+    ([0, 1, 2, 3, 7, 8, 9, 10], 3)
+    """
+    longest_run = len(runs) if runs[0] == runs[-1] else int(np.bincount(runs).max())
+    longest = max(min(longest, longest_run - least), least)
+    while (positions := axis_positions(runs, steps, longest))[-1] > MOST_PADDING * len(
+        runs
+    ) and longest > least:
+        longest = max(longest // 2, least)
+    return positions, longest
 
 
 def delay_priors(longest: int) -> np.ndarray:

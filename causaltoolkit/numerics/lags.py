@@ -56,6 +56,25 @@ def lagged(tracks: np.ndarray, terms: Iterable[tuple[int, int]], rows: np.ndarra
     return np.array([at_lag(tracks[variable], lag, rows) for variable, lag in terms])
 
 
+def lagged_products(
+    weights: np.ndarray, tracks: np.ndarray, order: int, reach: np.ndarray | None = None
+) -> np.ndarray:
+    """The sums over t of ``weights[w, t] * tracks[v, t - lag]``, as [w, v, lag - 1] for lags 1 to `order`.
+
+    With `reach`, a row counts only for lags up to its entry. For many lags `delays.cross_products` is faster.
+
+    Examples
+    --------
+    >>> lagged_products(np.array([[1, 1, 1]]), np.array([[1, 2, 3]]), order=2).tolist()
+    [[[3.0, 1.0]]]
+    """
+    products = np.zeros((order, len(weights), len(tracks)))
+    for lag in range(1, min(order + 1, tracks.shape[1])):
+        later = weights[:, lag:] if reach is None else weights[:, lag:] * (reach[lag:] >= lag)
+        products[lag - 1] = later @ tracks[:, :-lag].T
+    return products.transpose(1, 2, 0)
+
+
 def window_counts(depth: np.ndarray, highest: int) -> np.ndarray:
     """The number of complete windows of 0, 1, ... `highest` lags, from ``series.depth()``.
 
@@ -100,6 +119,8 @@ def axis_positions(runs: np.ndarray, steps: np.ndarray, longest: int) -> np.ndar
     >>> axis_positions(np.array([0, 0, 0, 1]), np.array([0, 1, 3, 0]), longest=5).tolist()
     [0, 1, 3, 9]
     """
+    if runs[0] == runs[-1] and steps[-1] - steps[0] + 1 == len(steps):
+        return np.arange(len(steps))
     jumps = np.where(np.diff(runs) == 0, np.diff(steps).clip(1, longest + 1), longest + 1)
     return np.concatenate([[0], np.cumsum(jumps)])
 

@@ -1,17 +1,16 @@
 """Least squares from Gram matrices. Regressors are (columns, rows), and may be collinear."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
 
-from causaltoolkit.numerics.lags import at_lag
+from causaltoolkit.numerics.lags import at_lag, lag_windows, lagged_products
 
 # A mean square below this is rounding error, in data of about unit variance.
 NEGLIGIBLE = 1e-10
 # Added to a Gram matrix's diagonal, as a share of it. It leaves a dependent column less than `NEGLIGIBLE`.
 JITTER = NEGLIGIBLE / 100
-CELLS_AT_ONCE = 250_000  # about what the cache holds
 
 
 def cholesky(gram: np.ndarray) -> np.ndarray:
@@ -100,7 +99,7 @@ class Projection:
 
 
 class LagRegression:
-    """The terms of a vector autoregression, built in blocks so that memory does not grow with the order.
+    """A vector autoregression that never copies its lags, so that memory does not grow with the order.
 
     The terms are all variables at lag 1, then at lag 2, up to `order`, then the single `delays`, and last
     the present values.
@@ -135,34 +134,58 @@ class LagRegression:
     @cached_property
     def gram(self) -> np.ndarray:
         """Of the centred terms, which amounts to fitting a constant as well."""
-        size = self.n_regressors + self.n_variables
-        gram, totals = np.zeros((size, size)), np.zeros(size)
-        for _, terms in self._blocks():
-            gram += terms @ terms.T
-            totals += terms.sum(axis=1)
+        n_lagged, size = self.n_variables * self.order, self.n_regressors + self.n_variables
+        # The present values, the delays and a constant, in the rows that count.
+        unlagged = np.vstack([self.tracks, self._delayed, np.ones(self.tracks.shape[1])])
+        if len(self.rows) == self.tracks.shape[1] - self.order:
+            unlagged[:, : self.order] = 0
+        else:
+            unlagged *= np.bincount(self.rows, minlength=self.tracks.shape[1])
+        with_lags = lagged_products(unlagged, self.tracks, self.order).mT.reshape(len(unlagged), n_lagged)
+        places = np.r_[self.n_regressors : size, n_lagged : self.n_regressors, size]
+        whole = np.empty((size + 1, size + 1))
+        whole[np.ix_(places, places)] = unlagged @ unlagged.T
+        whole[places, :n_lagged], whole[:n_lagged, places] = with_lags, with_lags.T
+        self._fill_lag_block(whole[:n_lagged, :n_lagged], whole[self.n_regressors : size])
+        gram, totals = whole[:size, :size], whole[size, :size]
         gram -= np.outer(totals, totals / len(self.rows))
-        # The subtraction may round a term that is constant over these rows to just below 0.
+        # The subtractions may round a term that is constant over these rows to just below 0.
         gram[np.diag_indices(size)] += JITTER / 10 * len(self.rows)
         return gram
 
     def resid(self, params: np.ndarray) -> np.ndarray:
         """The residuals for (variables, regressors) coefficients, as (variables, `rows`)."""
-        resid = np.empty((self.n_variables, len(self.rows)))
-        for part, terms in self._blocks():
-            resid[:, part] = terms[self.n_regressors :] - params @ terms[: self.n_regressors]
+        n, span = self.n_variables, np.arange(self.rows[0], self.rows[-1] + 1)
+        resid = at_lag(self.tracks, 0, span).copy()
+        for lag in range(1, self.order + 1):
+            resid -= params[:, (lag - 1) * n : lag * n] @ at_lag(self.tracks, lag, span)
+        if self.delays:
+            resid -= params[:, self.order * n :] @ at_lag(self._delayed, 0, span)
+        resid = at_lag(resid, span[0], self.rows)
         resid -= resid.mean(axis=1, keepdims=True)
         return resid
 
-    def _blocks(self) -> Iterator[tuple[slice, np.ndarray]]:
-        n_variables, tracks = self.n_variables, self.tracks
-        size = self.n_regressors + n_variables
-        step = max(CELLS_AT_ONCE // size, 2000)
-        for start in range(0, len(self.rows), step):
-            rows = self.rows[start : start + step]
-            terms = np.empty((size, len(rows)))
-            for lag, block in enumerate(range(0, self.order * n_variables, n_variables), start=1):
-                terms[block : block + n_variables] = at_lag(tracks, lag, rows)
-            for term, (variable, lag) in enumerate(self.delays, start=self.order * n_variables):
-                terms[term] = tracks[variable, np.maximum(rows - lag, 0)] * (rows >= lag)
-            terms[self.n_regressors :] = at_lag(tracks, 0, rows)
-            yield slice(start, start + step), terms
+    @cached_property
+    def _delayed(self) -> np.ndarray:
+        delayed = np.zeros((len(self.delays), self.tracks.shape[1]))
+        for track, (variable, lag) in zip(delayed, self.delays, strict=True):
+            track[lag:] = self.tracks[variable, :-lag]
+        return delayed
+
+    def _fill_lag_block(self, block: np.ndarray, present: np.ndarray) -> None:
+        """The products of the lags with one another, from the `present` values' rows of the Gram matrix.
+
+        Those of lags a + 1 and b + 1 are those of lags a and b, but for one row at either end of each
+        stretch of rows. So the cost grows with the order, and not with its square.
+        """
+        n, breaks = self.n_variables, np.flatnonzero(np.diff(self.rows) > 1)
+        entering, leaving = (
+            lag_windows(self.tracks, range(self.order), ends).swapaxes(0, 1).reshape(len(block), -1)
+            for ends in (self.rows[np.append(0, breaks + 1)] - 1, self.rows[np.append(breaks, -1)])
+        )
+        block[:] = np.hstack([entering, leaving]) @ np.hstack([entering, -leaving]).T
+        block[:n, :n] += present[:, self.n_regressors : -1]
+        block[:n, n:] += present[:, : len(block) - n]
+        block[n:, :n] = block[:n, n:].T
+        for start in range(n, len(block), n):
+            block[start : start + n, n:] += block[start - n : start, :-n]

@@ -6,7 +6,7 @@ from typing import Protocol
 
 import numpy as np
 
-from causaltoolkit.numerics.lags import by_variable
+from causaltoolkit.numerics.lags import by_variable, lagged_products
 
 CELLS_AT_ONCE = 20_000_000
 # A candidate that the chosen terms explain but for this share is taken to repeat them.
@@ -122,11 +122,7 @@ class _Candidates:
     def products(self, weights: np.ndarray, *, squared: bool = False) -> np.ndarray:
         """Of each of the (targets, rows) `weights` with each term, or with its square."""
         features = self.features * self.features if squared else self.features
-        products = np.zeros((len(weights), len(features), self.order))
-        for lag in range(1, min(self.order + 1, self.n_rows)):
-            later = weights[:, lag:] if self._reach is None else weights[:, lag:] * (self._reach[lag:] >= lag)
-            products[:, :, lag - 1] = later @ features[:, :-lag].T
-        return products.reshape(len(weights), -1)
+        return lagged_products(weights, features, self.order, self._reach).reshape(len(weights), -1)
 
     def columns(self, terms: np.ndarray) -> np.ndarray:
         columns = np.zeros((len(terms), self.n_rows), self.features.dtype)
@@ -156,7 +152,8 @@ def _select(
     floor = max(COLLINEAR, 100 * np.finfo(precision).eps) * lengths + 1e-9
     covariances = candidates.products(resid)
     basis = np.zeros((len(targets), 0, candidates.n_rows), precision)
-    active, chosen = np.arange(len(targets)), [[] for _ in targets]
+    active = np.arange(len(targets))
+    chosen: list[list[int]] = [[] for _ in targets]
 
     for step in range(-constant, n_forced + limits.max()):
         if step >= n_forced:

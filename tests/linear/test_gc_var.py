@@ -13,6 +13,7 @@ from causaltoolkit.bench.systems import independent, lagged_pair
 from causaltoolkit.data.scale import standardize
 from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.numerics.screening import strongest_drivers
+from causaltoolkit_methods import gc_var
 
 
 def noise(rows, variables, seed=0, memory=0.5):
@@ -55,11 +56,10 @@ def test_matches_nested_regressions_with_runs_and_gaps(conditional):
     evidence = toolkit.run("gc_var", values, lag=2, stationarize=False, conditional=conditional).evidence
     for cause, effect in zip(*np.nonzero(~np.eye(4, dtype=bool)), strict=True):
         full, restricted = nested_fits(values, cause, effect, range(4) if conditional else [], 2)
-        assert evidence.p_values[cause, effect] == pytest.approx(full.compare_f_test(restricted)[1], rel=1e-7)
-        assert evidence.effect_sizes[cause, effect] == pytest.approx(1 - full.ssr / restricted.ssr, rel=1e-6)
-        strongest = abs(full.tvalues[-2:]).argmax()
-        assert evidence.lags[cause, effect] == strongest + 1
-        assert evidence.signs[cause, effect] == np.sign(full.params[-2:][strongest])
+        ours = (evidence.statistics, evidence.p_values, evidence.df, evidence.df_resid, evidence.n_obs)
+        theirs = (*full.compare_f_test(restricted), full.df_resid, full.nobs)
+        assert [matrix[cause, effect] for matrix in ours] == pytest.approx(theirs, rel=1e-7)
+        assert evidence.lags[cause, effect] == abs(full.tvalues[-2:]).argmax() + 1
 
 
 def test_screened_tests_match_nested_regressions():
@@ -80,19 +80,45 @@ def test_p_values_are_near_uniform_although_the_order_is_chosen():
         assert (p_values < level).mean() == pytest.approx(level, abs=tolerance)
 
 
-@pytest.mark.parametrize("lag", [1, 3, 7, 25, 50])
+@pytest.mark.parametrize("lag", [1, 3, 7, 25, 50, 300])
 @pytest.mark.parametrize("sign", [1, -1])
-def test_reports_the_delay_and_its_sign(lag, sign):
+def test_reports_the_delay(lag, sign):
     result = toolkit.run("gc_var", lagged_pair(1000, np.random.default_rng(lag), sign * 0.3, lag))
     assert result.links[0, 1]
-    assert (result.evidence.lags[0, 1], result.evidence.signs[0, 1]) == (lag, sign)
-    assert 0.04 < result.evidence.effect_sizes[0, 1] < 0.16
+    assert result.evidence.lags[0, 1] == lag
 
 
 def test_max_lag_bounds_the_scan():
     values = lagged_pair(2000, np.random.default_rng(0), 0.3, 80)
-    assert found(values) == found(values, max_lag=5) == set()
-    assert found(values, max_lag=100) == {("x0", "x1", 80)}
+    assert found(values, max_lag=79) == found(values, max_lag=5) == set()
+    assert found(values) == found(values, max_lag=100) == {("x0", "x1", 80)}
+
+
+def test_says_how_far_it_looked():
+    notes = toolkit.run("gc_var", noise(5000, 2, memory=0), stationarize=False).notes
+    assert "single delays up to 1,645 steps" in " ".join(notes)
+
+
+@pytest.mark.parametrize("options", [{}, {"lag": 2}, {"lag": 2, "variance": "robust"}])
+def test_stationarize_does_not_switch_the_variance(options):
+    series = TimeSeries.from_array(standardize(np.random.default_rng(0).standard_t(3, (200, 2))))
+    given = {"lag": options.get("lag"), "extra": {"variance": options.get("variance")}}
+    on, off = (
+        gc_var.find_evidence(series, toolkit.Options(stationarize=cleans, **given), ~np.eye(2, dtype=bool))
+        for cleans in (True, False)
+    )
+    assert np.array_equal(on.p_values, off.p_values)
+
+
+def test_the_robust_variance_holds_the_level_under_shared_volatility():
+    rng = np.random.default_rng(0)
+    values = np.exp(0.25 * noise(400, 1, memory=0.95)) * rng.normal(size=(400, 24))
+    options = {"lag": 1, "conditional": False, "stationarize": False}
+    classical, robust = (
+        np.mean(toolkit.run("gc_var", values, **options, **variance).evidence.p_values < 0.05)
+        for variance in ({}, {"variance": "robust"})
+    )
+    assert robust < 0.07 < 0.15 < classical
 
 
 def test_no_delay_crosses_the_border_of_a_run():

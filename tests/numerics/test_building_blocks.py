@@ -7,7 +7,6 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from causaltoolkit.data.series import TimeSeries
-from causaltoolkit.numerics import least_squares
 from causaltoolkit.numerics.delays import cross_products, scan_delays
 from causaltoolkit.numerics.lags import axis_positions, by_variable, lag_windows, on_axis, window_counts
 from causaltoolkit.numerics.least_squares import LagRegression, Projection, cholesky, solve
@@ -43,14 +42,19 @@ def test_a_shift_along_the_axis_is_a_lag_within_the_run(seed, lag):
     assert axis[50 + positions - lag].tolist() == [row_at.get((run, step - lag), 0) for run, step in row_at]
 
 
-def test_the_gram_matrix_adds_up_over_blocks(monkeypatch):
-    monkeypatch.setattr(least_squares, "CELLS_AT_ONCE", 1)
-    values = np.random.default_rng(0).normal(size=(5000, 2))
-    values[2500, 0] = np.nan
-    windows = TimeSeries.from_array(values).windows(2)
-    terms = np.c_[windows.past[:, :, 0], windows.past[:, :, 1], windows.present]
-    gram = LagRegression(by_variable(values), windows.rows, 2).gram
-    np.testing.assert_allclose(gram, np.cov(terms.T) * (len(terms) - 1), atol=1e-7)
+@given(seeds, st.integers(1, 5), st.booleans())
+def test_an_autoregression_equals_that_on_copied_lags(seed, order, has_gaps):
+    rng = np.random.default_rng(seed)
+    series = gappy_runs(seed) if has_gaps else TimeSeries.from_array(rng.normal(size=(60, 2)))
+    windows, tracks = series.windows(order), by_variable(series.values)
+    delayed = np.r_[np.zeros(9), tracks[1]][windows.rows]
+    terms = np.c_[windows.past.mT.reshape(len(windows), -1), delayed, windows.present]
+    terms -= terms.mean(axis=0)
+    regression, params = LagRegression(tracks, windows.rows, order, [(1, 9)]), rng.random((2, 2 * order + 1))
+    np.testing.assert_allclose(regression.gram, terms.T @ terms, atol=1e-9)
+    np.testing.assert_allclose(
+        regression.resid(params).T, terms[:, -2:] - terms[:, :-2] @ params.T, atol=1e-9
+    )
 
 
 def test_cholesky_takes_a_singular_matrix():

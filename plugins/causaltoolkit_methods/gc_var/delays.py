@@ -1,95 +1,81 @@
-"""Scans single delays: does a cause's surprise show in an effect's residual some steps later?
+"""Fits the models and scans their residuals for long delays, until the clear ones are in the models."""
 
-An information criterion misses one long delay, since it would have to pay for all the empty lags before it.
-"""
-
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
+from causaltoolkit.numerics.delays import Delays, scan_delays
+from causaltoolkit.numerics.lags import on_axis
 from causaltoolkit.numerics.least_squares import LagRegression
 from causaltoolkit.options import Options
-from causaltoolkit.parallel import spread
+from causaltoolkit_methods.gc_var.fits import Fits, fit_full, fit_screened
+from causaltoolkit_methods.gc_var.plan import Plan
 
-CELLS_A_TASK = 4_000_000
-ROWS_AT_ONCE = 4096  # so that all lags read a block while it is in the cache
+MOST_DELAYS, MOST_DELAYS_AT_ONCE = 4, 500  # that join one effect's model, and all models in one round
+DELAY_LEVEL = 0.05  # over all pairs
+ROWS_A_DELAY, FEWEST_DF_RESID = 8, 10  # what a model needs to take in another delay
 
 
 @dataclass(frozen=True, eq=False)
-class Scan:
-    """Arrays over ``[cause, effect]``.
+class Model:
+    """The final `regression` and its `fits`, and each pair's scanned delay.
 
-    Attributes
-    ----------
-    lags, correlations, z
-        The likeliest delay beyond the model's order (0 if none was scanned), and its evidence. `z` is
-        normalized by the products' own spread, so that heavy tails and shared volatility do not inflate it.
-    inflation
-        ``[cause, effect, k]``: how much more the products at lag k + 1 of the model vary than they would if
-        cause and effect were turbulent at unrelated times.
+    `resid` holds the first fit's residuals on the time axis, and `observed` the places that have one.
     """
 
-    lags: np.ndarray
-    correlations: np.ndarray
-    z: np.ndarray
-    inflation: np.ndarray
+    regression: LagRegression
+    fits: Fits
+    delays: Delays
+    resid: np.ndarray
+    observed: np.ndarray
 
 
-def scan_delays(
-    regression: LagRegression,
-    residuals: np.ndarray,
-    reach: np.ndarray,
-    effects: np.ndarray,
-    priors: np.ndarray,
-    options: Options,
-) -> Scan:
-    """Scan lags 1 to ``len(priors)`` from every variable to these `effects`."""
-    order, longest, (n_variables, n_rows) = regression.order, len(priors), regression.tracks.shape
-    spreads = np.sqrt(np.vecdot(residuals, residuals) / len(regression.rows))
-    # What is left of an exactly predicted variable is rounding error. The last track counts the windows.
-    padded = np.zeros((n_variables + 1, longest + n_rows), dtype=np.float32)
-    padded[:-1, longest + regression.rows] = residuals / np.where(spreads > 1e-5, spreads, np.inf)[:, None]
-    padded[-1, longest + regression.rows] = 1
-    shared = (padded, effects, reach)
-    batch = max(CELLS_A_TASK // (n_variables * max(min(n_rows, ROWS_AT_ONCE), len(effects))), 1)
-    tasks = [np.arange(start, min(start + batch, longest)) + 1 for start in range(0, longest, batch)]
+def fit_with_delays(plan: Plan, options: Options) -> Model:
+    """A clear delay joins the model, or whatever echoes its cause would look linked too."""
+    n_variables, places = len(plan.tracks), plan.rows - plan.rows[0]
+    observed = on_axis(np.ones(len(places), dtype=bool), places)
 
-    shape = (n_variables, len(effects))
-    scan = Scan(np.zeros(shape, dtype=int), np.zeros(shape), np.zeros(shape), np.ones((*shape, order)))
-    best = np.full(shape, -np.inf)
-    answers = spread(_products, shared, tasks, options, "Scanning delays")
-    for lags, (sums, squares, counts) in zip(tasks, answers, strict=True):
-        inside = np.count_nonzero(lags <= order)
-        scan.inflation[:, :, lags[:inside] - 1] = (squares[:inside] / counts[:inside]).transpose(1, 2, 0)
-        if inside == len(lags):
-            continue
-        lags, sums, squares, counts = lags[inside:], sums[inside:], squares[inside:], counts[inside:]
-        merits = sums * sums / counts + 2 * np.log(priors[lags - 1], dtype=np.float32)[:, None, None]
-        causes, columns = np.nonzero((top := merits.max(axis=0)) > best)
-        np.maximum(best, top, out=best)
-        winners = merits[:, causes, columns].argmax(axis=0)
-        total, count = sums[winners, causes, columns], counts[winners, 0, 0]
-        scan.lags[causes, columns] = lags[winners]
-        scan.correlations[causes, columns] = (total / count).clip(-1, 1)
-        scan.z[causes, columns] = total / np.sqrt(np.maximum(squares[winners, causes, columns], count / 2))
-    return scan
+    def residuals(regression: LagRegression, fits: Fits) -> np.ndarray:
+        return on_axis(regression.resid(fits.params), places)
+
+    def scan(resid: np.ndarray, effects: np.ndarray | slice) -> Delays:
+        return scan_delays(resid, resid[effects], plan.order + 1, plan.longest, observed)
+
+    regression, fits = _fit(plan, [], options)
+    resid = residuals(regression, fits)
+    latest = found = scan(resid, slice(None))
+    effects = np.arange(n_variables)
+    terms: list[tuple[int, int, int]] = []
+    is_settled = np.zeros((n_variables, n_variables), dtype=bool)
+    for _ in range(MOST_DELAYS if options.conditional else 0):
+        is_clear = latest.evidence > n_variables**2 / DELAY_LEVEL
+        strengths, df_resid = abs(latest.correlations) * is_clear, fits.df_resid.min()
+        room = df_resid // ROWS_A_DELAY if plan.drivers is None else MOST_DELAYS_AT_ONCE
+        count = min(np.count_nonzero(is_clear.any(axis=0)), room, MOST_DELAYS_AT_ONCE)
+        if count == 0 or df_resid < FEWEST_DF_RESID:
+            break
+        columns = np.argsort(-strengths.max(axis=0))[:count]
+        causes, effects = strengths.argmax(axis=0)[columns], effects[columns]
+        lags = latest.lags[causes, columns]
+        # The effect's own memory passes a delay on to the next lag.
+        for lag in (lags, np.minimum(lags + 1, plan.longest)):
+            terms += zip(causes.tolist(), effects.tolist(), lag.tolist(), strict=True)
+        is_settled[causes, effects] = True  # the model has it now, so a new scan would not find it
+        regression, fits = _fit(plan, terms, options)
+        latest = scan(residuals(regression, fits), effects)
+        for field in fields(Delays):
+            known, new = getattr(found, field.name), getattr(latest, field.name)
+            known[:, effects] = np.where(is_settled[:, effects], known[:, effects], new)
+    return Model(regression, fits, found, resid, observed)
 
 
-def _products(
-    shared: tuple[np.ndarray, np.ndarray, np.ndarray], lags: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """For each lag, the sums of the products of cause and effect, of their squares, and their number."""
-    padded, effects, reach = shared
-    longest, is_unbroken = padded.shape[1] - len(reach), reach[-1] == len(reach) - 1
-    effects = np.append(effects, -1)
-    totals = np.zeros((2, len(lags), len(padded), len(effects)), dtype=np.float32)
-    for start in range(0, len(reach), ROWS_AT_ONCE):
-        block = padded[:, start : start + longest + ROWS_AT_ONCE]
-        for total, tracks in zip(totals, (block, block * block), strict=True):
-            present = tracks[effects, longest:]
-            earlier = sliding_window_view(tracks, present.shape[1], axis=1).transpose(1, 0, 2)
-            if not is_unbroken:
-                present = present * (reach[start : start + ROWS_AT_ONCE] >= lags[:, None, None])
-            total += earlier[longest - lags[-1] : longest - lags[0] + 1][::-1] @ present.mT
-    return totals[0, :, :-1, :-1], totals[1, :, :-1, :-1], np.maximum(totals[0, :, -1:, -1:], 1)
+def _fit(plan: Plan, delays: list[tuple[int, int, int]], options: Options) -> tuple[LagRegression, Fits]:
+    """The models, with these (cause, effect, lag) `delays` as further regressors."""
+    terms = sorted({(cause, lag) for cause, _, lag in delays})
+    regression = LagRegression(plan.tracks, plan.rows, plan.order, terms)
+    if plan.drivers is None:
+        return regression, fit_full(regression)
+    is_used = np.zeros((len(plan.tracks), len(terms)), dtype=bool)
+    for cause, effect, lag in delays:
+        is_used[effect, terms.index((cause, lag))] = True
+    return regression, fit_screened(regression, plan.drivers, is_used, options)

@@ -1,0 +1,69 @@
+"""From the fits and the scan to one p-value and lag for each pair.
+
+Each order and each single delay is a test of its own. The smallest of their p-values would flag far too
+many pairs, so they are merged by a weighted harmonic mean (Wilson 2019), with weights fixed beforehand.
+"""
+
+import numpy as np
+from scipy.special import fdtrc
+
+from causaltoolkit.evidence import Evidence
+from causaltoolkit.numerics.delays import delay_priors
+from causaltoolkit.numerics.p_values import SMALLEST_P
+from causaltoolkit_methods.gc_var.delays import Model
+from causaltoolkit_methods.gc_var.fits import Fits
+
+# Without a link the harmonic mean p is a little too small: like the least of EXCESS + EXCESS_SLOPE * p
+# independent p-values. ``python -m benchmarks.corrections`` derives both numbers from simulated noise.
+EXCESS, EXCESS_SLOPE = 1.1, 0.3
+# If the rest of the model leaves less than this share of an effect's variance, it predicts it exactly.
+EXACT = 1e-9
+TINY_P = 1e-280  # too near the end of the floats to tell two p-values apart
+
+
+def f_tests(model: Model, longest: int | None, inflation: np.ndarray | float) -> Evidence:
+    """With no `longest` delay, the one F-test of all the model's lags. `inflation` divides each lag's sum."""
+    fits, delays, order = model.fits, model.delays, model.regression.order
+    orders = np.arange(1, order + 1)
+    explained = np.cumsum(fits.sequential**2, axis=-1)
+    restricted = fits.ssr[..., None] + explained[..., -1:]
+    ssr = fits.ssr[..., None] + (explained[..., -1:] - explained)
+    df_resid = np.broadcast_to(fits.df_resid[..., None] + order - orders, ssr.shape)
+    f_values = np.cumsum(fits.sequential**2 / inflation, axis=-1) / orders / (ssr / df_resid)
+    f_values *= restricted > EXACT * df_resid
+
+    if longest is None:
+        p_values = fdtrc(order, df_resid[..., -1], f_values[..., -1])
+        chosen, is_delayed = np.full(p_values.shape, order), np.zeros(p_values.shape, dtype=bool)
+    else:
+        merits = delay_priors(longest)[:order] / np.maximum(fdtrc(orders, df_resid, f_values), SMALLEST_P)
+        chosen, nested = merits.argmax(axis=-1) + 1, merits.sum(axis=-1)
+        if (is_tied := nested > 1e250).any():  # p-values too small to compare
+            bic = df_resid[..., :1] * np.log(ssr) + np.log(df_resid[..., :1]) * orders
+            chosen[is_tied] = bic[is_tied].argmin(axis=-1) + 1
+        is_delayed = delays.evidence > nested
+        p_values = 1 / np.maximum(nested + delays.evidence, 1 + 1e-12)
+        if longest > 1:
+            p_values = -np.expm1((EXCESS + EXCESS_SLOPE * p_values) * np.log1p(-p_values))
+
+    at_chosen = (*np.indices(chosen.shape, sparse=True), chosen - 1)
+    # Past the smallest p-value that a float holds, the partial R² keeps the ranking.
+    shares = np.where(is_delayed, delays.correlations**2, explained[at_chosen] / restricted[..., 0])
+    return Evidence(
+        p_values=p_values,
+        scores=abs(np.log10(np.maximum(p_values, TINY_P))) * (1 + shares * (p_values < TINY_P)),
+        lags=np.where(is_delayed, delays.lags, _strongest_lag(fits, chosen)),
+        statistics=np.where(is_delayed, delays.z**2, f_values[at_chosen]),
+        df=np.where(is_delayed, 1, chosen),
+        df_resid=np.where(is_delayed, 0, df_resid[at_chosen]),
+        n_obs=np.full(chosen.shape, len(model.regression.rows)),
+        orders=np.where(is_delayed, delays.lags, chosen),
+    )
+
+
+def _strongest_lag(fits: Fits, chosen: np.ndarray) -> np.ndarray:
+    """The lag with the largest t statistic at the `chosen` order."""
+    is_used = np.arange(fits.sequential.shape[-1]) < chosen[..., None]
+    params = np.matvec(fits.cov_root, fits.sequential * is_used)
+    variances = np.matvec(fits.cov_root**2, 1.0 * is_used)
+    return (params**2 / (variances + 1e-300)).argmax(axis=-1) + 1
