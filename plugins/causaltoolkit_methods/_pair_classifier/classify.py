@@ -88,8 +88,7 @@ def classify(
         links = (scores >= scores.T) & (scores > 1 - (scores + scores.T))
         return Evidence(links=links, scores=scores, is_classifier=True, tested=tested, notes=notes)
     p_values, strength = np.ones(pairs.shape), strengths(scores, scores.T)
-    # Unless the user asks for a rate, a link must also be likelier than none.
-    judged = (counts > 0) & (strength > (0.5 if options.alpha is None else -1))
+    judged = counts > 0
     p_values[judged] = tail_areas(model.arrays, strength[judged], lengths[judged])
     return Evidence(p_values=p_values, scores=scores, is_classifier=True, tested=tested, notes=notes)
 

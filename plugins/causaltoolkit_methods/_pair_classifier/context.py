@@ -6,6 +6,7 @@ whether the series are of a kind whose distances are large by chance, and so it 
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -33,12 +34,15 @@ REGRESSION = (
     "lags and means given the same step, z",
     "same step, partial correlation",
     "same step, z",
+    "products of lags, best z",
+    "products of lags, log variance ratio",
+    "lags and products, best z",
+    "on the spread, best z",
 )
 COINCIDENCE = (
     "scan, log evidence",
     "scan, log delay",
     "scan, correlation",
-    "sizes, z",
     "same step, skewness towards the effect",
     "same step, tails towards the effect",
 )
@@ -57,6 +61,8 @@ STRETCHES = 12
 # Moving means of these widths stand for the long lags that a slow response needs.
 SLOW_WIDTHS, ROWS_PER_WIDTH = (8, 24, 72, 216), 6
 LONGEST_SCAN = 500
+ROWS_FOR_PRODUCTS = (30, 90)  # from these, the products of two and of three lags are affordable
+LARGEST_SIZE = 2.5  # standard deviations; a few huge shocks must not decide a link on the spread
 
 
 def sequence_summary(terms: np.ndarray) -> list[float]:
@@ -80,12 +86,15 @@ def sequence_summary(terms: np.ndarray) -> list[float]:
 class _Track:
     """One variable on a frame's rows.
 
-    `regressors` are its lags and then its slow means, centred, as (terms, rows). `shocks` are its
-    standardized innovations, and `timed` holds them and their sizes on the time axis.
+    `linear` are its lags and then its slow means, and `products` those of its last lags, both centred and
+    as (terms, rows). `shocks` are its standardized innovations, `sizes` their centred absolute values, and
+    `timed` the shocks on the time axis.
     """
 
-    regressors: np.ndarray
+    linear: np.ndarray
+    products: np.ndarray
     shocks: np.ndarray
+    sizes: np.ndarray
     timed: np.ndarray
     character: list[float]
 
@@ -106,33 +115,56 @@ class Context:
         return self.series.n_rows // self.series.n_runs
 
     def regression(self, cause: int, effect: int, frame: Frame, given: Sequence[int] = ()) -> list[float]:
-        """The `REGRESSION` features: nested linear tests of the cause, given the past of the others."""
+        """The `REGRESSION` features: nested least-squares tests of the cause, given the past of the others."""
         source, target = self._track(cause, frame), self._track(effect, frame)
-        known = [target.regressors, *(self._track(column, frame).regressors for column in given)]
-        terms = np.vstack([*known, source.regressors, source.shocks, target.shocks])
-        gram, n_rows, order = terms @ terms.T, terms.shape[1], frame.orders[-1]
-        n_known, n_added = sum(map(len, known)), len(source.regressors)
-        # Sums of squared residuals as the terms enter one by one, the cause's same step last or first.
-        last = _nested_ssr(gram, n_rows)[n_known:]
-        reordered = np.r_[:n_known, len(gram) - 2, n_known : len(gram) - 2, len(gram) - 1]
-        first = _nested_ssr(gram[np.ix_(reordered, reordered)], n_rows)[n_known:]
-        df_resid = max(n_rows - 1 - n_known - n_added / 2, 1)
-        ratios = df_resid * np.log(last[0] / last)  # likelihood ratios, by the number of terms added
+        others = [target, *(self._track(column, frame) for column in given)]
+        blocks = [
+            np.vstack([track.linear for track in others]),
+            np.vstack([track.products for track in others]),
+            source.linear,
+            source.products,
+            *np.array([source.shocks, target.shocks, target.sizes])[:, None],
+        ]
+        terms, order, n_rows = np.vstack(blocks), frame.orders[-1], len(frame.rows)
+        known, known_products, linear, products, same_step, shocks, sizes = np.split(
+            np.arange(len(terms)), np.cumsum([len(block) for block in blocks[:-1]])
+        )
+        gram = terms @ terms.T
+
+        def gains(given: list[np.ndarray], added: list[np.ndarray], explained: np.ndarray) -> np.ndarray:
+            """Log variance ratios for the first 0, 1, 2, ... of the `added` terms."""
+            chosen = np.concatenate([*given, *added, explained])
+            squares = cholesky(gram[chosen][:, chosen])[-1, sum(map(len, given)) :] ** 2
+            ssr = np.cumsum(squares[::-1])[::-1] + NEGLIGIBLE * n_rows
+            return np.log(ssr[0] / ssr)
+
+        n_linear, every_known = len(linear), [known, known_products]
+        df_resid = max(n_rows - 1 - len(known) - n_linear / 2, 1)
+        lagged = df_resid * gains([known], [linear, same_step], shocks)  # likelihood ratios
+        beyond_same_step = df_resid * gains([known, same_step], [linear], shocks)[-1]
+        curved = gains([*every_known, linear[:3]], [products], shocks)
+        both = gains(every_known, [linear[:2], products], shocks)
+        spread = gains(every_known, [linear[:1], products[:1], linear[1:3], products[1:]], sizes)
+        df_left = max(df_resid - len(known_products) - len(products) / 2, 1)
         return [
-            *(_normal_score(ratios[lags], lags) for lags in (1, min(3, order), order)),
-            np.max(ratios[1:-1] - np.log(n_rows) * np.arange(1, n_added + 1)) / 2,
-            _normal_score(ratios[n_added] - ratios[order], n_added - order),
-            ratios[n_added] / df_resid,
-            _normal_score(df_resid * np.log(first[1] / first[-1]), n_added),
-            np.sqrt(1 - last[-1] / last[-2]),
-            np.sqrt(ratios[-1] - ratios[-2]),
+            *(_normal_score(lagged[lags], lags) for lags in (1, min(3, order), order)),
+            np.max(lagged[1:-1] - np.log(n_rows) * np.arange(1, n_linear + 1)) / 2,
+            _normal_score(lagged[n_linear] - lagged[order], n_linear - order) if n_linear > order else 0,
+            lagged[n_linear] / df_resid,
+            _normal_score(beyond_same_step, n_linear),
+            np.sqrt(-np.expm1((lagged[-2] - lagged[-1]) / df_resid)),
+            np.sqrt(lagged[-1] - lagged[-2]),
+            _best_score(df_left * curved),
+            curved[-1],
+            _best_score(df_left * both),
+            _best_score(df_left * spread),
         ]
 
     def coincidence(self, cause: int, effect: int, frame: Frame) -> list[float]:
         """The `COINCIDENCE` features: how the innovations of the two line up."""
         source, target = self._track(cause, frame), self._track(effect, frame)
         longest = min(longest_delay(len(frame.rows), self.series.n_runs, 2), self.reach)
-        scan = scan_delays(source.timed[:1], target.timed[:1], 1, longest)
+        scan = scan_delays(source.timed[None], target.timed[None], 1, longest)
         x, y = source.shocks, target.shocks
         sign, root = np.sign(x @ y), np.sqrt(len(x))
         skews = np.sign([x * x @ x, y * y @ y])
@@ -140,7 +172,6 @@ class Context:
             np.log(scan.evidence.item()),
             np.log(scan.lags.item()),
             abs(scan.correlations.item()),
-            source.timed[1, :-1] @ target.timed[1, 1:] / root,
             # Within a step, only a departure from normality shows the direction (Hyvärinen & Smith 2013).
             sign * (skews[0] * (x * x @ y) - skews[1] * (y * y @ x)) / root,
             sign * (x @ np.tanh(y) - np.tanh(x) @ y) / root,
@@ -162,11 +193,11 @@ class Context:
             :, None
         ]
         means = (totals[places] - totals[np.maximum(places - widths, 0)]) / widths
-        regressors = np.vstack([variable.lags.T, means - means.mean(axis=1, keepdims=True)])
+        bounded = np.tanh(variable.lags[:, : 1 + sum(len(places) >= n for n in ROWS_FOR_PRODUCTS)].T)
+        products = np.array([bounded[i] * bounded[j] for i in range(len(bounded)) for j in range(i + 1)])
         variance = variable.innovation.var() + NEGLIGIBLE
         shocks = variable.innovation / np.sqrt(variance)
-        sizes = np.abs(shocks) - np.abs(shocks).mean()
-        timed = on_axis(np.stack([shocks, sizes / (sizes.std() + NEGLIGIBLE)]), places - places[0])
+        sizes = _centred(np.abs(shocks).clip(max=LARGEST_SIZE))
         changes, name = values[frame.rows] - values[frame.rows - 1], self.series.names[column]
         rises, falls = np.mean(changes > NEGLIGIBLE), np.mean(changes < -NEGLIGIBLE)
         character = [
@@ -174,20 +205,25 @@ class Context:
             np.log(changes.var() + NEGLIGIBLE),
             np.log((shocks * shocks).var() + 1),
             abs(shocks * shocks @ shocks) / len(shocks),
-            sum(timed[1, lag:] @ timed[1, :-lag] for lag in (1, 2, 3, 4)) / (4 * len(shocks)),
+            np.mean([sizes[lag:] @ sizes[:-lag] for lag in (1, 2, 3, 4)]) / (sizes @ sizes + NEGLIGIBLE),
             1 - rises - falls,
             abs(rises - falls),
             self.series.units[name].differences if name in self.series.units else 0,
             name in self.series.exogenous,
         ]
-        return _Track(regressors, shocks, timed, character)
+        linear, timed = np.vstack([variable.lags.T, _centred(means)]), on_axis(shocks, places - places[0])
+        return _Track(linear, _centred(products), shocks, sizes, timed, character)
 
 
-def _nested_ssr(gram: np.ndarray, n_rows: int) -> np.ndarray:
-    """What the first 0, 1, 2, ... terms leave of the last one."""
-    return np.cumsum(cholesky(gram)[-1, ::-1] ** 2)[::-1] + NEGLIGIBLE * n_rows
+def _centred(terms: np.ndarray) -> np.ndarray:
+    return terms - terms.mean(axis=-1, keepdims=True)
 
 
-def _normal_score(chi_squared: float, df: int) -> float:
-    """By the approximation of Wilson and Hilferty; 0 if nothing was tested."""
-    return (np.cbrt(chi_squared / df) - 1 + 2 / (9 * df)) / np.sqrt(2 / (9 * df)) if df else 0.0
+def _normal_score(chi_squared: Any, df: Any) -> Any:
+    """By the approximation of Wilson and Hilferty."""
+    return (np.cbrt(chi_squared / df) - 1 + 2 / (9 * df)) / np.sqrt(2 / (9 * df))
+
+
+def _best_score(nested: np.ndarray) -> float:
+    """The highest `_normal_score` among the likelihood ratios of 0, 1, 2, ... terms."""
+    return _normal_score(nested[1:], np.arange(1, len(nested))).max()
