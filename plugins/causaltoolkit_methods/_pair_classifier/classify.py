@@ -88,7 +88,8 @@ def classify(
         links = (scores >= scores.T) & (scores > 1 - (scores + scores.T))
         return Evidence(links=links, scores=scores, is_classifier=True, tested=tested, notes=notes)
     p_values, strength = np.ones(pairs.shape), strengths(scores, scores.T)
-    judged = counts > 0
+    # The labels exclude one another, so the less likely direction stands only if the other is not asked for.
+    judged = (counts > 0) & ((scores >= scores.T) | ~pairs.T)
     p_values[judged] = tail_areas(model.arrays, strength[judged], lengths[judged])
     return Evidence(p_values=p_values, scores=scores, is_classifier=True, tested=tested, notes=notes)
 

@@ -13,10 +13,11 @@ from causaltoolkit.parallel import spread
 
 SIZES = (100, 200, 500, 1000, 2000)  # the paper's choices
 FOLDS = 5
-LEAST_GAIN = 0.002  # a larger forest must lower the cross-validated Brier score by this share
+LEAST_GAIN = 0.005  # a larger forest must lower the cross-validated Brier score by this share
 BATCH = 100  # trees in one task
-LEAVES = 160  # keeps the largest forest under 5 MB
-ROWS_PER_TREE = 5000
+LEAVES = 800  # about 0.5 MB for each 100 trees
+# The trees that only choose the size get fewer rows: there are ten times as many of them.
+ROWS_PER_TREE, ROWS_PER_TRIAL_TREE = 24_000, 2500
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,7 +105,7 @@ def _choose_size(table: _Table, options: Options) -> tuple[int, dict[str, dict[s
     return chosen, scores
 
 
-def _fit(table: _Table, used: np.ndarray, stream: Sequence[int]) -> Any:
+def _fit(table: _Table, used: np.ndarray, stream: Sequence[int], most_rows: int) -> Any:
     from sklearn.ensemble import RandomForestClassifier
 
     n_rows = int(used.sum())
@@ -113,19 +114,19 @@ def _fit(table: _Table, used: np.ndarray, stream: Sequence[int]) -> Any:
         criterion="entropy",  # keeps splitting where nearly sure, which the threshold for many pairs needs
         max_leaf_nodes=LEAVES,
         min_samples_leaf=min(1 + n_rows // 200, 5),
-        max_samples=min(n_rows, ROWS_PER_TREE),
+        max_samples=min(n_rows, most_rows),
         random_state=np.random.default_rng([table.seed, *stream]).integers(2**31),
     ).fit(table.rows[used], table.labels[used])
 
 
 def _held_out_batch(table: _Table, task: tuple[int, int]) -> np.ndarray:
     held_out = table.folds == task[0]
-    fitted = _fit(table, ~held_out, task)
+    fitted = _fit(table, ~held_out, task, ROWS_PER_TRIAL_TREE)
     return fitted.predict_proba(table.rows[held_out]) @ np.eye(table.labels.max() + 1)[fitted.classes_]
 
 
 def _final_batch(table: _Table, number: int) -> Forest:
-    return from_scikit_learn(_fit(table, table.folds >= 0, (FOLDS, number)))
+    return from_scikit_learn(_fit(table, table.folds >= 0, (FOLDS, number), ROWS_PER_TREE))
 
 
 def from_scikit_learn(fitted: Any) -> Forest:

@@ -31,7 +31,7 @@ from causaltoolkit_methods.sigc_tri.triples import TripleFeatures
 def describe() -> MethodInfo:
     return MethodInfo(
         name="sigc_tri",
-        summary="The paper's method for three or more variables: allows for one common cause at a time.",
+        summary="The paper's method for three or more variables: conditions on one other at a time.",
         options=pair_classifier.OPTIONS,
         training_options={"triples": 6000},
         ranges={**pair_classifier.RANGES, "triples": pair_classifier.SAMPLES},
