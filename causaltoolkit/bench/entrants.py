@@ -90,7 +90,7 @@ def parse(text: str, presets: Presets) -> Entrant:
 
 def enter(methods: Sequence[Any], presets: Presets, retrain: int) -> list[Entrant]:
     """The entrants for texts that `parse` reads and for plugins, followed by their retrained replicas."""
-    texts = []
+    texts: list[str] = []
     for method in methods:
         if not isinstance(method, str):
             registry.register(method)

@@ -115,7 +115,7 @@ class Context:
         return self.series.n_rows // self.series.n_runs
 
     def regression(self, cause: int, effect: int, frame: Frame, given: Sequence[int] = ()) -> list[float]:
-        """The `REGRESSION` features: nested least-squares tests of the cause, given the past of the others."""
+        """The `REGRESSION` features: nested least-squares tests of the cause, given the others' past."""
         source, target = self._track(cause, frame), self._track(effect, frame)
         others = [target, *(self._track(column, frame) for column in given)]
         blocks = [

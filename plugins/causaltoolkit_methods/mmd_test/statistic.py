@@ -23,8 +23,8 @@ LEAST_DF_RESID = 6  # fewer leave the sign flips too coarse for three moments to
 ROWS_PER_LINEAR_TERM = 6
 LEAST_RESID_SHARE = 0.05  # of 1 - leverage, so that an error fitted almost exactly is not blown up
 CAUCHY_CEILING = 0.98
-# For candidates as alike as ours the Cauchy rule rejects a little too often. This power mends that:
-# `python -m benchmarks.mmd_level` derives it.
+# For candidates as alike as ours the Cauchy rule rejects up to 6% at 5%. `python -m benchmarks.mmd_level`
+# derives the power that mends that on normal series, 0.95 to 1. The rest is a margin for awkward ones.
 TEMPERING = 0.9
 
 
