@@ -35,6 +35,11 @@ def hidden_driver(rng: Rng) -> np.ndarray:
     return with_memory(rng.normal(size=(200, 2)) + np.sqrt(0.5) * rng.normal(size=(200, 1)))
 
 
+def chain(rng: Rng) -> np.ndarray:
+    """Each of three variables adds to the next within the step."""
+    return with_memory(rng.normal(size=(300, 3)).cumsum(axis=1))
+
+
 def flip(rng: Rng) -> np.ndarray:
     values = rng.normal(size=(LENGTH, 2))
     for t in range(1, LENGTH):
@@ -45,8 +50,14 @@ def flip(rng: Rng) -> np.ndarray:
 
 
 def same_step_and_note(method: str, values: np.ndarray) -> list[bool]:
-    check = toolkit.run(method, values).same_step_check
-    return [len(check.table) > 0, len(check.notes) > 0]
+    result = toolkit.run(method, values)
+    return [len(result.same_step) > 0, len(result.same_step_check.notes) > 0]
+
+
+def neighbours_and_ends(method: str, values: np.ndarray) -> list[bool]:
+    result = toolkit.run(method, values)
+    pairs = {*zip(result.same_step["first"], result.same_step["second"], strict=True)}
+    return [pairs >= {("x0", "x1"), ("x1", "x2")}, ("x0", "x2") in pairs]
 
 
 def any_link_in_windows(method: str, values: np.ndarray) -> list[bool]:
@@ -64,6 +75,7 @@ CASES: dict[str, tuple[Callable[[Rng], np.ndarray], Callable[[str, np.ndarray], 
     "unlinked pairs of every kind: association, note": (unlinked, same_step_and_note, 10),
     "an observed driver: association, note": (observed_driver, same_step_and_note, 4),
     "a hidden driver: association, note": (hidden_driver, same_step_and_note, 4),
+    "a chain within the step: both neighbours, the two ends": (chain, neighbours_and_ends, 4),
     "rolling, no link: any link": (
         lambda rng: with_memory(rng.normal(size=(LENGTH, 2))),
         any_link_in_windows,

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from numbers import Real
 
 import numpy as np
 
@@ -27,16 +28,28 @@ class Evidence:
         set the threshold, and users do not see them.
     lags, signs, effect_sizes, forms
         The delay in steps; +1, -1 or 0 for no single sign; the share of the effect's unexplained variance
-        that the cause explains; and ``"linear"``, ``"nonlinear"`` or ``"variance"``.
+        that the cause explains; and ``"linear"``, ``"nonlinear"`` or ``"variance"``. The core measures
+        those that a method leaves out.
     notes
         Sentences for ``result.notes``.
     tested
-        False for a pair that the method could not test. It is then no link, and no part of the correction.
+        False for a pair that the method could not test. It is then no link and no part of the correction,
+        and its other cells are ignored, so they may hold NaN.
     within_step
         True where the cause acts within one time step. The link's lag is then 0.
     statistics, df, df_resid, n_obs, orders
         For ``result.tests``: the test statistic, its degrees of freedom (`df_resid` is the second of an F
-        statistic), the rows used and the number of lags.
+        statistic), the rows used and the number of lags. 0 stands for none.
+    threshold
+        For a classifier, the probability that a pair had to pass. The report states it.
+
+    Examples
+    --------
+    The first of two variables drives the second, two steps later:
+
+    >>> evidence = Evidence(p_values=np.array([[1, 1e-6], [0.4, 1]]), lags=np.array([[0, 2], [0, 0]]))
+    >>> validate(evidence, ~np.eye(2, dtype=bool), "mine").scores.round(1).tolist()
+    [[0.0, 6.0], [0.4, 0.0]]
     """
 
     p_values: np.ndarray | None = None
@@ -55,10 +68,12 @@ class Evidence:
     df_resid: np.ndarray | None = None
     n_obs: np.ndarray | None = None
     orders: np.ndarray | None = None
+    threshold: float | None = None
 
 
-# What each array holds for a pair that was not tested.
+# What each array holds for a pair that was not tested. `tested` comes first, since it blanks the others.
 BLANKS = {
+    "tested": False,
     "p_values": 1.0,
     "links": False,
     "scores": 0.0,
@@ -66,7 +81,6 @@ BLANKS = {
     "signs": 0,
     "effect_sizes": 0.0,
     "forms": "",
-    "tested": False,
     "within_step": False,
     "statistics": 0.0,
     "df": 0.0,
@@ -91,6 +105,11 @@ def validate(evidence: object, pairs: np.ndarray, method: str) -> Evidence:
     if not isinstance(evidence.notes, list | tuple) or not all(isinstance(n, str) for n in evidence.notes):
         raise malformed("notes must be a list of sentences")
 
+    if evidence.threshold is not None and not (
+        isinstance(evidence.threshold, Real) and 0 <= evidence.threshold <= 1
+    ):
+        raise malformed("threshold must be a probability")
+
     arrays: dict = {}
     for name, blank in BLANKS.items():
         if (given := getattr(evidence, name)) is None:
@@ -112,6 +131,8 @@ def validate(evidence: object, pairs: np.ndarray, method: str) -> Evidence:
         if name == "lags" and array.min() < 0:
             raise malformed("lags must not be negative")
         arrays[name] = array if name == "forms" else array.astype(type(blank))
+        if name == "tested":
+            pairs = arrays[name]
 
     if "scores" not in arrays:
         p_values = arrays.get("p_values")

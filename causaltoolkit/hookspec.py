@@ -49,6 +49,9 @@ class MethodInfo:
         True for a method that writes one joint test into every cell of a pair of ``series.blocks``.
     lags_are_hints
         True if the method's `lags` only say where to look. The core's own fit then gives each link its lag.
+    models_levels
+        True for a method that models unit roots and fixed effects itself. The default preparation then
+        removes seasons only.
     ranges
         For any of `options` and `training_options`, the values allowed: a `Whole`, `Number` or `Choice` from
         `causaltoolkit.ranges`. The core checks what users give against them.
@@ -65,6 +68,7 @@ class MethodInfo:
     manages_gaps: bool = False
     tests_blocks: bool = False
     lags_are_hints: bool = False
+    models_levels: bool = False
     ranges: Mapping[str, Range] = field(default_factory=dict)
 
 

@@ -72,6 +72,7 @@ class Number:
         raise OptionError(f"{name} must be a number {span}, not {value!r}.")
 
 
+@dataclass(frozen=True, init=False)
 class Choice:
     """One of a few words.
 
@@ -82,8 +83,10 @@ class Choice:
     causaltoolkit.errors.OptionError: Unknown kernel 'rfb'. Did you mean 'rbf'? Choose from: rbf, polynomial.
     """
 
+    words: tuple[str, ...]
+
     def __init__(self, *words: str) -> None:
-        self.words = words
+        object.__setattr__(self, "words", words)
 
     def __call__(self, name: str, value: Any) -> str:
         if isinstance(value, str) and value in self.words:

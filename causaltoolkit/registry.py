@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, fields
 from functools import cache
@@ -108,6 +108,13 @@ def namesakes(name: str) -> list[str]:
     """A sentence on each installed plugin that is passed over because it repeats this `name`."""
     points = _announced().get(_key(name), [])
     return [_repeated(point, points[0]) for point in points[1:]]
+
+
+def packages(names: Iterable[str]) -> dict[str, str]:
+    """The name and version of each package, other than this one, that holds one of these methods."""
+    points = [_announced()[key][0] for key in map(_key, names) if key in _announced()]
+    foreign = [point.dist for point in points if not point.value.startswith("causaltoolkit_methods.")]
+    return {package.name: package.version for package in foreign if package}
 
 
 def _key(name: str) -> str:

@@ -35,13 +35,13 @@ def width(text: str) -> int:
     return sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in text if not unicodedata.combining(c))
 
 
-def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
+def aligned(rows: Sequence[Sequence[str]], separator: str = "  ") -> list[str]:
     """The rows of a table as lines, with the columns lined up."""
     widths = [max(map(width, column)) for column in zip(*rows, strict=True)]
     padded = (
         [cell + " " * (full - width(cell)) for cell, full in zip(row, widths, strict=True)] for row in rows
     )
-    return ["  ".join(cells).rstrip() for cells in padded]
+    return [separator.join(cells).rstrip() for cells in padded]
 
 
 def link_text(cause: str, effect: str, arrow: str = "→") -> str:

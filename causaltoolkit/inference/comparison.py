@@ -16,8 +16,8 @@ from causaltoolkit.errors import OptionError, PluginError, ToolkitError
 from causaltoolkit.inference.pipeline import analyse
 from causaltoolkit.options import split_options
 from causaltoolkit.parallel import track
+from causaltoolkit.record import Record
 from causaltoolkit.report import comparison_view
-from causaltoolkit.report.record import Record
 from causaltoolkit.result import Result
 
 if TYPE_CHECKING:
@@ -138,4 +138,4 @@ def compare(data: Any, methods: Sequence[str] | str | None = None, **options: An
     if not results:
         raise errors[next(iter(working or plugins))]
     failures = {name: str(errors[name]) for name in plugins if name in errors}
-    return Comparison(tuple(plugins), results, failures, Record.of(series, shared, data_options))
+    return Comparison(tuple(plugins), results, failures, Record.of(series, shared, data_options, *plugins))

@@ -14,13 +14,14 @@ from causaltoolkit.data.load import load
 from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.errors import DataError, OptionError
 from causaltoolkit.evidence import BLANKS, Evidence
-from causaltoolkit.inference.pipeline import analyse
+from causaltoolkit.inference.blocks import Blocks
+from causaltoolkit.inference.pipeline import decide_briefly
 from causaltoolkit.inference.stretches import beyond_chance, stretches
 from causaltoolkit.options import Options, split_options
 from causaltoolkit.parallel import spread
 from causaltoolkit.ranges import Whole
+from causaltoolkit.record import Record, input_files
 from causaltoolkit.report import rolling_view
-from causaltoolkit.report.record import Record, input_files
 from causaltoolkit.text import counted
 
 if TYPE_CHECKING:
@@ -102,7 +103,7 @@ class Rolling:
 
 @dataclass(frozen=True, eq=False)
 class _Answer:
-    """A window's Result without its data, which would make the trip back from a worker for nothing."""
+    """A window's links without its data, which would make the trip back from a worker for nothing."""
 
     pairs: np.ndarray
     evidence: Evidence
@@ -125,7 +126,8 @@ def rolling(method: str, data: Any, window: int, *, step: int | None = None, **o
     # Each row's place among the distinct times, which several runs share.
     clock = pd.Index(series.steps) if series.times is None else series.times
     place, times = clock.factorize(sort=True) if series.n_runs > 1 else (np.arange(series.n_rows), clock)
-    starts, step = _starts(len(times), window, step, series.n_variables)
+    names = Blocks.of(series, settings).names
+    starts, step = _starts(len(times), window, step, len(names))
 
     by_time = np.argsort(place, kind="stable")
     cuts = np.searchsorted(place[by_time], [starts, starts + window]).T.tolist()
@@ -138,19 +140,19 @@ def rolling(method: str, data: Any, window: int, *, step: int | None = None, **o
     failures = [outcome for outcome in outcomes if isinstance(outcome, DataError)]
     if len(failures) == len(starts):
         raise DataError(f"No window of {window} steps could be analysed. {failures[0]}")
-    pairs, evidence, links = _stacked(outcomes, series.n_variables)
+    pairs, evidence, links = _stacked(outcomes, len(names))
     if settings.correction != "none" and len(starts) > 1 and links.any():
         p_values = evidence.p_values
         if p_values is None:  # all that such a method can tell is whether a link passes at a stricter level
             strict = slide(alpha=settings.level / len(starts), correction="bonferroni")
-            p_values = 1.0 - _stacked(strict, series.n_variables)[2]
+            p_values = 1.0 - _stacked(strict, len(names))[2]
         is_disjoint = starts % (step * -(-window // step)) == 0
         links = beyond_chance(links, p_values, is_disjoint, settings.level / pairs.sum())
 
     edges = {"start": starts, "middle": starts + window // 2, "end": starts + window - 1}
     return Rolling(
         method=plugin.info.name,
-        names=series.names,
+        names=names,
         window=int(window),
         step=step,
         windows=pd.DataFrame({name: times[places] for name, places in edges.items()}),
@@ -159,7 +161,7 @@ def rolling(method: str, data: Any, window: int, *, step: int | None = None, **o
         evidence=evidence,
         links=links,
         notes=[*series.notes, *_window_notes(outcomes, failures)],
-        record=Record.of(series, settings, data_options),
+        record=Record.of(series, settings, data_options, plugin.info.name),
         inputs=input_files(series, settings),
     )
 
@@ -186,10 +188,10 @@ def _analyse_window(
 ) -> _Answer | DataError:
     method, series, by_time, options = shared
     try:
-        result = analyse(method, series.take(np.sort(by_time[slice(*cut)])), options)
+        decision, prepared = decide_briefly(method, series.take(np.sort(by_time[slice(*cut)])), options)
     except DataError as error:
         return error
-    return _Answer(result.pairs, result.evidence, result.links, result.data_notes != series.notes)
+    return _Answer(decision.pairs, decision.evidence, decision.links, prepared.notes != series.notes)
 
 
 def _stacked(outcomes: list[_Answer | DataError], size: int) -> tuple[np.ndarray, Evidence, np.ndarray]:

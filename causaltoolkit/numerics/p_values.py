@@ -68,3 +68,30 @@ def exponential_tail(
     if n_excesses is not None:
         decay = n_excesses * np.log1p(np.maximum(decay / n_excesses, -1 + 1e-12))
     return np.exp(np.minimum(np.log(area) - decay, 0))
+
+
+def adjust(p_values: np.ndarray, pairs: np.ndarray, correction: str) -> np.ndarray:
+    """P-values corrected for the number of `pairs` tested; 1 for the others.
+
+    Examples
+    --------
+    >>> adjust(np.array([0.01, 0.04, 0.5]), np.array([True, True, False]), "fdr").tolist()
+    [0.02, 0.04, 1.0]
+    """
+    adjusted = np.where(pairs, p_values, 1.0)
+    if correction == "fdr":
+        adjusted[pairs] = _benjamini_hochberg(p_values[pairs])
+    elif correction != "none" and pairs.any():
+        from statsmodels.stats.multitest import multipletests
+
+        adjusted[pairs] = multipletests(p_values[pairs], method=correction)[1]
+    return adjusted
+
+
+def _benjamini_hochberg(p_values: np.ndarray) -> np.ndarray:
+    # Written out because it is the default, and importing statsmodels takes longer than most analyses.
+    descending = np.argsort(p_values)[::-1]
+    ranks = np.arange(len(p_values), 0, -1)
+    adjusted = np.empty(len(p_values))
+    adjusted[descending] = np.minimum.accumulate(p_values[descending] * (len(p_values) / ranks))
+    return adjusted

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import io
 import re
+import threading
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import matplotlib
@@ -36,6 +37,7 @@ STYLE: dict[Any, Any] = {
     "pdf.fonttype": 42,
 }
 NO_METADATA = {"svg": dict.fromkeys(["Creator", "Date", "Format", "Type"]), "pdf": {"CreationDate": None}}
+_STYLE_LOCK = threading.RLock()
 
 
 @dataclass(frozen=True)
@@ -47,11 +49,22 @@ class Drawing:
     paint: Callable[[Figure, list[str]], None]
 
 
+class ShownOnce(Figure):
+    """A notebook shows a cell's last value, and then every open figure. So being shown closes this one."""
+
+    def _repr_mimebundle_(self, **_: Any) -> dict[str, Any]:
+        from matplotlib import pyplot
+
+        if "inline" in matplotlib.get_backend():
+            pyplot.close(self)
+        return {}  # the usual formats are added to these
+
+
 def show(drawing: Drawing) -> Figure:
     """The drawing as a pyplot figure, which notebooks display and ``pyplot.show()`` opens."""
     from matplotlib import pyplot
 
-    with _painted(drawing, pyplot.figure, viewer_has_fonts=False) as figure:
+    with _painted(drawing, partial(pyplot.figure, FigureClass=ShownOnce), viewer_has_fonts=False) as figure:
         return figure
 
 
@@ -88,10 +101,25 @@ def _painted(drawing: Drawing, new_figure: Callable[..., Figure], viewer_has_fon
     fonts, lacking = ([FONT], set()) if viewer_has_fonts else _fonts_for(frozenset("".join(labels)))
     # A code point tells two names apart where a row of empty boxes would not.
     labels = ["".join(ascii(c)[1:-1] if c in lacking else c for c in label) for label in labels]
-    with matplotlib.rc_context(STYLE | {"font.family": [*fonts, "sans-serif"]}):
+    with _styled(STYLE | {"font.family": [*fonts, "sans-serif"]}):
         figure = new_figure(figsize=drawing.size, layout="constrained")
         drawing.paint(figure, labels)
         yield figure
+
+
+@contextmanager
+def _styled(style: dict[Any, Any]) -> Iterator[None]:
+    """Set matplotlib's global settings for one thread at a time, and put back only those.
+
+    `rc_context` puts back all. That undoes the set-up of a notebook, which happens at its first figure.
+    """
+    with _STYLE_LOCK:
+        before = {name: matplotlib.rcParams[name] for name in style}
+        try:
+            matplotlib.rcParams.update(style)
+            yield
+        finally:
+            matplotlib.rcParams.update(before)
 
 
 @cache

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from causaltoolkit.report.record import installed_versions
 from causaltoolkit.report.summary import MAX_LINKS, more_rows, notes_section, paragraphs, section
 from causaltoolkit.text import aligned, counted, link_text
 
@@ -77,7 +76,6 @@ def page(comparison: Comparison, for_notebook: bool = False) -> str:
         notes=comparison.notes,
         record=comparison.record,
         call=comparison.record.call("compare", methods=list(comparison.methods)),
-        versions=installed_versions(*comparison.methods),
     )
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from causaltoolkit.errors import OptionError
 
 PICTURE_SUFFIXES = (".png", ".svg", ".pdf")
-SUFFIXES = (".csv", ".json", ".graphml", ".html", *PICTURE_SUFFIXES)
+SUFFIXES = (".csv", ".json", ".graphml", ".tex", ".md", ".html", *PICTURE_SUFFIXES)
 TABLE_SUFFIXES = (".csv", ".html", *PICTURE_SUFFIXES)  # comparisons and rolling windows
 
 

@@ -11,7 +11,8 @@ from matplotlib.patches import FancyArrowPatch
 
 from causaltoolkit.report.canvas import BLUE, INK, MUTED, ORANGE, inches, wrapped
 from causaltoolkit.report.graph_layout import MAX_ON_CIRCLE, places
-from causaltoolkit.report.strength import strength_of
+from causaltoolkit.report.result_view import notable_same_step
+from causaltoolkit.report.strength import known_lags, strength_of
 
 if TYPE_CHECKING:
     from causaltoolkit.result import Result
@@ -31,14 +32,14 @@ def draw_graph(axes: Axes, result: Result, shown: np.ndarray, labels: list[str],
     arrows = shown[np.argwhere(result.links[np.ix_(shown, shown)])]
     arrows = arrows[np.argsort(-evidence.scores[tuple(arrows.T)], kind="stable")][:MAX_ARROWS]
     column = {result.names[index]: index for index in shown}
-    together = result.same_step[["first", "second"]]
+    together = notable_same_step(result)[["first", "second"]]
     together = together[together.isin(list(column)).all(axis=1)].head(MAX_DASHES)
     dashes = np.array([[column[a], column[b]] for a, b in together.to_numpy()], dtype=int).reshape(-1, 2)
     drawn = shown if len(shown) <= MAX_ON_CIRCLE else np.union1d(arrows, dashes)
-    lags = np.zeros(len(arrows), int) if evidence.lags is None else evidence.lags[tuple(arrows.T)]
-    about_lags = "; number: lag" if lags.any() and len(drawn) > MAX_ON_CIRCLE else ""
+    lags = known_lags(result)[tuple(arrows.T)]
+    about_lags = "; number: lag" if (lags >= 0).any() and len(drawn) > MAX_ON_CIRCLE else ""
     if about_lags and np.ptp(lags) == 0:  # say it once, not on every arrow
-        about_lags, lags = f"; all at lag {lags[0]}", 0 * lags
+        about_lags, lags = f"; all at lag {lags[0]}", np.full_like(lags, -1)
     axes.set_title(_title(len(arrows), int(result.links.sum()), about_lags))
     axes.set_axis_off()
     if len(drawn) == 0:
@@ -98,7 +99,7 @@ class _Diagram:
         width, head = self.scale**2 * (0.8 + 2.6 * weight), self.scale * (11 + 6 * weight)
         look = {"color": colour, "linewidth": width, "mutation_scale": head, "joinstyle": "miter"}
         spots = self.connect(start, end, bends, arrowstyle="-|>", **look)
-        if lag:
+        if lag >= 0:
             text = f"lag {lag}" if len(self.points) <= MAX_ON_CIRCLE else str(lag)
             spot = spots[_room(spots, np.array(self.taken)).clip(max=0.3 * self.scale).argmax()]
             self.taken.append(spot)

@@ -11,7 +11,7 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import ListedColormap
 
 from causaltoolkit.report.canvas import FAINT, INK, shortened
-from causaltoolkit.report.strength import Strength, strength_of
+from causaltoolkit.report.strength import Strength, known_lags, strength_of
 from causaltoolkit.text import link_text
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ MAX_WITH_LAGS = 30
 
 def draw_heatmap(axes: Axes, result: Result, shown: np.ndarray, labels: list[str], side: float) -> None:
     """The evidence for each pair of the `shown` columns, with a mark on each link. Grey was not tested."""
-    grid, strength, lags = np.ix_(shown, shown), strength_of(result), result.evidence.lags
+    grid, strength, lags = np.ix_(shown, shown), strength_of(result), known_lags(result)
     values = np.where(result.pairs, strength.values, np.nan)[grid]
     image = axes.imshow(values, cmap=SHADES, vmin=0, vmax=1, interpolation="none")
     size = min(10, 0.62 * 72 * side / len(shown))
@@ -36,10 +36,9 @@ def draw_heatmap(axes: Axes, result: Result, shown: np.ndarray, labels: list[str
     axes.tick_params(length=0)
     causes, effects = np.nonzero(result.links[grid])
     colours = np.where(values[causes, effects] > 0.65, "white", INK)
-    if with_lags := lags is not None and len(shown) <= MAX_WITH_LAGS:
-        assert lags is not None
+    if with_lags := (lags[result.links] >= 0).any() and len(shown) <= MAX_WITH_LAGS:
         for cause, effect, colour in zip(causes.tolist(), effects.tolist(), colours, strict=True):
-            mark = str(lags[shown[cause], shown[effect]] or "●")
+            mark = str(lag) if (lag := lags[shown[cause], shown[effect]]) >= 0 else "●"
             axes.text(effect, cause, mark, ha="center", va="center", color=colour, size=size, in_layout=False)
     else:
         axes.scatter(effects, causes, s=(0.45 * size) ** 2, c=colours.tolist(), linewidths=0)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from matplotlib.figure import Figure
 
-from causaltoolkit.errors import DataError, OptionError, unknown_name
+from causaltoolkit.errors import DataError
 from causaltoolkit.report.canvas import MUTED, Drawing, inches, shortened
 from causaltoolkit.report.graph_plot import draw_graph
 from causaltoolkit.report.grid_plots import draw_heatmap
@@ -22,8 +22,6 @@ PANELS = {"both": (draw_graph, draw_heatmap), "graph": (draw_graph,), "heatmap":
 
 
 def links_drawing(result: Result, kind: str) -> Drawing:
-    if kind not in PANELS:
-        raise OptionError(unknown_name("plot", kind, [*PANELS, "series"]))
     shown = prominent(result, MAX_VARIABLES)
     names = [result.names[column] for column in shown]
     side = float(np.interp(len(shown), [2, 4, 8, 30, 100], [4.4, 4.8, 5.6, 8, 12]))

@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import pandas as pd
 
+from causaltoolkit.errors import OptionError, unknown_name
 from causaltoolkit.options import DEFAULT_ALPHA
+from causaltoolkit.report.sentences import sentence
 from causaltoolkit.report.summary import MAX_LINKS, notes_section, paragraphs, section
-from causaltoolkit.text import counted, p_phrase, p_text, percent, probability_text
+from causaltoolkit.text import counted, p_phrase, p_text, percent, probability_text, with_interval
 
 if TYPE_CHECKING:
     from causaltoolkit.report.canvas import Drawing
@@ -18,10 +19,10 @@ if TYPE_CHECKING:
 
 Row = Mapping[str, Any]
 
-MAX_SAME_STEP, MAX_SENTENCES = 8, 8
+MAX_SAME_STEP, MAX_SENTENCES = 8, 9
+NOTABLE_CORRELATION = 0.1  # long data prove smaller ones, which are no findings
 SIGNS = {1: "positive", -1: "negative"}
-SECONDS = {"year": 31_557_600, "month": 2_629_800, "day": 86_400, "hour": 3600, "minute": 60, "second": 1}
-HEADINGS = {"p_value": "p-value", "p_adjusted": "corrected", "effect_size": "explains"}
+HEADINGS = {"p_value": "p-value", "p_adjusted": "corrected", "effect_size": "explains", "peak_lag": "peak"}
 FORMATS: dict[str, Callable[[Any], str]] = {
     "score": "{:.3g}".format,
     "probability": probability_text,
@@ -47,14 +48,19 @@ def headline(result: Result) -> str:
 
 
 def summary(result: Result) -> str:
-    edges, same_step = _edges(result), result.same_step
-    links = [_line(link) for link in _rows(edges, MAX_LINKS)]
+    edges, same_step, lines = _edges(result), notable_same_step(result), []
+    for rank, (link, row) in enumerate(_rows(edges, MAX_LINKS).items()):
+        lines.append(_line(row))
+        if rank < MAX_SENTENCES and "estimate" in row:
+            lines.append(f"    {sentence(result, link, row)}")
     together = [
         f"{pair['first']} -- {pair['second']} (r = {pair['correlation']:.2f}, {p_phrase(pair['p_value'])})"
-        for pair in _rows(same_step, MAX_SAME_STEP)
+        + "  nonlinear" * (pair.get("form") == "nonlinear")
+        for pair in _rows(same_step, MAX_SAME_STEP).values()
     ]
     return paragraphs(
-        section(headline(result), links, len(edges), "edges") or [headline(result)],
+        section(headline(result), lines, len(lines) + max(len(edges) - MAX_LINKS, 0), "edges")
+        or [headline(result)],
         section("Same step, direction unknown:", together, len(same_step), "same_step"),
         notes_section(result.notes),
     )
@@ -64,56 +70,88 @@ def file_table(result: Result) -> pd.DataFrame:
     return result.edges
 
 
-def drawing(result: Result, kind: str = "both") -> Drawing:
-    from causaltoolkit.report.result_plots import links_drawing, series_drawing
+def drawing(
+    result: Result,
+    kind: str = "both",
+    cause: str | int | None = None,
+    effect: str | int | None = None,
+    **options: Any,
+) -> Drawing:
+    from causaltoolkit.report.effect_plots import response_drawing, spectrum_drawing
+    from causaltoolkit.report.result_plots import PANELS, links_drawing, series_drawing
 
+    if kind not in (kinds := (*PANELS, "series", "response", "spectrum")):
+        raise OptionError(unknown_name("plot", kind, kinds))
+    if kind == "response":
+        return response_drawing(result, cause, effect, **options)
+    if options or (kind != "spectrum" and (cause, effect) != (None, None)):
+        raise OptionError(f"The plot {kind!r} does not take {next(iter(options), 'a cause or an effect')}.")
+    if kind == "spectrum":
+        return spectrum_drawing(result, cause, effect)
     return series_drawing(result) if kind == "series" else links_drawing(result, kind)
 
 
 def page(result: Result, for_notebook: bool = False) -> str:
     from causaltoolkit.report.pages import Table, fill, inline_svg, most_rows
 
-    edges, same_step, most = _edges(result), result.same_step, most_rows(for_notebook)
-    kinds = [] if for_notebook else ["graph", "heatmap"] + ["series"] * (result.series is not None)
+    edges, same_step, most = _edges(result), notable_same_step(result), most_rows(for_notebook)
+    kinds = ["graph", "heatmap"] + ["series"] * (result.series is not None)
+    kinds += ["response"] * bool(result.effects is not None and len(edges))
+    steps = [[name, "; ".join(done)] for name, done in (result.preparation or {}).items() if done]
     return fill(
         "result.html",
         for_notebook,
         headline=headline(result),
-        sentences=[(link, _sentence(link)) for link in _rows(edges, MAX_SENTENCES)],
+        sentences=[
+            (row, sentence(result, link, row), _support(row))
+            for link, row in _rows(edges, MAX_SENTENCES).items()
+        ],
         links=Table(_cells(edges, most), len(edges)),
         same_step=Table(_cells(same_step, most // 4), len(same_step)),
-        decision=_decision(result),
-        time_step=_time_step(result),
-        pictures={kind: inline_svg(drawing(result, kind)) for kind in kinds},
+        slight=len(result.same_step_check.columns["first"]) - len(same_step),
+        notable=NOTABLE_CORRELATION,
+        treatment=Table([["column", "steps"], *steps[:most]], len(steps)),
+        decision=decision(result),
+        time_step=result.record.step_seconds and result.record.time(1),
+        pictures={} if for_notebook else {kind: inline_svg(drawing(result, kind)) for kind in kinds},
         side_by_side=len(result.names) <= 8,
         warnings=result.same_step_check.notes,
         notes=result.notes if for_notebook else result.data_notes,
         remarks=result.evidence.notes,
         record=result.record,
         call=result.record.call("run", result.method),
-        versions=result.versions,
     )
 
 
 def _edges(result: Result) -> pd.DataFrame:
     """The columns worth showing: none that is empty, and the score only where no p-value says it better."""
-    edges = result.edges.dropna(axis="columns", how="all")
+    edges = result._edges.drop(columns="delay").dropna(axis="columns", how="all")
     if result.evidence.is_classifier:
         return edges.rename(columns={"score": "probability"})
     return edges.drop(columns="score") if "p_value" in edges else edges
 
 
-def _rows(table: pd.DataFrame, most: int) -> list[Row]:
-    """The first rows, each without its empty cells."""
-    rows = table.head(most).to_dict("records")
-    return [{str(name): cell for name, cell in row.items() if pd.notna(cell)} for row in rows]
+def notable_same_step(result: Result) -> pd.DataFrame:
+    table = result.same_step
+    table = table[table["correlation"].abs() >= NOTABLE_CORRELATION]
+    return table if (table["form"] != "linear").any() else table.drop(columns="form")
+
+
+def _rows(table: pd.DataFrame, most: int) -> dict[Any, Row]:
+    """The first rows by their labels, each without its empty cells."""
+    rows = table.head(most).to_dict("index").items()
+    return {label: {str(name): cell for name, cell in row.items() if pd.notna(cell)} for label, row in rows}
 
 
 def _cells(table: pd.DataFrame, most: int) -> list[list[str]]:
-    return [[HEADINGS.get(name, name) for name in table.columns]] + [
-        [FORMATS.get(name, str)(row[name]) if name in row else "" for name in table.columns]
-        for row in _rows(table, most)
-    ]
+    def cell(row: Row, name: str) -> str:
+        if name == "estimate":
+            return "{} ({} to {})".format(*with_interval(row["estimate"], row["low"], row["high"]))
+        return FORMATS.get(name, str)(row[name])
+
+    names = [name for name in table.columns if name not in ("low", "high")]
+    rows = [[cell(row, name) if name in row else "" for name in names] for row in _rows(table, most).values()]
+    return [[HEADINGS.get(name, name) for name in names], *rows]
 
 
 def _evidence(link: Row) -> str:
@@ -134,46 +172,38 @@ def _line(link: Row) -> str:
     return f"{core}  {', '.join(filter(None, traits))}".rstrip()
 
 
-def _sentence(link: Row) -> str:
-    cause, effect, form = link["cause"], link["effect"], link.get("form")
-    later = f" {counted(link['lag'], 'step')} later" if "lag" in link else ""
-    if form == "variance":
-        finding = f"{cause} helps to predict how widely {effect} swings{later}"
-    elif link.get("sign"):
-        finding = (
-            f"When {cause} is high, {effect} tends to be {'higher' if link['sign'] > 0 else 'lower'}{later}"
-        )
-    else:
-        finding = (
-            f"{cause} helps to predict {effect}{later}{', not in a straight line' * (form == 'nonlinear')}"
-        )
-    sentences = [f"{finding} ({_evidence(link)})."]
+def _support(link: Row) -> str:
+    parts = [_evidence(link)]
     if link.get("effect_size"):
-        sentences.append(f"This explains {percent(link['effect_size'])} of what was otherwise unexplained.")
+        parts.append(f"explains {percent(link['effect_size'])} of what was otherwise unexplained")
     if "stability" in link:
-        sentences.append(f"It was found in {percent(link['stability'])} of the resamples.")
-    return " ".join(sentences)
+        parts.append(f"found in {percent(link['stability'])} of the resamples")
+    return "; ".join(parts)
 
 
-def _time_step(result: Result) -> str | None:
-    """The usual time between rows, such as ``5 minutes``, if the data have dates."""
-    series = result.series
-    if series is None or not isinstance(series.times, pd.DatetimeIndex) or not series.reach.any():
-        return None
-    seconds = float(np.median((np.diff(series.times.values) / np.timedelta64(1, "s"))[series.reach[1:] > 0]))
-    for unit, length in SECONDS.items():
-        slack = 1.5 * SECONDS["day"] if unit in ("year", "month") else 0  # these vary in length
-        if (count := round(seconds / length)) and abs(seconds - count * length) <= slack:
-            return counted(count, unit)
-    return f"{seconds:g} seconds"
-
-
-def _decision(result: Result) -> str:
+def decision(result: Result) -> str:
     """How the links were chosen from the pairs tested."""
     tested, settings = counted(int(result.pairs.sum()), "possible link"), result.record.settings
+    level, threshold = f"{100 * (settings['alpha'] or DEFAULT_ALPHA):g}%", _threshold(result)
     if result.evidence.links is not None:
-        return f"{result.method} judged {tested} by its own rule."
-    level = f"{100 * (settings['alpha'] or DEFAULT_ALPHA):g}%"
+        return f"{result.method} judged {tested} by its own rule.{threshold}"
     if result.evidence.is_classifier:
-        return f"{result.method} judged {tested}, with a threshold set on simulations for alpha = {level}."
+        rule = f"with a threshold set on simulations for alpha = {level}"
+        return f"{result.method} judged {tested}, {rule}.{threshold}"
     return f"{result.method} tested {tested}, {CORRECTION_MEANS[settings['correction']].format(level=level)}."
+
+
+def _threshold(result: Result) -> str:
+    """A classifier's threshold as it gave it, or else what the links and the other pairs show of it."""
+    evidence = result.evidence
+    if not evidence.is_classifier or evidence.scores is None:
+        return ""
+    if evidence.threshold is not None:
+        return f" A link needed a probability above {evidence.threshold:.3g}."
+    lowest, highest = (
+        evidence.scores[result.links].min(initial=1),
+        evidence.scores[result.pairs & ~result.links].max(initial=0),
+    )
+    return f" The threshold lay between the probabilities {highest:.3g} and {lowest:.3g}." * bool(
+        highest < lowest
+    )

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from causaltoolkit.report.record import installed_versions
 from causaltoolkit.report.summary import MAX_LINKS, more_rows, notes_section, paragraphs
 from causaltoolkit.text import aligned, counted, link_text
 
@@ -82,7 +81,6 @@ def page(rolling: Rolling, for_notebook: bool = False) -> str:
         notes=rolling.notes,
         record=rolling.record,
         call=rolling.record.call("rolling", rolling.method, window=rolling.window, step=rolling.step),
-        versions=installed_versions(rolling.method),
     )
 
 

@@ -11,6 +11,7 @@ import pandas as pd
 from causaltoolkit.output import AnyPath, whole_file
 from causaltoolkit.report import result_view
 from causaltoolkit.report.formats import PICTURE_SUFFIXES, TABLE_SUFFIXES, check_suffix
+from causaltoolkit.report.paper_table import write_latex, write_markdown
 from causaltoolkit.report.result_file import write_json
 from causaltoolkit.text import plain, spreadsheet_text
 
@@ -28,7 +29,8 @@ class View(Protocol):
 
 
 def save_result(result: Result, path: AnyPath) -> Path:
-    write = {".json": write_json, ".graphml": write_graphml}.get(check_suffix(path))
+    writers = {".json": write_json, ".graphml": write_graphml, ".tex": write_latex, ".md": write_markdown}
+    write = writers.get(check_suffix(path))
     if write is None:
         return save_view(result_view, result, path, result.inputs)
     with whole_file(path, inputs=result.inputs) as draft:
@@ -69,6 +71,9 @@ def write_graphml(result: Result, path: Path) -> None:
     import networkx as nx
 
     graph = result.graph
+    for *_, link in graph.edges(data=True):
+        if "delay" in link:  # GraphML has no durations
+            link["delay"] = link["delay"].total_seconds()
     if unwritable := {name: plain(name) for name in graph if plain(name) != name}:
         graph = nx.relabel_nodes(graph, unwritable)
     nx.write_graphml(graph, path, named_key_ids=True)

@@ -39,6 +39,13 @@ def strength_of(result: Result) -> Strength:
     return Strength.of(evidence.scores, evidence.p_values, evidence.is_classifier)
 
 
+def known_lags(result: Result) -> np.ndarray:
+    """Each pair's lag; -1 where it is not known."""
+    lags, within_step = result.evidence.lags, result.evidence.within_step
+    known = np.full(result.links.shape, -1) if lags is None else np.where(lags > 0, lags, -1)
+    return known if within_step is None else np.where(within_step, 0, known)
+
+
 def prominent(result: Result, most: int) -> np.ndarray:
     """The columns to show, in their own order: all, or the `most` with the strongest links."""
     assert result.evidence.scores is not None

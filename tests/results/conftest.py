@@ -5,8 +5,9 @@ import pytest
 import causaltoolkit as toolkit
 from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.evidence import Evidence, validate
+from causaltoolkit.inference.detection import Detection
+from causaltoolkit.inference.pipeline import assemble
 from causaltoolkit.options import Options
-from causaltoolkit.result import Result
 
 
 @pytest.fixture
@@ -43,14 +44,31 @@ def chain():
             "signs": -1 * links,
             "effect_sizes": 0.25 * links,
         }
-        return Result.build(
-            method="chain",
-            options=Options(),
-            series=series,
-            prepared=series,
-            pairs=pairs,
-            evidence=validate(Evidence(**given | evidence), pairs, "chain"),
-            links=links,
-        )
+        found = Detection(series, validate(Evidence(**given | evidence), pairs, "chain"), pairs, links, None)
+        return assemble(toolkit.MethodInfo("chain", ""), series, found, Options())
 
     return make
+
+
+@pytest.fixture
+def declared():
+    """Runs a method that declares these (cause, effect) links, so that only the core's part is under test."""
+
+    def run(data, links, within_step=False, form=None, hint=None, **options):
+        class Declared:
+            @toolkit.hookimpl
+            def describe(self):
+                return toolkit.MethodInfo("declared", "Knows the answer.", lags_are_hints=True)
+
+            @toolkit.hookimpl
+            def find_evidence(self, pairs):
+                found = np.zeros_like(pairs)
+                for link in links:
+                    found[link] = True
+                forms, lags = form and np.where(found, form, ""), hint and hint * found
+                return Evidence(links=found, within_step=found & within_step, forms=forms, lags=lags)
+
+        toolkit.register(Declared)
+        return toolkit.run("declared", data, **{"stationarize": False} | options)
+
+    return run

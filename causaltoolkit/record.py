@@ -6,38 +6,59 @@ import os
 import platform
 from collections.abc import Mapping
 from dataclasses import dataclass
-from importlib import metadata
+from functools import cache
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from causaltoolkit import registry
+from causaltoolkit.data.options import DataOptions
 from causaltoolkit.data.series import TimeSeries
-from causaltoolkit.options import DataOptions, Options
-from causaltoolkit.registry import GROUP
-from causaltoolkit.text import counted
+from causaltoolkit.options import Options
+from causaltoolkit.text import SECONDS, counted, duration
 
 LIBRARIES = ("causaltoolkit", "numpy", "scipy", "pandas")
 NO_EFFECT_ON_ANSWER = ("n_jobs", "progress", "scheduler")
+TIMED_ROWS = 1000  # enough to tell the length of a step
 
 
 @dataclass(frozen=True, eq=False)
 class Record:
-    """The settings and the size of the data. `files` holds names only: folders say too much about a user."""
+    """The settings, the software and the size of the data.
+
+    Attributes
+    ----------
+    files
+        Their names only: folders say too much about a user.
+    step_seconds
+        The length of a time step, if the data have dates or a sampling rate.
+    """
 
     settings: Mapping[str, Any]
+    versions: Mapping[str, str]
     files: tuple[str, ...]
     n_rows: int
     n_runs: int
+    step_seconds: float | None
 
     @classmethod
-    def of(cls, series: TimeSeries, options: Options, data_options: DataOptions | None = None) -> Record:
+    def of(
+        cls, series: TimeSeries, options: Options, data_options: DataOptions | None, *methods: str
+    ) -> Record:
         given = vars(options) | vars(data_options or DataOptions())
         given |= given.pop("extra")
         settings = {name: _as_json(value) for name, value in given.items() if name not in NO_EFFECT_ON_ANSWER}
         if isinstance(options.model, str):
             settings["model"] = Path(options.model).name
-        return cls(settings, tuple(source.name for source in series.sources), series.n_rows, series.n_runs)
+        files = tuple(source.name for source in series.sources)
+        step = 1 / options.sampling_rate if options.sampling_rate else _step_seconds(series)
+        return cls(settings, _versions(methods), files, series.n_rows, series.n_runs, step)
+
+    def time(self, steps: float) -> str:
+        """So many `steps` in words: as a time, if the length of one is known."""
+        return duration(steps * self.step_seconds) if self.step_seconds else counted(int(steps), "step")
 
     @property
     def size(self) -> str:
@@ -63,11 +84,24 @@ def input_files(series: TimeSeries, options: Options) -> tuple[Path, ...]:
     return (*series.sources, Path(options.model).expanduser().absolute()) if is_file else series.sources
 
 
-def installed_versions(*methods: str) -> dict[str, str]:
+@cache
+def _versions(methods: tuple[str, ...]) -> dict[str, str]:
     """The versions of Python, of the libraries that shape the answer, and of the `methods`' own packages."""
-    versions = {"python": platform.python_version()} | {name: metadata.version(name) for name in LIBRARIES}
-    plugins = (point.dist for point in metadata.entry_points(group=GROUP) if point.name in methods)
-    return versions | {plugin.name: plugin.version for plugin in plugins if plugin}
+    versions = {name: import_module(name).__version__ for name in LIBRARIES}
+    return {"python": platform.python_version()} | versions | registry.packages(methods)
+
+
+def _step_seconds(series: TimeSeries) -> float | None:
+    """The usual time between rows. A month counts as an average one, and so does a year."""
+    if series.times is None or series.times.dtype.kind not in "mM":
+        return None
+    is_next = series.reach[1:TIMED_ROWS] > 0
+    gaps = np.sort(np.diff(series.times.values[:TIMED_ROWS])[is_next] / np.timedelta64(1, "s"))
+    if len(gaps) == 0 or not (seconds := float(gaps[len(gaps) // 2])) > 0:
+        return None
+    months = round(seconds / SECONDS["month"]) * SECONDS["month"]
+    varies = gaps[0] < gaps[-1] or seconds % SECONDS["week"]
+    return months if months and varies and abs(seconds - months) <= 2.5 * SECONDS["day"] else seconds
 
 
 def _as_json(value: Any) -> Any:

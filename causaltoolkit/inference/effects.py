@@ -1,0 +1,228 @@
+"""Describes the links that were found, in one way for every method: lag, sign, size and shape."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from causaltoolkit.data.series import TimeSeries, Unit
+from causaltoolkit.findings import Curve
+from causaltoolkit.inference.curves import BEND_SHARE, fit_bend, may_bend
+from causaltoolkit.inference.equations import ORDER, Regressions, fit_equations
+from causaltoolkit.inference.peaks import find_peaks
+from causaltoolkit.numerics.least_squares import NEGLIGIBLE
+from causaltoolkit.numerics.screening import strongest_drivers
+from causaltoolkit.options import Options
+
+# The first size gives a coefficient to about 0.01 standard deviations. The second is for fainter links.
+USUAL_ROWS, MOST_ROWS, MOST_CELLS, STRETCHES = 50_000, 500_000, 5_000_000, 10
+PRECISE_Z = 8.0
+CLEAR_Z = 3.0  # a response below this may be no line at all; a hint of where to look lowers it by 1
+ECHO_Z, ECHO_SHARE = 4.0, 0.5
+MOST_UNTESTED = 8  # drivers that join an equation although prior knowledge kept them from being tested
+
+Table = dict[str, np.ndarray]  # an entry in each array for each link between two columns
+NO_LINKS = {name: np.zeros(0, int) for name in ("cause", "effect", "lag", "sign", "share", "form")}
+
+
+@dataclass(frozen=True, eq=False)
+class Links:
+    """The decision, as ``[cause, effect]`` matrices over the prepared columns.
+
+    Attributes
+    ----------
+    is_tested, is_found, is_at_once
+        The pairs tested, the links, and those of them that act within one step.
+    is_joined
+        Columns of one block. Their past is in each other's equations.
+    is_control
+        One for each column.
+    hints, forms, scores
+        The method's lags (0 for none), forms and scores.
+    lags_stand
+        The method's lags are final, and no mere hints.
+    """
+
+    is_tested: np.ndarray
+    is_found: np.ndarray
+    is_at_once: np.ndarray
+    is_joined: np.ndarray
+    is_control: np.ndarray
+    hints: np.ndarray
+    forms: np.ndarray | None
+    scores: np.ndarray
+    lags_stand: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Description:
+    """The fit, and for each link between two columns its entry in every array of `table`."""
+
+    fits: Regressions
+    table: Table
+    curves: dict[int, Curve]
+
+
+def describe(
+    series: TimeSeries, links: Links, options: Options, *, all_equations: bool = True
+) -> Description:
+    """Fit the equations, and read each link's description off them, in standard deviations.
+
+    Without `all_equations`, variables that no link leads to are left out. Only responses through all paths
+    and the same-step check need those.
+    """
+    most = max(min(MOST_ROWS, MOST_CELLS // series.n_variables), USUAL_ROWS)
+    for rows in [most] if options.lag else [USUAL_ROWS, most]:
+        found = _describe(_sample(series, rows, links.hints.max()), links, options, all_equations)
+        is_precise = (found.table["z"] >= PRECISE_Z) | np.isin(
+            np.arange(len(found.table["z"])), [*found.curves]
+        )
+        if rows >= min(series.n_rows, most) or is_precise.all():
+            break
+    return found
+
+
+def _sample(series: TimeSeries, rows: int, longest_hint: int) -> TimeSeries:
+    """At most so many `rows`, in evenly spread stretches that are long beside the longest delay."""
+    if series.n_rows <= rows:
+        return series
+    count = int(np.clip(rows // (8 * longest_hint + 1), 1, STRETCHES))
+    starts = np.linspace(0, series.n_rows - rows // count, count).astype(int)
+    return series.take((starts[:, None] + np.arange(rows // count)).ravel())
+
+
+def _describe(series: TimeSeries, links: Links, options: Options, all_equations: bool) -> Description:
+    causes, effects = np.nonzero(links.is_found)
+    is_input = np.array([name in series.exogenous for name in series.names])
+    regressors = (
+        links.is_found | links.is_joined | links.is_control[:, None] | np.eye(len(is_input), dtype=bool)
+    )
+    regressors |= _untested_drivers(
+        series, ~(links.is_tested | regressors | is_input | links.is_control), options
+    )
+    regressors[:, is_input] = False  # a pulse in a schedule does not come back
+    at_once = _acyclic(links.is_at_once, links.scores) | links.is_control[:, None]
+    wanted = ~links.is_control if all_equations else links.is_found.any(axis=0)
+    hints = np.maximum(links.hints, 1) * links.is_found
+    fits = fit_equations(series, options, regressors, at_once, hints, np.flatnonzero(wanted))
+
+    differences = np.array([series.units.get(name, Unit()).differences for name in series.names])
+    table = find_peaks(fits, causes, effects, differences) | {"cause": causes, "effect": effects}
+    if not options.lag and not links.lags_stand:
+        _heed_echoes(fits, table, ~links.is_found[effects, causes], at_once, differences)
+    table["lag"][at_once[causes, effects]] = 0
+    table["sign"] = np.sign(np.nan_to_num(table["estimate"])) * (abs(table["estimate"]) > table["half"])
+    table["share"] = table["explained"] / (table["explained"] + fits.ssr[effects] + NEGLIGIBLE)
+    table["form"] = np.full(len(causes), "", object) if links.forms is None else links.forms[causes, effects]
+    curves = _fit_curves(fits, table, links.hints[causes, effects])
+    is_block = links.is_joined.sum(axis=0) > 1
+    _drop_slopes(table, of_blocks := is_block[causes] | is_block[effects])
+    table["sign"][of_blocks] = 0
+    return Description(fits, table, curves)
+
+
+def _drop_slopes(table: Table, links: np.ndarray | int) -> None:
+    for name in ("estimate", "half", "opposite", "opposite_lag"):
+        table[name][links] = np.nan
+
+
+def _untested_drivers(series: TimeSeries, is_open: np.ndarray, options: Options) -> np.ndarray:
+    """A common cause that was not tested would bias the links that were, so it is held fixed."""
+    chosen = np.zeros_like(is_open)
+    if options.conditional and is_open.any():
+        for effect, drivers in enumerate(
+            strongest_drivers(series, min(options.lag or ORDER, ORDER), MOST_UNTESTED)
+        ):
+            chosen[drivers, effect] = True
+    return chosen & is_open
+
+
+def _acyclic(links: np.ndarray, scores: np.ndarray, given: np.ndarray | None = None) -> np.ndarray:
+    """The `links`, without the weakest of each cycle that they form, with one another or with those `given`.
+
+    A loop within one step cannot be fitted by least squares.
+    """
+    kept = np.zeros_like(links)
+    if links.any():
+        ordered = [*np.argwhere(links)[np.argsort(-scores[links], kind="stable")]]
+        reaches = np.eye(len(links), dtype=bool)
+        for cause, effect in [*([] if given is None else np.argwhere(given)), *ordered]:
+            if not reaches[effect, cause]:
+                kept[cause, effect] = True
+                reaches[reaches[:, cause]] |= reaches[effect]
+    return kept & links
+
+
+def _heed_echoes(
+    fits: Regressions, table: Table, is_one_way: np.ndarray, at_once: np.ndarray, differences: np.ndarray
+) -> None:
+    """Give lag 0 to a link whose delayed response is only the echo of one within the step.
+
+    If x raises y at once and y's noise is persistent, the past of x predicts a fall of y, as y's own past
+    overstates the noise. The sign would be wrong. With x's present in the equation, the echo goes.
+    """
+    causes, effects = table["cause"], table["effect"]
+    products = (
+        (fits.resid @ fits.resid.T)[causes, effects]
+        if len(causes) > fits.size
+        else np.vecdot(fits.resid[causes], fits.resid[effects])
+    )
+    z = products * np.sqrt(fits.df_resid[effects] / (fits.ssr[causes] * fits.ssr[effects] + NEGLIGIBLE))
+    is_suspect = is_one_way & (abs(z) > ECHO_Z) & (z * table["estimate"] < 0)
+    is_suspect &= (table["z"] >= CLEAR_Z) & ~at_once[causes, effects]
+    if not is_suspect.any():
+        return
+    suspects, strength = np.zeros_like(at_once), np.zeros(at_once.shape)
+    suspects[causes, effects], strength[causes, effects] = is_suspect, abs(z)
+    tried = np.flatnonzero(_acyclic(suspects, strength, at_once)[causes, effects])
+    if len(tried) == 0:
+        return
+    cause, effect, now = causes[tried], effects[tried], np.zeros(len(tried), int)
+    changed = np.flatnonzero(np.bincount(effect))
+    before, added = fits.keys_of(changed), fits.keys(cause, effect, now, now)
+    fits.extend(added)
+    lags, sums = table["peak_lag"][tried].astype(int), differences[effect] - differences[cause]
+    response = fits.equations()[0].direct(cause, effect, lags.max(), sums)[0]
+    is_echo = response[np.arange(len(tried)), lags] / table["estimate"][tried] < ECHO_SHARE
+    if not is_echo.all():
+        fits.fit(np.append(before, added[is_echo]), changed)
+    at_once[cause[is_echo], effect[is_echo]] = True
+    table |= find_peaks(fits, causes, effects, differences)
+
+
+def _fit_curves(fits: Regressions, table: Table, hints: np.ndarray) -> dict[int, Curve]:
+    """The curves of the links that are no line. Their entries in `table` change to match."""
+    causes, effects, forms = table["cause"], table["effect"], table["form"]
+    is_fitted, is_unsaid = ~np.isnan(table["lag"]), forms == ""
+    is_suspect = is_fitted & (forms != "linear")
+    if (quick := np.flatnonzero(is_fitted & is_unsaid & (table["z"] >= CLEAR_Z - (hints > 0)))).size:
+        lags = np.where(table["z"] >= CLEAR_Z, table["lag"], np.minimum(hints, fits.longest))[quick].astype(
+            int
+        )
+        is_suspect[quick] = may_bend(fits, causes[quick], effects[quick], lags, table["explained"][quick])
+    _drop_slopes(table, forms == "variance")
+    table["sign"][forms == "variance"] = 0
+    curves, cleaner = {}, {}
+    for link in np.flatnonzero(is_suspect).tolist():
+        is_spread, explained = forms[link] == "variance", table["explained"][link]
+        lag = 0 if table["lag"][link] == 0 else hints[link] if is_spread else None
+        bend = fit_bend(fits, causes[link], effects[link], is_spread, lag)
+        if bend is None or (
+            is_unsaid[link] and not (bend.is_significant and bend.gain > BEND_SHARE * explained)
+        ):
+            continue
+        curves[link], forms[link] = bend.curve, forms[link] or "nonlinear"
+        is_bend_larger = bend.gain > explained
+        if is_spread or is_bend_larger or not bend.sign or not table["sign"][link]:  # a slope would mislead
+            _drop_slopes(table, link)
+            table["sign"][link] = 0 if is_spread else bend.sign * bend.is_significant
+        if is_spread or is_bend_larger:
+            table["lag"][link] = table["peak_lag"][link] = bend.curve.lag
+        share = (explained + bend.gain) / (explained + fits.ssr[effects[link]] + NEGLIGIBLE)
+        table["share"][link] = 0 if is_spread else share
+        if bend.curve.lag and bend.gain > cleaner.get(effects[link], (0,))[0]:
+            cleaner[effects[link]] = bend.gain, bend.resid
+    for effect, (_, resid) in cleaner.items():  # or two effects of one curved cause would move together
+        fits.resid[effect, fits.is_used[effect]] = resid
+    return curves
