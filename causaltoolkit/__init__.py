@@ -1,7 +1,9 @@
 """Find out which time series drives which.
 
 >>> import causaltoolkit as toolkit
->>> print(toolkit.run("auto", "measurements.csv"))  # doctest: +SKIP
+>>> result = toolkit.run("auto", toolkit.example("radiation"))  # or a DataFrame, or a file's path
+>>> result.adjacency.loc["solar_radiation", "temperature"].item()
+True
 """
 
 from importlib import import_module

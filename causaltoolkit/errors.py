@@ -5,19 +5,49 @@ from difflib import get_close_matches
 
 
 class ToolkitError(Exception):
-    """Base class of every error that causaltoolkit raises on purpose."""
+    """Base class of every error that causaltoolkit raises on purpose.
+
+    Examples
+    --------
+    >>> try:
+    ...     toolkit.run("gc_var", "no such file.csv")
+    ... except ToolkitError as error:
+    ...     print(type(error).__name__)
+    DataError
+    """
 
 
 class DataError(ToolkitError, ValueError):
-    """The data cannot be analysed as they are. The message names the cause and the cure."""
+    """The data cannot be analysed as they are. The message names the cause and the cure.
+
+    Examples
+    --------
+    >>> toolkit.run("gc_var", weather[["rain"]])
+    Traceback (most recent call last):
+    causaltoolkit.errors.DataError: The data hold only one variable, 'rain', and links need two. ...
+    """
 
 
 class OptionError(ToolkitError, ValueError):
-    """A method name or an option is unknown, or its value is out of range."""
+    """A method name or an option is unknown, or its value is out of range.
+
+    Examples
+    --------
+    >>> toolkit.run("gc_var", weather, maxlag=3)
+    Traceback (most recent call last):
+    causaltoolkit.errors.OptionError: Unknown option 'maxlag'. Did you mean 'max_lag'? ...
+    """
 
 
 class PluginError(ToolkitError):
-    """A method's plugin failed to load or broke the contract in `hookspec`."""
+    """A method's plugin failed to load or broke the contract in `hookspec`.
+
+    Examples
+    --------
+    >>> toolkit.register(object)
+    Traceback (most recent call last):
+    causaltoolkit.errors.PluginError: The plugin object is malformed: it has no function describe ...
+    """
 
 
 def unknown_name(kind: str, name: object, valid: Iterable[str]) -> str:

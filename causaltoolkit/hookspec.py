@@ -55,6 +55,13 @@ class MethodInfo:
     ranges
         For any of `options` and `training_options`, the values allowed: a `Whole`, `Number` or `Choice` from
         `causaltoolkit.ranges`. The core checks what users give against them.
+
+    Examples
+    --------
+    >>> from causaltoolkit.ranges import Whole
+    >>> info = MethodInfo("trees", "Boosted trees.", options={"depth": 4}, ranges={"depth": Whole(1, 12)})
+    >>> info.min_rows
+    10
     """
 
     name: str
@@ -73,7 +80,15 @@ class MethodInfo:
 
 
 class CausalMethod:
-    """The hooks. `describe` and `find_evidence` are required."""
+    """The hooks. `describe` and `find_evidence` are required.
+
+    Examples
+    --------
+    `register` shows a whole plugin. These are the hooks that it may have:
+
+    >>> [name for name in vars(CausalMethod) if not name.startswith("_")]
+    ['describe', 'find_evidence', 'train']
+    """
 
     @hookspec(firstresult=True)
     def describe(self) -> MethodInfo:  # type: ignore[empty-body]

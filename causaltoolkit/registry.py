@@ -53,7 +53,18 @@ _loaded: dict[str, Method] = {}
 
 
 def methods() -> list[str]:
-    """The names of all methods, built-in and third-party. No plugin is imported."""
+    """The names of all methods, built-in and third-party. No plugin is imported.
+
+    Returns
+    -------
+    list of str
+        In alphabetical order.
+
+    Examples
+    --------
+    >>> {"auto", "gc_var"} <= set(methods())
+    True
+    """
     names = {key: points[0].name for key, points in _announced().items()}
     return sorted((names | {key: method.info.name for key, method in _loaded.items()}).values())
 
@@ -76,8 +87,34 @@ def get(name: str) -> Method:
 def register(plugin: Plugin) -> Plugin:
     """Add a method for this process, without an entry point. Works as a class decorator.
 
-    `plugin` is a class, an object or a module with the hooks of `CausalMethod`. Its name must be free,
-    unless it is a new definition of the same class, as when a notebook's cell runs again.
+    Parameters
+    ----------
+    plugin : class, object or module
+        It has the hooks of `CausalMethod`. Its name must be free, unless it is a new definition of the same
+        class, as when a notebook's cell runs again.
+
+    Returns
+    -------
+    The `plugin` itself.
+
+    Raises
+    ------
+    PluginError
+        If a hook is missing or malformed, or the name is taken.
+
+    Examples
+    --------
+    >>> @toolkit.register
+    ... class Sceptic:
+    ...     @toolkit.hookimpl
+    ...     def describe(self):
+    ...         return toolkit.MethodInfo("sceptic", "Finds nothing.")
+    ...
+    ...     @toolkit.hookimpl
+    ...     def find_evidence(self, pairs):
+    ...         return toolkit.Evidence(p_values=np.ones(pairs.shape))
+    >>> toolkit.run("sceptic", weather).edges.empty
+    True
     """
     method = _connect(plugin, f"The plugin {getattr(plugin, '__name__', type(plugin).__name__)}")
     key = _key(method.info.name)
@@ -176,6 +213,8 @@ def _fault(info: object, hook: pluggy.HookRelay) -> str | None:
         return f"its name must be made of letters, digits, '_' and '-', not {info.name!r}"
     if not (isinstance(info.options, Mapping) and isinstance(info.training_options, Mapping)):
         return "its options must be a dict of names and defaults"
+    if not isinstance(info.ranges, Mapping) or not all(map(callable, info.ranges.values())):
+        return "its ranges must be a dict of names and ranges, such as Whole(1, 5)"
     shared = {option.name for option in fields(Options) + fields(DataOptions)}
     for name in [*info.options, *info.training_options]:
         if name in shared:

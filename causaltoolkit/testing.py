@@ -28,7 +28,13 @@ ROWS = 240
 
 
 def linked_frame(rows: int = ROWS, bystanders: int = 0, seed: int = 0) -> pd.DataFrame:
-    """`x` drives `y` strongly one step later. The bystanders `z0`, `z1`, ... are linked to nothing."""
+    """`x` drives `y` strongly one step later. The bystanders `z0`, `z1`, ... are linked to nothing.
+
+    Examples
+    --------
+    >>> list(linked_frame(bystanders=1))
+    ['x', 'y', 'z0']
+    """
     values = np.random.default_rng([seed, rows]).normal(size=(2 + bystanders, rows)).T
     values[:, 1] *= 0.4
     for step in range(1, rows):
@@ -151,7 +157,19 @@ CHECKS: tuple[Callable[..., None], ...] = (
 
 
 def check_method(method: str, **options: Any) -> None:
-    """Run all `CHECKS`, and raise one AssertionError that names each that failed."""
+    """Run all `CHECKS`, and raise one AssertionError that names each that failed.
+
+    Parameters
+    ----------
+    method : str
+        The name of a registered method.
+    **options
+        Any options of `causaltoolkit.run`.
+
+    Examples
+    --------
+    >>> check_method("gc_var", max_lag=3)
+    """
     failures = []
     for check in CHECKS:
         try:

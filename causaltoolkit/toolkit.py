@@ -5,31 +5,46 @@ from typing import Any
 import causaltoolkit
 from causaltoolkit import registry
 from causaltoolkit.data.load import load
+from causaltoolkit.data.options import DataOptions
 from causaltoolkit.inference.pipeline import analyse
-from causaltoolkit.options import split_options
+from causaltoolkit.options import Options, split_options
+from causaltoolkit.ranges import documented
 from causaltoolkit.result import Result
 
 
+@documented(Options, DataOptions)
 def run(method: str, data: Any, **options: Any) -> Result:
-    """Find which series in `data` drives which.
+    """Find which series in `data` drives which, by how much, and after how long.
 
     Parameters
     ----------
-    method
+    method : str
         One of `methods()`. ``"auto"`` suits most data.
-    data
-        A DataFrame, an array whose rows are time steps, a file's path, or a list of these.
+    data : DataFrame, array, path, or a list of these
+        Rows are time steps. An array of three dimensions is (runs, time steps, variables).
+    {options}
     **options
-        Those of `Options`, those of `DataOptions`, and the method's own.
+        The method's own, which ``causaltoolkit methods`` lists.
+
+    Returns
+    -------
+    Result
+        Print it, or read its `edges`.
 
     Raises
     ------
     DataError, OptionError, PluginError
         Each with a message that names the cause and the cure.
 
+    See Also
+    --------
+    compare : Several methods on the same data.
+    rolling : Links that change over time.
+
     Examples
     --------
-    >>> result = run("gc_var", causaltoolkit.example("radiation"), max_lag=4)
+    >>> import causaltoolkit as toolkit
+    >>> result = toolkit.run("gc_var", toolkit.example("radiation"), max_lag=4)
     >>> result.adjacency.loc["solar_radiation", "temperature"].item()
     True
     """

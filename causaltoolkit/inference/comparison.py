@@ -36,6 +36,12 @@ class Comparison:
         The methods' names, in the order asked for.
     results, failures
         By name: the Result of each method that answered, and the reason of each that did not.
+
+    Examples
+    --------
+    >>> comparison = toolkit.compare(weather, ["gc_var", "gc_kernel"])
+    >>> comparison.results["gc_var"].direction("rain", "river"), comparison.failures
+    ('->', {})
     """
 
     methods: tuple[str, ...]
@@ -49,6 +55,13 @@ class Comparison:
 
         `found_by` counts the methods that found it, and `agreement` is their share of those that answered.
         Each method has a column of True and False, which is empty if the method failed.
+
+        Examples
+        --------
+        >>> comparison = toolkit.compare(weather, ["gc_var", "gc_kernel"])
+        >>> comparison.table.loc[:0, ["cause", "effect", "found_by"]]
+          cause effect  found_by
+        0  rain  river         2
         """
         votes = np.sum([result.links for result in self.results.values()], axis=0)
         found = np.nonzero(votes)
@@ -66,11 +79,24 @@ class Comparison:
 
     @property
     def first(self) -> Result:
+        """The Result of the first method that answered.
+
+        Examples
+        --------
+        >>> toolkit.compare(weather, "gc_var").first.method
+        'gc_var'
+        """
         return next(iter(self.results.values()))
 
     @property
     def notes(self) -> list[str]:
-        """What was done to the data, each method's remarks, and a warning of a hidden common driver."""
+        """What was done to the data, each method's remarks, and a warning of a hidden common driver.
+
+        Examples
+        --------
+        >>> toolkit.compare(weather.assign(sun=1.0), "gc_var").notes[0]
+        "Set aside 'sun': it is constant."
+        """
         authors: dict[str, list[str]] = {}
         for name, result in self.results.items():
             for note in result.evidence.notes:
@@ -82,13 +108,25 @@ class Comparison:
         return [*self.first.data_notes, *remarks, *self.first.same_step_check.notes]
 
     def plot(self) -> Figure:
-        """Draw a grid of links by methods."""
+        """Draw a grid of links by methods.
+
+        Examples
+        --------
+        >>> toolkit.compare(weather, "gc_var").plot().axes[0].get_title()
+        'Links (dark: found)'
+        """
         from causaltoolkit.report.canvas import show
 
         return show(comparison_view.drawing(self))
 
     def save(self, path: AnyPath) -> Path:
-        """Write the kind of file that the suffix names: .csv .html .png .svg or .pdf."""
+        """Write the kind of file that the suffix names: .csv .html .png .svg or .pdf.
+
+        Examples
+        --------
+        >>> toolkit.compare(weather, "gc_var").save("agreed.csv").name
+        'agreed.csv'
+        """
         from causaltoolkit.report.saving import save_view
 
         return save_view(comparison_view, self, path, self.first.inputs)
@@ -105,11 +143,22 @@ def compare(data: Any, methods: Sequence[str] | str | None = None, **options: An
 
     Parameters
     ----------
-    methods
+    data : DataFrame, array, path, or a list of these
+        As for `run`.
+    methods : list of str, optional
         Their names; the default is every registered method. One that fails, or cannot take data of this
         size, is marked with its reason. If none answers, the first one's error is raised.
-    options
+    **options
         As for `run`. A method's own option goes to the methods that have it.
+
+    Returns
+    -------
+    Comparison
+
+    Examples
+    --------
+    >>> compare(weather, ["gc_var", "gc_kernel"], max_lag=3).table.loc[0, "agreement"].item()
+    1.0
     """
     asked = registry.methods() if methods is None else [methods] if isinstance(methods, str) else methods
     if len(asked) == 0:

@@ -45,6 +45,11 @@ class Rolling:
         Each window stands for the time nearest to its middle. These are the ends of those stretches.
     pairs, evidence, links
         As in a Result, with the window as a first axis.
+
+    Examples
+    --------
+    >>> toolkit.rolling("gc_var", weather, window=300).windows["start"].tolist()
+    [0, 75, 150, 225, 300]
     """
 
     method: str
@@ -62,7 +67,14 @@ class Rolling:
 
     @property
     def table(self) -> pd.DataFrame:
-        """One row for each window and each pair tested in it: whether it is a `link`, and the evidence."""
+        """One row for each window and each pair tested in it: whether it is a `link`, and the evidence.
+
+        Examples
+        --------
+        >>> table = toolkit.rolling("gc_var", weather, window=300).table
+        >>> table.query("link")["lag"].tolist()
+        [2, 2, 2, 2, 2]
+        """
         tested, evidence = np.nonzero(self.pairs), self.evidence
         p_values = None if evidence.is_classifier else evidence.p_values
         columns = {"link": self.links, "score": evidence.scores, "p_value": p_values, "lag": evidence.lags}
@@ -72,20 +84,39 @@ class Rolling:
 
     @property
     def spans(self) -> pd.DataFrame:
-        """One row for each unbroken stretch of windows that hold a link, in order of time."""
+        """One row for each unbroken stretch of windows that hold a link, in order of time.
+
+        Examples
+        --------
+        >>> toolkit.rolling("gc_var", weather, window=300).spans
+          cause effect  start  end  windows
+        0  rain  river      0  599        5
+        """
         cause, effect, first, after = stretches(self.links)
         when = {"start": self.borders[first], "end": self.borders[after], "windows": after - first}
         spans = pd.DataFrame(self._named(cause, effect) | when)
         return spans.sort_values("start", kind="stable", ignore_index=True)
 
     def plot(self) -> Figure:
-        """Draw the evidence for each link against time."""
+        """Draw the evidence for each link against time.
+
+        Examples
+        --------
+        >>> toolkit.rolling("gc_var", weather, window=300).plot().axes[0].get_title()
+        'Evidence over time (line: a link)'
+        """
         from causaltoolkit.report.canvas import show
 
         return show(rolling_view.drawing(self))
 
     def save(self, path: AnyPath) -> Path:
-        """Write the kind of file that the suffix names: .csv .html .png .svg or .pdf."""
+        """Write the kind of file that the suffix names: .csv .html .png .svg or .pdf.
+
+        Examples
+        --------
+        >>> toolkit.rolling("gc_var", weather, window=300).save("windows.csv").name
+        'windows.csv'
+        """
         from causaltoolkit.report.saving import save_view
 
         return save_view(rolling_view, self, path, self.inputs)
@@ -112,11 +143,34 @@ class _Answer:
 
 
 def rolling(method: str, data: Any, window: int, *, step: int | None = None, **options: Any) -> Rolling:
-    """Find the links in each `window` time steps of the data, moving on by `step` (a quarter of a window).
+    """Find the links in a window that slides along the data.
 
     Each window is prepared and analysed on its own. With several runs, it takes those time steps from each.
     A stretch of windows with a link is kept if its evidence passes a correction for all windows and pairs;
-    ``correction="none"`` keeps every one. `options` are those of `run`.
+    ``correction="none"`` keeps every one.
+
+    Parameters
+    ----------
+    method : str
+        As for `run`.
+    data : DataFrame, array, path, or a list of these
+        As for `run`.
+    window : int
+        The time steps in each window.
+    step : int, optional
+        The time steps from one window to the next. The default is a quarter of a window.
+    **options
+        Those of `run`, but for `bootstrap`.
+
+    Returns
+    -------
+    Rolling
+
+    Examples
+    --------
+    >>> rolling("gc_var", weather, window=200, step=100).spans[["cause", "effect"]]
+      cause effect
+    0  rain  river
     """
     plugin = registry.get(method)
     data_options, settings = split_options(options, plugin.info.options, plugin.info.ranges)

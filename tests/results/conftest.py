@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib import pyplot
 
 import causaltoolkit as toolkit
 from causaltoolkit.data.series import TimeSeries
@@ -8,6 +9,12 @@ from causaltoolkit.evidence import Evidence, validate
 from causaltoolkit.inference.detection import Detection
 from causaltoolkit.inference.pipeline import assemble
 from causaltoolkit.options import Options
+
+
+@pytest.fixture(autouse=True)
+def close_figures():
+    yield
+    pyplot.close("all")
 
 
 @pytest.fixture

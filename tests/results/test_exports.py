@@ -1,5 +1,6 @@
 import csv
 import json
+import os
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,13 +17,26 @@ from causaltoolkit.report.result_file import load_result
 from causaltoolkit.text import plain, spreadsheet_text
 
 FORMAT_1 = Path(__file__).with_name("format_1.json")
+RELEASED = Path(
+    os.environ.get("CAUSALTOOLKIT_DATA", Path(__file__).parents[3] / "shared/data/public"), "../../released"
+)
 any_names = st.lists(
     st.text(st.characters(codec="utf-8"), min_size=1, max_size=8), min_size=2, max_size=4, unique=True
 )
 
 
 def assert_same(loaded, result):
-    for name in ("edges", "scores", "adjacency", "tested", "p_values", "stability", "same_step"):
+    for name in (
+        "edges",
+        "scores",
+        "adjacency",
+        "tested",
+        "p_values",
+        "stability",
+        "same_step",
+        "tests",
+        "treatment",
+    ):
         if getattr(result, name) is None:
             assert getattr(loaded, name) is None
         else:
@@ -30,6 +44,8 @@ def assert_same(loaded, result):
     for name in ("method", "names", "notes", "settings", "versions"):
         assert getattr(loaded, name) == getattr(result, name)
     assert str(loaded) == str(result)
+    for options in ({}, {"direct": True, "cumulative": True}):
+        assert loaded.response(0, 1, **options).equals(result.response(0, 1, **options))
 
 
 def test_json_loads_back_whole_and_saves_the_same_bytes(weather, tmp_path):
@@ -61,6 +77,36 @@ def test_format_1_still_opens():
     assert result.same_step.loc[0, ["first", "second"]].tolist() == ["rain", "wind"]
     assert result.settings["bootstrap"] == 5
     assert "hidden common driver" in result.notes[-1]
+
+
+@pytest.mark.parametrize("path", [FORMAT_1, *RELEASED.glob("*/*.json")], ids=lambda path: path.name)
+def test_an_old_file_keeps_its_answers_and_can_be_exported(path, tmp_path):
+    stored, result = json.loads(path.read_text()), load_result(path)
+    for suffix in (".html", ".csv", ".tex", ".graphml"):
+        result.save(tmp_path / f"old{suffix}")
+    for opened in (result, load_result(result.save(tmp_path / "new.json"))):
+        assert opened.edges[list(stored["edges"][0])].to_dict("records") == stored["edges"]
+        assert opened.scores.to_numpy().tolist() == stored["matrices"]["scores"]
+        assert opened.notes == [note for notes in stored["notes"].values() for note in notes]
+        assert (opened.settings, opened.versions) == (stored["settings"], stored["versions"])
+    with pytest.raises(toolkit.DataError, match="format 1"):
+        result.response(0, 1)
+
+
+def test_format_2_still_opens():
+    result = load_result(FORMAT_1.with_name("format_2.json"))
+    link = result.edges.set_index("effect").loc["river"]
+    assert result.response("rain", "river", direct=True).loc[2, "high"] == pytest.approx(link["high"])
+    assert link["delay"] == pd.Timedelta(days=2) and len(result.treatment) == 4
+    assert len(result.plot("response").axes) == 2
+
+
+@pytest.mark.parametrize("key", ["cov", "params", "variables", "peak_lag", "is_path", "df_resid"])
+def test_damaged_effects_get_a_plain_error(result, tmp_path, key):
+    path = result.save(tmp_path / "result.json")
+    path.write_text(path.read_text().replace(f'"{key}":[', f'"{key}":[1,'))
+    with pytest.raises(toolkit.DataError, match="saved result"):
+        load_result(path)
 
 
 def test_a_newer_format_asks_for_an_upgrade(tmp_path):

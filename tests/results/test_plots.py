@@ -13,12 +13,6 @@ from causaltoolkit.report.series_plot import MAX_POINTS, outline
 from causaltoolkit.text import link_text
 
 
-@pytest.fixture(autouse=True)
-def close_figures():
-    yield
-    pyplot.close("all")
-
-
 def arrows(axes):
     lines = [child for child in axes.get_children() if isinstance(child, FancyArrowPatch)]
     return [line for line in lines if line.get_linestyle() == "solid"]
@@ -109,3 +103,18 @@ def test_an_arrow_between_right_to_left_names_is_pinned():
 def test_an_unknown_kind_names_the_nearest(result):
     with pytest.raises(toolkit.OptionError, match="Did you mean 'heatmap'"):
         result.plot("heat map")
+
+
+def test_the_response_plot_shows_the_response_in_the_columns_units(weather):
+    result = toolkit.run("gc_var", weather.set_axis(["rain (mm)", "river (cm)", "wind"], axis=1))
+    (axes,) = result.plot("response", 0, 1, steps=5, cumulative=True).axes
+    expected = result.response(0, 1, 5, cumulative=True, direct=True)["estimate"]
+    np.testing.assert_allclose(axes.lines[1].get_ydata(), expected)
+    assert (axes.get_xlabel(), axes.get_ylabel()) == ("lag (steps of 1 day)", "cumulative (cm per mm)")
+
+
+@pytest.mark.parametrize(("kind", "options"), [("graph", {"cause": 0}), ("response", {"step": 3})])
+def test_an_option_that_a_plot_lacks_is_refused(result, kind, options):
+    with pytest.raises(toolkit.OptionError):
+        result.plot(kind, **options)
+    assert pyplot.get_fignums() == []

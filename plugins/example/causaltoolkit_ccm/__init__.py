@@ -3,8 +3,9 @@
 import numpy as np
 from scipy.special import stdtr
 
-from causaltoolkit import DataError, Evidence, MethodInfo, OptionError, Options, TimeSeries, hookimpl
+from causaltoolkit import DataError, Evidence, MethodInfo, Options, TimeSeries, hookimpl
 from causaltoolkit.parallel import spread
+from causaltoolkit.ranges import Whole
 from causaltoolkit_ccm.cross_map import CrossMap, values_at
 
 DIMENSIONS = (2, 3, 4, 5)
@@ -19,6 +20,7 @@ def describe() -> MethodInfo:
         name="ccm",
         summary="Convergent cross mapping, pair by pair: for weakly coupled deterministic systems.",
         options={"dimension": None},
+        ranges={"dimension": Whole(1, 10)},
         min_rows=50,
         max_variables=200,
         manages_gaps=True,
@@ -27,10 +29,6 @@ def describe() -> MethodInfo:
 
 @hookimpl
 def find_evidence(series: TimeSeries, options: Options, pairs: np.ndarray) -> Evidence:
-    if options.extra["dimension"] not in (None, *range(1, 11)):
-        raise OptionError(
-            f"dimension must be a whole number from 1 to 10, not {options.extra['dimension']!r}."
-        )
     effects = np.flatnonzero(pairs.any(axis=0)).tolist()
     found = np.zeros((3, *pairs.shape))
     for effect, answer in zip(
