@@ -127,7 +127,7 @@ def _panels(texts: list[list[str]], total: int, draw: Callable[[Axes, int, list[
 
     def paint(figure: Figure, labels: list[str]) -> None:
         if not texts:
-            figure.text(0.5, 0.5, "No links found", ha="center", color=MUTED)
+            figure.add_subplot(title="No links found").set_axis_off()
         key = {}
         for panel, own in enumerate(texts):
             axes, mine = figure.add_subplot(rows, columns, panel + 1), labels[panel * len(own) :][: len(own)]

@@ -313,5 +313,5 @@ def test_degenerate_data_give_a_result_that_prints_and_saves(declared, tmp_path,
     }
     values[:, 0] = first[kind]
     for form in (None, "nonlinear", "variance"):
-        result = declared(values, ALL_SIX, form=form)
+        result = declared(values, [slice(None)], form=form)
         assert str(toolkit.load_result(result.save(tmp_path / "result.json"))) == str(result)
