@@ -516,7 +516,7 @@ class Result:
         columns["delay"] = (
             (lags * (self.record.step_seconds or np.nan) * 1e6).round().astype("timedelta64[us]")
         )
-        order = np.lexsort((-columns["effect_size"], -columns["score"]))
+        order = np.lexsort((-cells(evidence.effect_sizes), -cells(evidence.scores)))
         return pd.DataFrame(columns).take(order)
 
     def _ends(self, cells: tuple[np.ndarray, ...]) -> dict[str, Any]:

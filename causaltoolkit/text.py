@@ -106,15 +106,15 @@ def duration(seconds: float) -> str:
 
 
 def with_interval(estimate: float, low: float, high: float) -> tuple[str, str, str]:
-    """The three numbers, rounded alike so that half the interval keeps one or two digits.
+    """The three numbers, rounded alike so that the interval spans 3 to 30 of the last digit.
 
     Examples
     --------
     >>> with_interval(0.8123, 0.6049, 1.0197), with_interval(-12345.6, -13000.1, -11691.1)
-    (('0.81', '0.60', '1.02'), ('-12,300', '-13,000', '-11,700'))
+    (('0.8', '0.6', '1.0'), ('-12,300', '-13,000', '-11,700'))
     """
     size = max(abs(estimate), abs(low), abs(high)) or 1.0
-    decimals = -floor(log10(max(high - low, size / 1000) / 6))
+    decimals = -floor(log10(max(high - low, size / 1000) / 3))
     if not -9 <= decimals <= 7:
         return f"{estimate:.3g}", f"{low:.3g}", f"{high:.3g}"
     a, b, c = (f"{round(number, decimals) + 0.0:,.{max(decimals, 0)}f}" for number in (estimate, low, high))

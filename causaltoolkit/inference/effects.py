@@ -19,7 +19,7 @@ from causaltoolkit.options import Options
 USUAL_ROWS, MOST_ROWS, MOST_CELLS, STRETCHES = 50_000, 500_000, 5_000_000, 10
 PRECISE_Z = 8.0
 CLEAR_Z = 3.0  # a response below this may be no line at all; a hint of where to look lowers it by 1
-ECHO_Z, ECHO_SHARE = 4.0, 0.5
+ECHO_Z, ECHO_SHARE = 4.0, 0.25
 MOST_UNTESTED = 8  # drivers that join an equation although prior knowledge kept them from being tested
 
 Table = dict[str, np.ndarray]  # an entry in each array for each link between two columns
@@ -203,7 +203,8 @@ def _fit_curves(fits: Regressions, table: Table, hints: np.ndarray) -> dict[int,
         is_suspect[quick] = may_bend(fits, causes[quick], effects[quick], lags, table["explained"][quick])
     _drop_slopes(table, forms == "variance")
     table["sign"][forms == "variance"] = 0
-    curves, cleaner = {}, {}
+    curves = {}
+    cleaner: dict[int, tuple[float, np.ndarray]] = {}
     for link in np.flatnonzero(is_suspect).tolist():
         is_spread, explained = forms[link] == "variance", table["explained"][link]
         lag = 0 if table["lag"][link] == 0 else hints[link] if is_spread else None

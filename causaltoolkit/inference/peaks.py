@@ -102,7 +102,9 @@ def _peaks(
         lasting = response.cumsum(axis=1)
         way = lasting[links, (abs(lasting) * is_open).argmax(axis=1)]
         is_open &= (sums >= 0)[:, None] | (response * way[:, None] > 0)
-    sure, z = (size - half) * is_open, size / (error + NEGLIGIBLE) * is_open
+    z = size / (error + NEGLIGIBLE) * is_open
+    # Among so many lags some pass the 95% level by chance. They have no say beside a clearer one.
+    sure = (size - half) * (z >= np.minimum(np.sqrt(ONSET_CHI2), z.max(axis=1, keepdims=True))) * is_open
     peak = np.where(
         sure.max(axis=1) > 0, sure.argmax(axis=1), np.where(is_open.any(axis=1), z.argmax(axis=1), onset)
     )

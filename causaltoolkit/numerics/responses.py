@@ -193,7 +193,7 @@ def summed(values: np.ndarray, times: np.ndarray) -> np.ndarray:
 def _recursion(memory: np.ndarray, inputs: np.ndarray) -> np.ndarray:
     """``y[t] = inputs[t] + memory[1] y[t - 1] + ...``, for each row."""
     order = memory.shape[1] - 1
-    weights, values = memory[:, :0:-1].T.copy(), np.vstack([np.zeros((order, len(inputs))), inputs.T])
+    weights, values = memory[:, :0:-1].copy(), np.hstack([np.zeros((len(inputs), order)), inputs])
     for time in range(inputs.shape[1]):
-        values[order + time] += np.vecdot(weights, values[time : time + order], axis=0)
-    return values[order:].T
+        values[:, order + time] += np.vecdot(weights, values[:, time : time + order])
+    return values[:, order:]

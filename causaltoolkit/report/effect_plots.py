@@ -49,8 +49,13 @@ def response_drawing(result: Result, cause: Variable, effect: Variable, **option
     # All numbers are ready before the painting, so that a wrong option leaves no empty figure behind.
     contents: list[Curve | tuple[pd.DataFrame, pd.DataFrame | None]] = []
     for pair in pairs:
-        names, link = [effects.columns[column] for column in pair], places.get(pair)
-        if link in effects.curves and not options and np.isnan(effects.links["estimate"][link]):
+        names, link = (effects.columns[pair[0]], effects.columns[pair[1]]), places.get(pair)
+        if (
+            link is not None
+            and link in effects.curves
+            and not options
+            and np.isnan(effects.links["estimate"][link])
+        ):
             contents.append(effects.curves[link])
             continue
         chosen = {"direct": link is not None} | options
@@ -128,7 +133,8 @@ def _panels(texts: list[list[str]], total: int, draw: Callable[[Axes, int, list[
     def paint(figure: Figure, labels: list[str]) -> None:
         if not texts:
             figure.add_subplot(title="No links found").set_axis_off()
-        key = {}
+        figure.set_layout_engine("constrained", hspace=0.08, wspace=0.06)
+        key: dict[str, Any] = {}
         for panel, own in enumerate(texts):
             axes, mine = figure.add_subplot(rows, columns, panel + 1), labels[panel * len(own) :][: len(own)]
             title = link_text(*shortened(mine[:2], LONGEST_TITLE - 6))
@@ -138,7 +144,13 @@ def _panels(texts: list[list[str]], total: int, draw: Callable[[Axes, int, list[
             draw(axes, panel, mine)
             key |= {label: handle for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)}
         if key:
-            figure.legend(key.values(), key, loc="outside lower center", ncols=3, frameon=False, fontsize=9)
+            look: dict[str, Any] = {
+                "loc": "outside lower center",
+                "ncols": 3,
+                "frameon": False,
+                "fontsize": 9,
+            }
+            figure.legend(key.values(), key, **look)
         if total > len(texts):
             figure.suptitle(f"The {len(texts)} strongest of {total:,} links", size=9, color=MUTED)
 
