@@ -24,7 +24,7 @@ from causaltoolkit.ranges import (
 DEFAULT_METHOD = "auto"
 DEFAULT_ALPHA = 0.05
 CORRECTIONS = ("fdr", "fdr_by", "holm", "bonferroni", "none")
-TRANSFORMS = ("none", "log", "diff", "log_diff", "rate")
+TRANSFORMS = ("none", "log", "diff", "log_diff", "diff2", "log_diff2", "pct_change", "rate")
 
 
 def _correction(name: str, value: Any) -> str:

@@ -349,9 +349,7 @@ class Result:
         effects = self._fitted("responses")
         first, second = self._one_column(cause), self._one_column(effect)
         if not effects.equations.df_resid[second]:
-            raise DataError(
-                f"{effects.columns[second]!r} has no response: it is a control, or its rows were too few."
-            )
+            raise DataError(f"{effects.columns[second]!r} has too few complete rows for a response.")
         if steps is None:
             steps = max(
                 USUAL_STEPS, int(np.nan_to_num(effects.links["peak_lag"]).max(initial=0)) + USUAL_STEPS // 2
@@ -552,7 +550,7 @@ class Result:
         members = effects.members.get(name, [name])
         if columns := [effects.columns.index(member) for member in members if member in effects.columns]:
             return columns
-        raise DataError(f"{name!r} was set aside, as the notes say, so it has no effects.")
+        raise DataError(f"{name!r} is a control or was set aside, so it has no effects.")
 
     def _one_column(self, variable: str | int) -> int:
         first, *others = self._columns(variable)

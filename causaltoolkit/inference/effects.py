@@ -35,9 +35,7 @@ class Links:
     is_tested, is_found, is_at_once
         The pairs tested, the links, and those of them that act within one step.
     is_joined
-        Columns of one block. Their past is in each other's equations.
-    is_control
-        One for each column.
+        Each column and itself, and the columns of one block. Their past is in each other's equations.
     hints, forms, scores
         The method's lags (0 for none), forms and scores.
     lags_stand
@@ -48,7 +46,6 @@ class Links:
     is_found: np.ndarray
     is_at_once: np.ndarray
     is_joined: np.ndarray
-    is_control: np.ndarray
     hints: np.ndarray
     forms: np.ndarray | None
     scores: np.ndarray
@@ -75,9 +72,8 @@ def describe(
     most = max(min(MOST_ROWS, MOST_CELLS // series.n_variables), USUAL_ROWS)
     for rows in [most] if options.lag else [USUAL_ROWS, most]:
         found = _describe(_sample(series, rows, links.hints.max()), links, options, all_equations)
-        is_precise = (found.table["z"] >= PRECISE_Z) | np.isin(
-            np.arange(len(found.table["z"])), [*found.curves]
-        )
+        is_precise = found.table["z"] >= PRECISE_Z
+        is_precise[[*found.curves]] = True
         if rows >= min(series.n_rows, most) or is_precise.all():
             break
     return found
@@ -95,15 +91,12 @@ def _sample(series: TimeSeries, rows: int, longest_hint: int) -> TimeSeries:
 def _describe(series: TimeSeries, links: Links, options: Options, all_equations: bool) -> Description:
     causes, effects = np.nonzero(links.is_found)
     is_input = np.array([name in series.exogenous for name in series.names])
-    regressors = (
-        links.is_found | links.is_joined | links.is_control[:, None] | np.eye(len(is_input), dtype=bool)
-    )
-    regressors |= _untested_drivers(
-        series, ~(links.is_tested | regressors | is_input | links.is_control), options
-    )
+    regressors = links.is_found | links.is_joined
+    is_untested = ~(links.is_tested | regressors | is_input)
+    regressors |= _untested_drivers(series, is_untested, options)
     regressors[:, is_input] = False  # a pulse in a schedule does not come back
-    at_once = _acyclic(links.is_at_once, links.scores) | links.is_control[:, None]
-    wanted = ~links.is_control if all_equations else links.is_found.any(axis=0)
+    at_once = _acyclic(links.is_at_once, links.scores)
+    wanted = np.ones_like(is_input) if all_equations else links.is_found.any(axis=0)
     hints = np.maximum(links.hints, 1) * links.is_found
     fits = fit_equations(series, options, regressors, at_once, hints, np.flatnonzero(wanted))
 
@@ -131,9 +124,8 @@ def _untested_drivers(series: TimeSeries, is_open: np.ndarray, options: Options)
     """A common cause that was not tested would bias the links that were, so it is held fixed."""
     chosen = np.zeros_like(is_open)
     if options.conditional and is_open.any():
-        for effect, drivers in enumerate(
-            strongest_drivers(series, min(options.lag or ORDER, ORDER), MOST_UNTESTED)
-        ):
+        order = min(options.lag or ORDER, ORDER)
+        for effect, drivers in enumerate(strongest_drivers(series, order, MOST_UNTESTED)):
             chosen[drivers, effect] = True
     return chosen & is_open
 
@@ -163,11 +155,8 @@ def _heed_echoes(
     overstates the noise. The sign would be wrong. With x's present in the equation, the echo goes.
     """
     causes, effects = table["cause"], table["effect"]
-    products = (
-        (fits.resid @ fits.resid.T)[causes, effects]
-        if len(causes) > fits.size
-        else np.vecdot(fits.resid[causes], fits.resid[effects])
-    )
+    resid = fits.resid.astype(np.float32)
+    products = (resid @ resid.T)[causes, effects]
     z = products * np.sqrt(fits.df_resid[effects] / (fits.ssr[causes] * fits.ssr[effects] + NEGLIGIBLE))
     is_suspect = is_one_way & (abs(z) > ECHO_Z) & (z * table["estimate"] < 0)
     is_suspect &= (table["z"] >= CLEAR_Z) & ~at_once[causes, effects]
@@ -197,10 +186,10 @@ def _fit_curves(fits: Regressions, table: Table, hints: np.ndarray) -> dict[int,
     is_fitted, is_unsaid = ~np.isnan(table["lag"]), forms == ""
     is_suspect = is_fitted & (forms != "linear")
     if (quick := np.flatnonzero(is_fitted & is_unsaid & (table["z"] >= CLEAR_Z - (hints > 0)))).size:
-        lags = np.where(table["z"] >= CLEAR_Z, table["lag"], np.minimum(hints, fits.longest))[quick].astype(
-            int
+        lags = np.where(table["z"] >= CLEAR_Z, table["lag"], np.minimum(hints, fits.longest))[quick]
+        is_suspect[quick] = may_bend(
+            fits, causes[quick], effects[quick], lags.astype(int), table["explained"][quick]
         )
-        is_suspect[quick] = may_bend(fits, causes[quick], effects[quick], lags, table["explained"][quick])
     _drop_slopes(table, forms == "variance")
     table["sign"][forms == "variance"] = 0
     curves = {}

@@ -95,7 +95,7 @@ class Regressions:
         keys = keys[np.append(True, keys[1:] > keys[:-1])[: len(keys)]]
         counts = np.bincount(self._decoded(keys)[0], minlength=self.size)
         starts = np.cumsum(counts) - counts
-        for count in set(counts[effects].tolist()):
+        for count in {count for count in counts[effects].tolist() if count < self.series.n_rows}:
             alike = effects[counts[effects] == count]
             batch = max(CELLS_AT_ONCE // ((count + 2) * self.resid.shape[1]), 1)
             for start in range(0, len(alike), batch):

@@ -49,7 +49,7 @@ def assemble(
     """Describe the links that were `found`. This is all the fitting that a Result's tables and text need."""
     prepared, blocks = found.prepared, Blocks.of(series, options)
     owners = blocks.owners[_positions(series, prepared)]
-    links = _among_columns(info, series, found, owners, options)
+    links = _among_columns(info, series, found, owners)
     with blas_threads_for(prepared.values.size):
         described = describe(_for_the_fit(info, prepared), links, options)
         names = [blocks.names[owner] for owner in owners]
@@ -78,7 +78,7 @@ def decide_briefly(method: Method, series: TimeSeries, options: Options) -> tupl
     found, blocks = detect(method, series, options), Blocks.of(series, options)
     owners, table = blocks.owners[_positions(series, found.prepared)], NO_LINKS
     if found.links.any():
-        links = _among_columns(method.info, series, found, owners, options)
+        links = _among_columns(method.info, series, found, owners)
         table = describe(_for_the_fit(method.info, found.prepared), links, options, all_equations=False).table
     return _decision(method.info, blocks, found, owners, table)[0], found.prepared
 
@@ -97,9 +97,7 @@ def _for_the_fit(info: MethodInfo, prepared: TimeSeries) -> TimeSeries:
     return replace(prepared, values=prepared.values - means)
 
 
-def _among_columns(
-    info: MethodInfo, series: TimeSeries, found: Detection, owners: np.ndarray, options: Options
-) -> Links:
+def _among_columns(info: MethodInfo, series: TimeSeries, found: Detection, owners: np.ndarray) -> Links:
     """The decision over the prepared columns."""
     kept, evidence = _positions(series, found.prepared), found.evidence
 
@@ -114,7 +112,6 @@ def _among_columns(
         is_found=is_found,
         is_at_once=cells(evidence.within_step) & is_found,
         is_joined=owners[:, None] == owners,
-        is_control=np.array([name in (options.controls or ()) for name in found.prepared.names]),
         hints=cells(evidence.lags, int) * is_found,
         forms=None if evidence.forms is None else cells(evidence.forms),
         scores=cells(evidence.scores),
