@@ -29,8 +29,9 @@ def at_lag(tracks: np.ndarray, lag: int, rows: np.ndarray) -> np.ndarray:
     >>> at_lag(np.array([10, 11, 12, 13]), 2, np.array([2, 3])).tolist()
     [10, 11]
     """
-    if len(rows) and rows[-1] - rows[0] + 1 == len(rows):
-        return tracks[..., rows[0] - lag : rows[-1] + 1 - lag]
+    if len(rows) and rows.item(-1) - rows.item(0) + 1 == len(rows):
+        start = rows.item(0) - lag
+        return tracks[..., start : start + len(rows)]
     return tracks.take(rows - lag, axis=-1)
 
 
@@ -42,7 +43,7 @@ def lag_windows(tracks: np.ndarray, lags: Iterable[int], rows: np.ndarray) -> np
     >>> lag_windows(np.array([10, 11, 12, 13]), [1, 2], np.array([2, 3])).tolist()
     [[11, 12], [10, 11]]
     """
-    return np.stack([at_lag(tracks, lag, rows) for lag in lags], axis=-2)
+    return np.concatenate([at_lag(tracks, lag, rows)[..., None, :] for lag in lags], axis=-2)
 
 
 def lagged(tracks: np.ndarray, terms: Iterable[tuple[int, int]], rows: np.ndarray) -> np.ndarray:

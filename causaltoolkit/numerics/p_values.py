@@ -1,4 +1,4 @@
-"""Rules that merge p-values, and that extend them beyond the simulations."""
+"""Rules that merge p-values, correct them for short samples, and extend them beyond the simulations."""
 
 import numpy as np
 
@@ -7,6 +7,8 @@ SMALLEST_P = 1e-300
 CAUCHY_CEILING = 0.995
 # Below this log p-value the Cauchy rule equals the harmonic mean to ten digits.
 HARMONIC_LIMIT = -25.0
+# See `memory_inflation`. ``python -m benchmarks.corrections`` derives it from unlinked AR(1) pairs.
+MEMORY_FACTOR = 5.0
 
 
 def cauchy_combination(
@@ -42,6 +44,21 @@ def log_cauchy_combination(log_p: np.ndarray, ceiling: float = CAUCHY_CEILING) -
     harmonic = np.log(log_p.shape[-1]) - np.logaddexp.reduce(-log_p, axis=-1)
     cauchy = np.log(cauchy_combination(np.exp(log_p), ceiling=ceiling))
     return np.where(log_p.min(axis=-1) < HARMONIC_LIMIT, harmonic, cauchy)
+
+
+def memory_inflation(memory: np.ndarray, n_obs: np.ndarray | int) -> np.ndarray:
+    """How much more than an F-test expects a cause explains by chance, if both series have a long memory.
+
+    A short sample understates the effect's memory, and leaves slow swings in its residuals that any slow
+    series can fit. `memory` is the product of the two lag-one autocorrelations.
+
+    Examples
+    --------
+    >>> memory_inflation(np.array([0.0, 0.5]), 50).tolist()
+    [1.0, 1.1]
+    """
+    memory = np.clip(memory, 0, 1 - 2 / n_obs)
+    return 1 + MEMORY_FACTOR * memory / (1 - memory) / n_obs
 
 
 def exponential_tail(

@@ -8,14 +8,13 @@ from causaltoolkit.numerics.p_values import exponential_tail
 
 BLOCK_LENGTH = 50
 FEWEST_BLOCKS = 6
-BATCH = 10
-MOST_SURROGATES = 200
+BATCH, MOST_SURROGATES = 10, 200
 # Besag & Clifford (1991): once this many surrogates have beaten the data, more would change little.
 ENOUGH_WINS = 10
 TAIL_SHARE = 0.15
 NORMAL_EXCESS = 0.5  # the mean excess in that tail of a normal law, in standard deviations
 # A fitted p-value that no correction can undo ends the drawing, once the fit has this many surrogates.
-OVERWHELMING, FEWEST_FOR_TAIL = 1e-9, 60
+OVERWHELMING, FEWEST_FOR_TAIL = 1e-7, 60
 
 
 class BlockShifts:
@@ -27,6 +26,11 @@ class BlockShifts:
 
     Every shift is as likely as any other, small ones too: without those, the data would stand out from
     their surrogates by chance. With several blocks, a link hardly ever survives in all of them.
+
+    Examples
+    --------
+    >>> BlockShifts(np.zeros(300)).draw(2, np.random.default_rng(0)).shape
+    (2, 300)
     """
 
     def __init__(self, runs: np.ndarray) -> None:
@@ -53,28 +57,36 @@ class BlockShifts:
         statistic: Callable[[np.ndarray], np.ndarray],
         rng: np.random.Generator,
         count: int | None = None,
+        wins: int = ENOUGH_WINS,
     ) -> tuple[float, float, np.ndarray]:
         """The `statistic` of the rows as they are, and its `surrogate_test`. It takes permutations."""
         observed = statistic(np.arange(len(self._block))[None])[0]
-        return observed, *surrogate_test(observed, lambda size: statistic(self.draw(size, rng)), count)
+        return observed, *surrogate_test(observed, lambda size: statistic(self.draw(size, rng)), count, wins)
 
 
 def surrogate_test(
-    observed: float, simulate: Callable[[int], np.ndarray], count: int | None = None
+    observed: float, simulate: Callable[[int], np.ndarray], count: int | None = None, wins: int = ENOUGH_WINS
 ) -> tuple[float, np.ndarray]:
     """The p-value of a large `observed` statistic, and the surrogates' statistics behind it.
 
     ``simulate(n)`` gives n statistics. Exactly `count` are drawn; by default, only as many as it takes
-    to see the answer. Where few surrogates or none beat the data, the p-value comes from their fitted tail,
-    so it can be small enough to survive any correction.
+    for `wins` of them to beat the data. Where fewer do, the p-value comes from their fitted tail, so it can
+    be small enough to survive any correction.
+
+    Examples
+    --------
+    >>> p_value, null = surrogate_test(-9.0, np.random.default_rng(0).standard_normal)
+    >>> float(p_value), len(null)
+    (1.0, 10)
     """
     null = np.empty(0)
     most = count or MOST_SURROGATES
     while len(null) < most:
-        null = np.r_[null, simulate(min(BATCH, most - len(null)))]
+        batch = BATCH if count else min(max(wins, len(null) // 3), BATCH)
+        null = np.append(null, simulate(min(batch, most - len(null))))
         if count is None:
-            if len(wins := np.flatnonzero(null >= observed)) >= ENOUGH_WINS:
-                return ENOUGH_WINS / (wins[ENOUGH_WINS - 1] + 1), null
+            if len(winners := np.flatnonzero(null >= observed)) >= wins:
+                return wins / (winners[wins - 1] + 1), null
             if len(null) >= FEWEST_FOR_TAIL and tail_area(observed, null) < OVERWHELMING:
                 break
     return tail_area(observed, null), null
@@ -86,6 +98,11 @@ def tail_area(observed: float, null: np.ndarray) -> float:
     It is counted where that is possible. Further out, the m largest draws are taken to exceed the next
     one by exponential amounts, of sum S. A new excess is then above x with chance ``(1 + x / S)^-m``,
     which allows for the error in the fitted scale, and errs on the safe side for lighter tails.
+
+    Examples
+    --------
+    >>> float(tail_area(50.0, np.arange(99.0)))
+    0.5
     """
     wins = np.count_nonzero(null >= observed)
     size = int(TAIL_SHARE * len(null))

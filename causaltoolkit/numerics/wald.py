@@ -41,7 +41,7 @@ class Equations:
         return np.vecdot(params, weighted) / self.sigma.diagonal(axis1=-2, axis2=-1)[..., None, :]
 
     def joint_wald(self, terms: np.ndarray, targets: np.ndarray) -> float:
-        """The statistic of these regressors in all these equations together. It takes no batch."""
-        params = self.params[np.ix_(terms, targets)]
-        by_terms = solve(self.inverse[np.ix_(terms, terms)], params.T)
-        return float(np.vdot(by_terms.T, solve(self.sigma[np.ix_(targets, targets)], params)))
+        """The statistic of these regressors in all these equations together. A batch must hold one."""
+        params = self.params[..., terms[:, None], targets]
+        by_terms = solve(self.inverse[..., terms[:, None], terms], params.mT)
+        return float(np.vdot(by_terms.mT, solve(self.sigma[..., targets[:, None], targets], params)))

@@ -1,35 +1,37 @@
-"""Granger causality in a generalized additive model: one smooth for each lag of the cause."""
+"""Granger causality in a generalized additive model: one smooth for each lag of the cause.
 
-from collections.abc import Iterator, Sequence
-from functools import cache
-from itertools import groupby
+References
+----------
+Hastie, T. & Tibshirani, R. (1990). Generalized Additive Models. Chapman & Hall.
+
+Examples
+--------
+>>> import causaltoolkit as toolkit
+>>> from causaltoolkit.testing import linked_frame
+>>> toolkit.run("gc_gam", linked_frame()).direction("x", "y")
+'->'
+"""
+
+from collections.abc import Iterator
+from functools import cache, partial
+from importlib.util import find_spec
 
 import numpy as np
 
 from causaltoolkit.data.series import TimeSeries
+from causaltoolkit.errors import PluginError
 from causaltoolkit.evidence import Evidence
 from causaltoolkit.hookspec import MethodInfo, hookimpl
+from causaltoolkit.numerics.lags import at_lag, lag_windows, lagged
+from causaltoolkit.numerics.least_squares import NEGLIGIBLE, Projection
 from causaltoolkit.options import Options
-from causaltoolkit_methods._nonlinear.conditioning import Baseline, by_variable, lagged
-from causaltoolkit_methods._nonlinear.pair_tests import (
-    Finding,
-    LagSets,
-    combine,
-    count_option,
-    number_option,
-    run_on_pairs,
-)
-from causaltoolkit_methods._nonlinear.projection import (
-    NEGLIGIBLE,
-    Fits,
-    Projection,
-    memory_inflation,
-    sign_of,
-)
+from causaltoolkit.ranges import Number, Whole
+from causaltoolkit_methods._nonlinear.conditioning import Baseline
+from causaltoolkit_methods._nonlinear.f_test import Features, FeatureTest, Fits, Moments
+from causaltoolkit_methods._nonlinear.pair_tests import run_on_pairs
 
-# The part of the level that is spent on straight lines, the limit of infinite smoothing.
-STRAIGHT_WEIGHT = 0.5
-ROWS_AT_ONCE = 2048  # what fits into the processor's cache
+SPLINE_SPAN = (0.01, 0.99)  # quantiles; beyond them a smooth goes on as a straight line
+NARROWEST_SPAN = 0.1  # in standard deviations; a column of rare events gets its whole range instead
 
 
 @hookimpl
@@ -38,17 +40,26 @@ def describe() -> MethodInfo:
         name="gc_gam",
         summary="Granger F-test in an additive model of splines; finds curved links",
         options={"splines": None, "smoothing": 0.6},
+        ranges={"splines": Whole(4, 30), "smoothing": Number(1e-6, 1e9)},
         min_rows=15,
         max_rows=1_000_000,
         max_variables=300,
+        lags_are_hints=True,
     )
 
 
 @hookimpl
 def find_evidence(series: TimeSeries, options: Options, pairs: np.ndarray) -> Evidence:
-    splines = count_option(options, "splines", 4, 30) or default_splines(series.n_rows)
-    test = AdditiveTest(series.values, splines, number_option(options, "smoothing", 1e-6, 1e9))
-    return run_on_pairs(test, series, options, pairs, "gc_gam")
+    if find_spec("pygam") is None:
+        raise PluginError(
+            "gc_gam needs the package pygam, which is not installed; it does not support Python 3.15 or "
+            "later. Use gc_kernel, which finds curved links too, or install pygam under an earlier Python."
+        )
+    splines = options.extra["splines"] or default_splines(series.n_rows)
+    make_test = partial(
+        AdditiveTest, splines=splines, smoothing=options.extra["smoothing"], level=options.level
+    )
+    return run_on_pairs(make_test, series, options, pairs, "gc_gam")
 
 
 def default_splines(n_rows: int) -> int:
@@ -56,9 +67,9 @@ def default_splines(n_rows: int) -> int:
 
 
 def edge_knots(column: np.ndarray) -> np.ndarray:
-    """The span of the splines. It leaves out the extremes, where a smooth goes on as a straight line."""
-    edges = np.nanquantile(column, [0.01, 0.99])
-    return edges if edges[1] - edges[0] > 0.1 else np.array([np.nanmin(column), np.nanmax(column)])
+    """The span of the splines."""
+    edges = np.nanquantile(column, SPLINE_SPAN)
+    return edges if edges[1] - edges[0] > NARROWEST_SPAN else np.array([np.nanmin(column), np.nanmax(column)])
 
 
 def smooth_basis(column: np.ndarray, splines: int) -> np.ndarray:
@@ -78,91 +89,74 @@ def _curves(splines: int) -> np.ndarray:
     return (axes[:, 2:] / np.sqrt(roughness[2:])).T  # the first two, a constant and a line, are not penalized
 
 
-class AdditiveTest:
+class AdditiveTest(FeatureTest):
     """Adds penalized smooths of the cause to a baseline of unpenalized ones.
 
     The baseline is undersmoothed on purpose: any curve that it missed, the cause could take credit for.
     """
 
-    def __init__(self, values: np.ndarray, splines: int, smoothing: float) -> None:
-        self._values = by_variable(values)
-        self._bases = np.array([smooth_basis(column, splines) for column in values.T])
-        self._penalty = np.r_[0.0, np.full(splines - 2, smoothing)]
+    # Smooths, and straight lines: the limit of infinite smoothing, so that linear links lose little power.
+    form_weights = np.array([0.5, 0.5])
 
-    def __call__(self, baseline: Baseline, causes: Sequence[int], lags: LagSets) -> Iterator[Finding]:
-        rows = baseline.rows
-        model, residual = self.restrict(baseline)
-        total = residual @ residual
-        weights = np.r_[(1 - STRAIGHT_WEIGHT) * lags.weights, STRAIGHT_WEIGHT * lags.weights]
-        for cause in causes:
-            if total < NEGLIGIBLE * len(rows) or model.freedom < 2:
-                yield Finding()
-                continue
-            added = self.added(model, cause, lags, rows)
-            fits = self.fit(added, residual, model.freedom, lags)
-            p_values = fits.p_values(memory_inflation(self._values, cause, baseline.effect, rows))
-            shares = 1 - (fits.residuals / fits.freedoms.clip(1)) / (total / model.freedom)
-            # Among p-values that have underflowed to 0, the better fit wins.
-            ranking = np.lexsort([-shares, p_values])
-            single = next(place for place in ranking if place % len(lags.sets) < lags.order)
-            lag = single % len(lags.sets) + 1
-            share = max(0.0, shares[next(place for place in ranking if weights[place] > 0)])
-            sign = sign_of(residual, added[(lag - 1) * len(self._penalty)], shares[single])
-            yield Finding(combine(p_values, weights), lag, sign, share)
+    def __init__(self, series: TimeSeries, splines: int, smoothing: float, level: float) -> None:
+        bases = np.array([smooth_basis(column, splines) for column in series.values.T])
+        super().__init__(series.values, bases, level)
+        self._grams: dict[bytes, dict[int, list[np.ndarray]]] = {}
+        self._penalty = np.append(0.0, np.full(splines - 2, smoothing))
 
-    def restrict(self, baseline: Baseline) -> tuple[Projection, np.ndarray]:
-        """The model without the cause, and what it leaves of the effect."""
-        rows = baseline.rows
-        curves = lagged(self._bases[:, 1:], baseline.curved, rows).reshape(-1, len(rows))
-        model = Projection(lagged(self._values, baseline.straight, rows), curves)
-        return model, model.residuals(self._values[baseline.effect, rows])
+    def restrict(self, baseline: Baseline) -> Projection:
+        curves = lagged(self.expansions[:, 1:], baseline.nonlinear, baseline.rows)
+        return Projection(lagged(self.values, baseline.linear, baseline.rows), *curves)
 
-    def added(self, model: Projection, cause: int, lags: LagSets, rows: np.ndarray) -> np.ndarray:
-        """What that model leaves of the cause's basis at every lag."""
-        return model.residuals(lagged(self._bases, lags.of(cause), rows).reshape(-1, len(rows)))
+    def features(self, baseline: Baseline, expansions: np.ndarray) -> Features:
+        def smooths(cause: int, sets: np.ndarray) -> np.ndarray:
+            bases = [lag_windows(expansions[cause], lags, baseline.rows) for lags in sets.T.tolist()]
+            return np.concatenate(bases) if len(bases) > 1 else bases[0]
 
-    def fit(self, added: np.ndarray, residual: np.ndarray, freedom: int, lags: LagSets) -> Fits:
-        """Fit each set of lags with smooths, then each with lines. All share one pass over the rows."""
-        n_rows, total = len(residual), residual @ residual
-        gram, noise_gram = np.zeros((2, len(added), len(added)))
-        for start in range(0, n_rows, ROWS_AT_ONCE):
-            part = added[:, start : start + ROWS_AT_ONCE]
-            weighted = part * residual[start : start + ROWS_AT_ONCE]
-            gram += part @ part.T
-            noise_gram += weighted @ weighted.T * (n_rows / total)
-        covariances = added @ residual
-        penalty = np.tile(self._penalty, lags.order) + NEGLIGIBLE * n_rows
-        penalized = gram + np.diag(penalty)
+        return smooths
 
-        parts = []
-        for columns in _column_batches(lags.sets, len(self._penalty)):
-            block = (columns[:, :, None], columns[:, None, :])
-            inverse = np.linalg.inv(penalized[block])
-            shrinkage = inverse @ gram[block]
-            weights = np.matvec(inverse, covariances[columns])
-            gain = np.vecdot(weights, covariances[columns])
-            parts.append(
-                [
-                    gain,
-                    total - gain - np.vecdot(weights, penalty[columns] * weights),
-                    np.einsum("sii->s", shrinkage),
-                    np.einsum("sij,sji->s", shrinkage, shrinkage),
-                    np.einsum("sij,sji->s", shrinkage @ shrinkage, shrinkage),
-                    np.einsum("sij,sij->s", inverse, noise_gram[block]),
-                ]
-            )
-        gain, left, trace, square_trace, cube_trace, noise_trace = np.concatenate(parts, axis=1)
-        return Fits(
-            gain, trace, square_trace, cube_trace, noise_trace, left, freedom - 2 * trace + square_trace
+    def raw_products(
+        self, baseline: Baseline, causes: list[int], stacks: list[np.ndarray], basis: np.ndarray
+    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Smooths do not depend on the baseline, so effects with the same rows share their Gram matrices."""
+        key, smooths = baseline.rows.tobytes(), self.features(baseline, self.single)
+        grams = self._grams.get(key, {})
+        self._grams = {key: grams}
+        for cause in set(causes) - grams.keys():
+            added = (smooths(cause, stack).swapaxes(0, 1) for stack in stacks)
+            grams[cause] = [features @ features.mT for features in added]
+        tracks, order = self.single[causes].reshape(-1, self.single.shape[-1]), max(map(np.max, stacks))
+        by_lag = np.array(
+            [at_lag(tracks, lag, baseline.rows) @ basis.T for lag in range(1, order + 1)], float
         )
+        by_lag = by_lag.reshape(order, len(causes), -1, len(basis)).swapaxes(0, 1)
+        for place, stack in enumerate(stacks):
+            overlaps = by_lag[:, stack - 1].reshape(len(causes), len(stack), -1, len(basis))
+            yield np.array([grams[cause][place] for cause in causes], float), overlaps
 
-
-@cache
-def _column_batches(sets: tuple[tuple[int, ...], ...], width: int) -> list[np.ndarray]:
-    """The columns of each model, smooths first; models of one size are stacked to be solved together."""
-    stacks = [np.array(list(alike)) - 1 for _, alike in groupby(sets, len)]
-    return [
-        (width * stack[:, :, None] + np.arange(used)).reshape(len(stack), -1)
-        for used in (width, 1)
-        for stack in stacks
-    ]
+    def fit(self, moments: Moments, ssr: float, df_resid: int) -> Fits:
+        width = len(self._penalty)
+        penalties = np.tile(self._penalty, moments.gram.shape[-1] // width) + NEGLIGIBLE * df_resid
+        forms = []
+        for used in (slice(None), slice(None, None, width)):
+            gram, covariances, penalty = (
+                moments.gram[..., used, used],
+                moments.covariances[..., used],
+                penalties[used],
+            )
+            inverse = np.linalg.inv(gram + np.diag(penalty))
+            smoother, params = inverse @ gram, np.matvec(inverse, covariances)
+            explained, trace = np.vecdot(params, covariances), np.linalg.trace(smoother)
+            square = smoother @ smoother
+            forms.append(
+                Fits(
+                    explained,
+                    trace,
+                    square_trace := np.linalg.trace(square),
+                    (square * smoother.mT).sum(axis=(-2, -1)),
+                    (inverse * moments.meat[..., used, used]).sum(axis=(-2, -1)),
+                    ssr - explained - np.vecdot(params, penalty * params),
+                    df_resid - 2 * trace + square_trace,
+                )
+            )
+        return Fits(*np.stack(forms, axis=-1))

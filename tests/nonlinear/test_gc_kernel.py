@@ -7,6 +7,8 @@ from hypothesis import strategies as st
 import causaltoolkit as toolkit
 from causaltoolkit.data.series import TimeSeries
 from causaltoolkit_methods._nonlinear.conditioning import Conditioning
+from causaltoolkit_methods._nonlinear.lag_sets import LagSets
+from causaltoolkit_methods.gc_kernel import KernelTest
 from causaltoolkit_methods.gc_kernel.features import Gaussian, Polynomial, leading_products, multiply
 from tests.oracles import exact_kernel
 
@@ -29,24 +31,32 @@ def test_features_approach_the_gaussian_kernel():
     assert np.linalg.norm(1 + features.T @ features - exact) < 0.03 * np.linalg.norm(exact - 1)
 
 
+def kernel_fits(values, kernel, lag):
+    """The baseline of column 1, the sum of its squared residuals, and the fits of column 0's lags."""
+    series = TimeSeries.from_array(values)
+    [(baseline, _)] = Conditioning(series, lag, ~np.eye(2, dtype=bool)).baselines(1)
+    test = KernelTest(series, kernel, level=0.05)
+    model = test.restrict(baseline)
+    resid = model.resid(values[baseline.rows, 1])
+    return baseline, resid @ resid, test.fits(baseline, model, resid, [0], LagSets.up_to(lag, exactly=True))
+
+
 @pytest.mark.parametrize("lag", [1, 2])
-def test_a_linear_kernel_gives_the_linear_index(driven, lag):
-    # With both lags at work, no direction is filtered out.
+def test_a_linear_kernel_gives_the_linear_regressions(driven, lag):
     values = driven(lambda cause: cause + 0.2 * np.roll(cause, 1), rows=2000)
-    result = toolkit.run("gc_kernel", values, kernel="linear", lag=lag, stationarize=False, alpha=0.99)
+    _, restricted, fits = kernel_fits(values, Polynomial(1), lag)
     past = np.column_stack([values[lag - k : -k, column] for column in (1, 0) for k in range(1, lag + 1)])
     own, both = (sm.OLS(values[lag:, 1], sm.add_constant(past[:, :used])).fit() for used in (lag, 2 * lag))
-    assert result.evidence.effect_sizes[0, 1] == pytest.approx(1 - both.ssr / own.ssr, rel=1e-6)
+    assert (restricted, fits.ssr[0, -1, 0]) == pytest.approx((own.ssr, both.ssr), rel=1e-6)
 
 
-def test_the_index_equals_that_from_gram_matrices(driven):
+def test_the_statistic_equals_that_from_gram_matrices(driven):
     values = driven(lambda cause: cause + cause**2)
-    result = toolkit.run("gc_kernel", values, kernel="polynomial", lag=1, stationarize=False)
-    [(baseline, _)] = Conditioning(TimeSeries.from_array(values), 1, conditional=True).baselines(1, [0])
-    [(_, squares, _)] = exact_kernel.added_directions(values, baseline, 0, [(1,)], exact_kernel.quadratic)
-    passed = squares[squares > 6 / len(values)]
-    assert 0 < len(passed) < len(squares)
-    assert result.evidence.effect_sizes[0, 1] == pytest.approx(passed.sum(), rel=1e-6)
+    baseline, restricted, fits = kernel_fits(values, Polynomial(2), 1)
+    [(spectrum, squares, _)] = exact_kernel.added_directions(
+        values, baseline, 0, [(1,)], exact_kernel.quadratic
+    )
+    assert fits.explained.item() / restricted == pytest.approx(np.sqrt(spectrum / spectrum.max()) @ squares)
 
 
 def test_p_values_are_near_those_from_gram_matrices(driven):

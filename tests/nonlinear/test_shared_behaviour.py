@@ -1,18 +1,21 @@
 """What gc_gam, gc_kernel and transfer_entropy all promise, beyond `causaltoolkit.testing`."""
 
+from importlib.util import find_spec
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import causaltoolkit as toolkit
+from causaltoolkit import registry
 from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.errors import OptionError
+from causaltoolkit_methods._nonlinear import f_test
 from causaltoolkit_methods._nonlinear.conditioning import Conditioning
-from causaltoolkit_methods._nonlinear.pair_tests import combine
-from causaltoolkit_methods._nonlinear.projection import Projection
 
-METHODS = ("gc_gam", "gc_kernel", "transfer_entropy")
+GAM = pytest.param("gc_gam", marks=pytest.mark.skipif(not find_spec("pygam"), reason="needs pygam"))
+METHODS = (GAM, "gc_kernel", "transfer_entropy")
 each_method = pytest.mark.parametrize("method", METHODS)
 
 
@@ -32,14 +35,14 @@ def common_cause(rows, bystanders=0, seed=0):
 def test_finds_a_link_without_correlation(method, driven):
     result = toolkit.run(method, driven(lambda cause: 2 * np.abs(cause), lag=3))
     assert links(result) == {(0, 1)}
-    assert (result.evidence.lags[0, 1], result.evidence.signs[0, 1]) == (3, 0)
+    assert result.edges[["lag", "sign"]].to_numpy().tolist() == [[3, 0]]
 
 
 @each_method
 def test_reports_the_sign_and_the_share_explained(method, driven):
-    evidence = toolkit.run(method, driven(lambda cause: -cause, rows=600, lag=2)).evidence
-    assert (evidence.lags[0, 1], evidence.signs[0, 1]) == (2, -1)
-    assert evidence.effect_sizes[0, 1] == pytest.approx(0.5, abs=0.13)
+    link = toolkit.run(method, driven(lambda cause: -cause, rows=600, lag=2)).edges.iloc[0]
+    assert (link["lag"], link["sign"]) == (2, -1)
+    assert link["effect_size"] == pytest.approx(0.5, abs=0.13)
 
 
 @each_method
@@ -95,7 +98,7 @@ def test_few_rows_of_many_variables_give_no_links(method, shape):
     values = np.random.default_rng(0).standard_normal(shape)
     result = toolkit.run(method, values, max_lag=6, effects=["x0", "x1"])
     assert not links(result)
-    assert any("too short for max_lag=6" in note for note in result.evidence.notes)
+    assert any("every lag up to max_lag=6" in note for note in result.evidence.notes)
 
 
 @each_method
@@ -104,9 +107,53 @@ def test_a_lag_that_leaves_no_rows_is_refused(method, driven):
         toolkit.run(method, driven(np.cos, rows=40), lag=15)
 
 
-def test_a_lag_past_the_limit_is_refused(driven):
+def test_lags_past_the_limit_are_scanned_but_not_fitted_together(driven):
+    values = driven(lambda cause: cause, rows=3000, lag=450)
+    assert toolkit.run("gc_kernel", values, max_lag=500).evidence.lags[0, 1] == 450
     with pytest.raises(toolkit.DataError, match="lags up to 400"):
-        toolkit.run("gc_gam", driven(np.cos, rows=3000), max_lag=500)
+        toolkit.run("gc_kernel", values, lag=500)
+
+
+@each_method
+@pytest.mark.parametrize("push", [np.positive, np.square])
+def test_finds_a_long_delay_and_says_how_far_it_looked(method, push, driven):
+    result = toolkit.run(method, driven(push, rows=900, lag=170), stationarize=False, alpha=0.01)
+    assert links(result) == {(0, 1)}
+    assert result.evidence.lags[0, 1] == 170
+    assert "single delays up to 280 steps" in " ".join(result.notes)
+
+
+@each_method
+@pytest.mark.parametrize("delays", [(60, 62), (1, 90)])
+def test_a_common_cause_with_long_delays_makes_no_link(method, delays):
+    values = np.random.default_rng(0).standard_normal((700, 3))
+    for column, delay in enumerate(delays, start=1):
+        values[delay:, column] += 1.5 * values[:-delay, 0]
+    assert links(toolkit.run(method, values, alpha=0.01)) == {(0, 1), (0, 2)}
+
+
+@pytest.mark.parametrize("method", [GAM, "gc_kernel"])
+def test_the_quick_pass_changes_no_p_value_that_matters(method, monkeypatch):
+    values = common_cause(400, bystanders=10)
+    values[:, 3] = values[:, 0] + 0.01 * values[:, 3]
+    options = {"effects": ["x1", "x2", "x4"], "stationarize": False}
+    quick = toolkit.run(method, values, **options).evidence.p_values
+    monkeypatch.setattr(f_test, "MANY_VARIABLES", 100)
+    exact = toolkit.run(method, values, **options).evidence.p_values
+    assert np.array_equal(quick < 0.05, exact < 0.05)
+    assert quick[exact < 0.05] == pytest.approx(exact[exact < 0.05])
+    assert 0 < np.abs(quick - exact).mean() < 0.02
+
+
+@each_method
+def test_a_pair_without_shared_rows_is_marked_untested(method):
+    values = common_cause(200)
+    values[np.arange(200) % 4 == 0, 2] = np.nan
+    series = TimeSeries.from_array(values)
+    plugin, pairs = registry.get(method), ~np.eye(3, dtype=bool)
+    options = toolkit.Options(lag=4, extra=plugin.info.options)
+    tested = plugin.hook.find_evidence(series=series, options=options, pairs=pairs).tested
+    assert np.argwhere(tested).tolist() == [[0, 1], [1, 0]]
 
 
 @pytest.mark.parametrize(
@@ -145,33 +192,17 @@ def test_no_window_spans_a_gap_or_holds_the_cause(order, missing, seed):
     values = common_cause(120, seed=seed)
     values[np.random.default_rng(seed).random(values.shape) < missing] = np.nan
     series = TimeSeries.from_array(values.reshape(3, 40, 3))
-    for baseline, [cause] in Conditioning(series, order, conditional=True).baselines(2, [0, 1]):
-        assert cause not in {term.variable for term in baseline.straight}
-        assert set(baseline.curved) <= set(baseline.straight)
+    for baseline, [cause] in Conditioning(series, order, ~np.eye(3, dtype=bool)).baselines(2):
+        assert cause not in {term.variable for term in baseline.linear}
+        assert set(baseline.nonlinear) <= set(baseline.linear)
         assert np.isfinite(values[baseline.rows, 2]).all()
         for lag in range(1, order + 1):
             assert np.isfinite(series.shifted(lag)[baseline.rows][:, [cause, 2]]).all()
 
 
-@given(st.integers(1, 8), st.integers(0, 3), st.integers(0, 1000))
-def test_projection_equals_least_squares_with_repeated_columns(size, repeats, seed):
-    target, *regressors = np.random.default_rng(seed).standard_normal((size + 1, 30))
-    regressors = np.array(regressors + [sum(regressors) + 1] * repeats)
-    design = np.vstack([np.ones(30), regressors]).T
-    model = Projection(regressors)
-    assert model.residuals(target) == pytest.approx(target - design @ np.linalg.lstsq(design, target)[0])
-    assert model.freedom == 29 - size
-
-
-@given(st.floats(1e-200, 0.99))
-def test_repeating_one_test_changes_nothing(p_value):
-    assert combine(np.array([p_value, p_value, 1.0]), np.array([0.5, 0.2, 0.3])) == pytest.approx(
-        p_value, rel=1e-6, abs=0
-    )
-
-
 def test_a_driver_without_correlation_is_found_among_many():
     values = np.random.default_rng(0).standard_normal((300, 40))
     values[:, 1] += np.roll(values[:, 0], 2) ** 2
-    [(baseline, _)] = Conditioning(TimeSeries.from_array(values), 3, conditional=True).baselines(1, [5])
-    assert (0, 2) in baseline.curved
+    pairs = np.outer(np.arange(40) == 5, np.arange(40) == 1)
+    [(baseline, _)] = Conditioning(TimeSeries.from_array(values), 3, pairs).baselines(1)
+    assert (0, 2) in baseline.nonlinear

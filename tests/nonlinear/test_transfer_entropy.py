@@ -6,7 +6,6 @@ from scipy.spatial import KDTree
 from scipy.special import digamma
 
 import causaltoolkit as toolkit
-from causaltoolkit_methods.transfer_entropy import normal_scores
 from causaltoolkit_methods.transfer_entropy.neighbours import NeighbourEstimator, to_grid
 
 
@@ -35,7 +34,7 @@ def test_one_cell_equals_a_search_tree(rows, x_size, z_size, neighbours):
 def test_equals_the_gaussian_closed_form(driven, strength):
     values = driven(lambda cause: strength * cause, rows=5000)
     result = toolkit.run("transfer_entropy", values, lag=1, neighbours=5, surrogates=19, stationarize=False)
-    nats = -0.5 * np.log1p(-result.evidence.effect_sizes)
+    nats = result.evidence.statistics
     assert nats[0, 1] == pytest.approx(0.5 * np.log1p(strength**2), abs=0.025)
     assert nats[1, 0] == pytest.approx(0, abs=0.025)
 
@@ -52,7 +51,6 @@ def test_finds_a_link_on_the_variance_alone():
         "transfer_entropy", np.column_stack([cause, noise * np.exp(0.7 * np.roll(cause, 1))])
     )
     assert result.direction("x0", "x1") == "->"
-    assert result.evidence.signs[0, 1] == 0
 
 
 def test_its_p_values_survive_the_correction_for_thousands_of_pairs(driven):
@@ -63,11 +61,3 @@ def test_runs_that_differ_in_spread_make_no_link():
     rng = np.random.default_rng(0)
     runs = [scale * rng.standard_normal((80, 2)) for scale in (0.2, 1, 5, 0.5, 3, 10)]
     assert toolkit.run("transfer_entropy", runs, stationarize=False).evidence.p_values.min() > 0.01
-
-
-def test_ties_are_spread_over_their_own_ranks():
-    column = np.array([2.0, 0, np.nan, 0, 1, 0, 1])
-    even, broken = normal_scores(column), normal_scores(column, np.linspace(0, 1, 7))
-    assert even[1] == even[3] == even[5] < even[4] == even[6] < even[0]
-    assert broken[1] < broken[3] < broken[5] < broken[4] < broken[6] < broken[0]
-    assert even[2] == broken[2] == 0

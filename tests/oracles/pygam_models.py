@@ -9,16 +9,17 @@ from scipy import stats
 
 from causaltoolkit.data.scale import standardize
 from causaltoolkit.data.series import TimeSeries
+from causaltoolkit.numerics.p_values import cauchy_combination
 from causaltoolkit.options import Options
 from causaltoolkit_methods._nonlinear.conditioning import Conditioning
-from causaltoolkit_methods._nonlinear.pair_tests import choose_lags, combine
+from causaltoolkit_methods._nonlinear.lag_sets import choose_lags
 from causaltoolkit_methods.gc_gam import default_splines, edge_knots
 
 
 def fit(values, baseline, smooths=(), lines=(), smoothing=0.6):
     """The baseline plus these (variable, lag) terms: the squares left, with the penalty, and the edof."""
-    straight = [term for term in baseline.straight if term not in baseline.curved] + list(lines)
-    curved = [(term, 0.0) for term in baseline.curved] + [(term, smoothing) for term in smooths]
+    straight = [term for term in baseline.linear if term not in baseline.nonlinear] + list(lines)
+    curved = [(term, 0.0) for term in baseline.nonlinear] + [(term, smoothing) for term in smooths]
     splines = default_splines(len(values))
     terms = [
         s(place, n_splines=splines, lam=lam, edge_knots=edge_knots(values[:, variable]))
@@ -37,11 +38,10 @@ def gc_gam(values):
     values = standardize(values)
     series = TimeSeries.from_array(values)
     lags = choose_lags(series, Options())
-    conditioning = Conditioning(series, lags.order, conditional=True)
+    conditioning = Conditioning(series, lags.order, ~np.eye(series.n_variables, dtype=bool))
     p_values = np.ones((series.n_variables, series.n_variables))
     for effect in range(series.n_variables):
-        others = [column for column in range(series.n_variables) if column != effect]
-        for baseline, causes in conditioning.baselines(effect, others):
+        for baseline, causes in conditioning.baselines(effect):
             without, _, used = fit(values, baseline)
             for cause in causes:
                 sets = [[(cause, lag) for lag in chosen] for chosen in lags.sets]
@@ -49,7 +49,7 @@ def gc_gam(values):
                     fit(values, baseline, **{form: terms}) for form in ("smooths", "lines") for terms in sets
                 ]
                 left, penalized, spent = np.transpose(fits)
-                added, freedom = spent - used, len(baseline.rows) - spent
-                tails = stats.f.sf((without - penalized) / added / (left / freedom), added, freedom)
-                p_values[cause, effect] = combine(tails, np.tile(lags.weights, 2))
+                added, df_resid = spent - used, len(baseline.rows) - spent
+                tails = stats.f.sf((without - penalized) / added / (left / df_resid), added, df_resid)
+                p_values[cause, effect] = cauchy_combination(tails, np.tile(lags.weights, 2))
     return p_values

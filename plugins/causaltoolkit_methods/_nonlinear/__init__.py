@@ -1,1 +1,1 @@
-"""What `gc_gam`, `gc_kernel` and `transfer_entropy` share: the conditioning set and the loop over pairs."""
+"""What `gc_gam`, `gc_kernel` and `transfer_entropy` share: lags, conditions and the loop over pairs."""

@@ -1,23 +1,24 @@
-"""What a nonlinear test of one pair allows for: which lags of which variables, and in which rows.
+"""What a nonlinear test of one pair conditions on: which lags of which variables, and in which rows.
 
-Every lag of the effect enters as a straight line, and so does every lag of the other variables, or of a
-screened few. The terms that predict the effect best may also bend and interact. They are chosen without
-the cause, so the choice cannot make the cause look better than it is.
+Every lag of the effect enters linearly, and so does every lag of the other variables, or of a screened few.
+The terms that predict the effect best may also bend and interact. They are chosen without the cause, so the
+choice cannot make the cause look better than it is.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from causaltoolkit.data.series import TimeSeries
-from causaltoolkit.numerics.screening import strongest_drivers
+from causaltoolkit.numerics.lags import by_variable
+from causaltoolkit.numerics.screening import forward_selection, strongest_drivers
+from causaltoolkit_methods._blocks import block_leaders
 
-ROWS_PER_LINE = 5
-MOST_LINES = 100
-ROWS_PER_CURVE = 30
-MOST_CURVES = 6
+ROWS_PER_LINEAR_TERM, MOST_LINEAR_TERMS = 5, 100
+ROWS_PER_NONLINEAR_TERM, MOST_NONLINEAR_TERMS = 30, 6
+N_SHAPES = 3
 
 
 class Term(NamedTuple):
@@ -27,29 +28,16 @@ class Term(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Baseline:
-    """The model of an effect without the cause. `curved` is a part of `straight`, the most telling first."""
+    """The restricted model of an effect. `nonlinear` is a part of `linear`, the strongest first."""
 
     effect: int
     rows: np.ndarray
-    straight: tuple[Term, ...]
-    curved: tuple[Term, ...]
-
-
-def lagged(features: np.ndarray, terms: Iterable[tuple[int, int]], rows: np.ndarray) -> np.ndarray:
-    """From `features` as (variables, ..., all rows), each (variable, lag), as (terms, ..., `rows`)."""
-    first, end = rows[0], rows[-1] + 1
-    if end - first == len(rows):
-        return np.array([features[variable, ..., first - lag : end - lag] for variable, lag in terms])
-    return np.array([features[variable].take(rows - lag, axis=-1) for variable, lag in terms])
-
-
-def by_variable(values: np.ndarray) -> np.ndarray:
-    """(rows, variables) as (variables, rows), with the mean, 0, in place of a missing value."""
-    return np.ascontiguousarray(np.where(np.isnan(values), 0.0, values).T)
+    linear: tuple[Term, ...]
+    nonlinear: tuple[Term, ...]
 
 
 def shapes(values: np.ndarray) -> np.ndarray:
-    """A line, a bounded bowl and a bounded wave of standardized values, on a new axis before the last."""
+    """Linear, bounded quadratic and bounded cubic functions of z-scores, on a new axis before the last."""
     bounded = np.tanh(0.6 * values)
     square = bounded * bounded
     stacked = np.stack([values, square, bounded * (square - 0.4)], axis=-2)
@@ -57,13 +45,16 @@ def shapes(values: np.ndarray) -> np.ndarray:
 
 
 class Conditioning:
-    """Builds the baselines for tests of lags 1 to `order`."""
+    """Builds the baselines for tests of lags 1 to `order` of the wanted `pairs`.
 
-    def __init__(self, series: TimeSeries, order: int, conditional: bool) -> None:
-        self.order = order
+    A cause's whole block stays out of its baseline, or two like columns would hide each other's link.
+    """
+
+    def __init__(self, series: TimeSeries, order: int, pairs: np.ndarray, conditional: bool = True) -> None:
+        self.order, self._pairs = order, pairs
         self.conditional = conditional and series.n_variables > 2
         self._values = by_variable(series.values)
-        self._shapes = shapes(self._values)
+        self._leaders = block_leaders(series)
         self._observed = ~np.isnan(series.values.T)
         self._has_gaps = ~self._observed.all(axis=1)
         self._depths = np.array([series.depth([column]) for column in range(series.n_variables)])
@@ -72,94 +63,90 @@ class Conditioning:
         self.is_screened = self.conditional and series.n_variables - 2 > room
         self._drivers = strongest_drivers(series, order, room + 1) if self.is_screened else None
 
-    def baselines(self, effect: int, causes: Iterable[int]) -> list[tuple[Baseline, list[int]]]:
+        # For each effect, with no block left out, and then with each one that it chose: a cause may have
+        # stood in for a true driver.
+        self._best = self._best_terms([(effect, None) for effect in np.flatnonzero(pairs.any(axis=0))])
+        self._best |= self._best_terms(
+            [
+                (effect, leader)
+                for (effect, _), terms in self._best.items()
+                for leader in sorted({self._leaders[term.variable] for term in terms})
+                if pairs[self._leaders == leader, effect].any()
+            ]
+        )
+
+    def baselines(self, effect: int) -> list[tuple[Baseline, list[int]]]:
         """The baselines of an effect, each with the causes that share it. Some may have few rows, or none."""
-        is_complete = self._depths[effect] >= self.order
-        everyone = np.arange(len(self._values))
-        allowed = everyone if self.conditional else np.array([effect])
-        best = self._best_terms(effect, allowed, is_complete)
-        others = self._drivers[effect] if self._drivers else self._in_neutral_order(allowed, effect)
-        involved = {*others, *(term.variable for term in best)}
+        is_complete, best, leaders = (
+            self._depths[effect] >= self.order,
+            self._best[effect, None],
+            self._leaders,
+        )
+        others = self._drivers[effect] if self._drivers else self._in_neutral_order(effect)
+        involved = {*leaders[others], *(leaders[term.variable] for term in best)}
 
         groups: dict[int | None, list[int]] = {}
-        for cause in causes:
-            groups.setdefault(cause if cause in involved or self._has_gaps[cause] else None, []).append(cause)
+        for cause in np.flatnonzero(self._pairs[:, effect]).tolist():
+            needs_its_own = leaders[cause] in involved or self._has_gaps[cause]
+            groups.setdefault(cause if needs_its_own else None, []).append(cause)
         baselines = []
-        for own, sharing in groups.items():
-            cause = sharing[0]
-            usable = is_complete & np.r_[False, self._depths[cause, :-1] >= self.order - 1]
-            terms = best
-            if any(term.variable == own for term in best):  # the cause may have stood in for a true driver
-                terms = self._best_terms(effect, allowed[allowed != own], is_complete)
-            rest = [other for other in others if other != own]
+        for sharing in groups.values():
+            leader = leaders[sharing[0]]
+            usable = is_complete & np.append(False, self._depths[sharing[0], :-1] >= self.order - 1)
+            terms = self._best.get((effect, leader), best)
+            rest = [other for other in others if leaders[other] != leader]
             baselines.append((self._baseline(effect, np.flatnonzero(usable), terms, rest), sharing))
         return baselines
 
-    def _in_neutral_order(self, allowed: np.ndarray, effect: int) -> list[int]:
+    def _in_neutral_order(self, effect: int) -> list[int]:
         """The other variables, in an order that does not depend on that of the columns."""
-        others = allowed[allowed != effect]
-        closeness = np.abs(self._values[others, :-1] @ self._values[effect, 1:])
-        return others[np.argsort(-closeness)].tolist()
+        if not self.conditional:
+            return []
+        closeness = np.abs(self._values[:, :-1] @ self._values[effect, 1:])
+        return [other for other in np.argsort(-closeness).tolist() if other != effect]
 
     def _baseline(self, effect: int, rows: np.ndarray, best: Sequence[Term], others: list[int]) -> Baseline:
-        # A row that lacks a telling term is dropped, up to half of the rows. Otherwise the mean stands in.
+        # A row that lacks a strong term is dropped, up to half of the rows. Otherwise the mean stands in.
         fewest = len(rows) / 2
         for variable, lag in best:
             if self._has_gaps[variable] and len(kept := rows[self._observed[variable, rows - lag]]) >= fewest:
                 rows = kept
         variables = [effect, *others[: _room_for_others(len(rows), self.order)]]
-        straight = [Term(variable, lag) for variable in variables for lag in range(1, self.order + 1)]
-        best = best[: max(1, len(rows) // ROWS_PER_LINE)]
-        curved = best[: min(max(1, len(rows) // ROWS_PER_CURVE), MOST_CURVES)]
-        return Baseline(effect, rows, tuple(dict.fromkeys([*straight, *best])), tuple(curved))
+        linear = [Term(variable, lag) for variable in variables for lag in range(1, self.order + 1)]
+        best = best[: max(1, len(rows) // ROWS_PER_LINEAR_TERM)]
+        nonlinear = best[: min(max(1, len(rows) // ROWS_PER_NONLINEAR_TERM), MOST_NONLINEAR_TERMS)]
+        return Baseline(effect, rows, tuple(dict.fromkeys([*linear, *best])), tuple(nonlinear))
 
-    def _best_terms(self, effect: int, allowed: np.ndarray, usable: np.ndarray) -> list[Term]:
-        """Forward selection among the `shapes` of all lags, for as long as the best beats chance.
+    def _best_terms(self, cases: list[tuple[int, int | None]]) -> dict[tuple[int, int | None], list[Term]]:
+        """For each effect and block to leave out, forward selection among the `shapes` of all lags.
 
         Unlike linear screening it sees a driver that acts through its size alone. The effect's last value
         comes first.
         """
-        terms = [Term(effect, 1)]
-        rows = np.flatnonzero(usable)
-        if len(rows) < 2 * ROWS_PER_LINE:
-            return terms
-        pool = self._shapes if len(allowed) == len(self._shapes) else self._shapes[allowed]
-        n_shapes = pool.shape[1]
-        pool = pool.reshape(-1, pool.shape[-1])
-
-        def products(columns: np.ndarray, weights: np.ndarray) -> np.ndarray:
-            """Of `weights` with each column at each lag. Shifting the weights spares copies of the pool."""
-            shifted = np.zeros((self.order, len(usable)))
-            for lag in range(1, self.order + 1):
-                shifted[lag - 1, rows - lag] = weights
-            return columns @ shifted.T
-
-        basis = np.full((1, len(rows)), len(rows) ** -0.5)
-        residual = self._values[effect, rows] - self._values[effect, rows].mean()
-        lengths = products(pool * pool, np.ones(len(rows))) - products(pool, basis[0]) ** 2
-        floor = 1e-6 * np.abs(lengths) + 1e-9
-        covariances = products(pool, residual)
-        by_chance = 2 * np.log(lengths.size) + 1
-        column, lag = n_shapes * int(np.searchsorted(allowed, effect)), 1
-        for step in range(min(3 * MOST_CURVES, len(rows) // ROWS_PER_LINE)):
-            direction = pool[column, rows - lag]
-            direction = direction - (basis @ direction) @ basis
-            direction /= np.sqrt(direction @ direction + 1e-9)
-            basis = np.vstack([basis, direction])
-            overlaps, weight = products(pool, direction), direction @ residual
-            residual = residual - weight * direction
-            covariances -= weight * overlaps
-            lengths -= overlaps * overlaps
-            gains = np.where(lengths > floor, covariances**2 / np.maximum(lengths, floor), 0.0)
-            share = min(gains.max() / (residual @ residual + 1e-6), 1 - 1e-12)
-            if -(len(rows) - step - 3) * np.log1p(-share) < by_chance:
-                break
-            column, earlier = divmod(int(gains.argmax()), self.order)
-            lag = earlier + 1
-            terms.append(Term(int(allowed[column // n_shapes]), lag))
-        return list(dict.fromkeys(terms))
+        if not cases:
+            return {}
+        effects = np.array([effect for effect, _ in cases])
+        usable = self._depths[effects] >= self.order
+        allowed = np.array([(self._leaders != leader) & self.conditional for _, leader in cases])
+        allowed[np.arange(len(cases)), effects] = True
+        room, width = usable.sum(axis=1) // ROWS_PER_LINEAR_TERM, N_SHAPES * self.order
+        chosen = forward_selection(
+            shapes(self._values).reshape(-1, usable.shape[1]),
+            self.order,
+            np.where(usable, self._values[effects], np.nan),
+            width * effects[:, None],
+            np.minimum(room, N_SHAPES * MOST_NONLINEAR_TERMS) * (room > 1),
+            allowed=allowed.repeat(N_SHAPES, axis=1),
+            constant=True,
+        )
+        return {
+            case: list(
+                dict.fromkeys(Term(term // width, term % self.order + 1) for term in [width * effect, *terms])
+            )
+            for case, effect, terms in zip(cases, effects.tolist(), chosen, strict=True)
+        }
 
 
 def _room_for_others(n_rows: int, order: int) -> int:
     """How many other variables fit into a baseline, with all their lags."""
-    return max(0, min(n_rows // ROWS_PER_LINE, MOST_LINES) // order - 1)
+    return max(0, min(n_rows // ROWS_PER_LINEAR_TERM, MOST_LINEAR_TERMS) // order - 1)

@@ -1,30 +1,38 @@
-"""Kernel Granger causality (Marinazzo, Pellicoro & Stramaglia 2008)."""
+"""Kernel Granger causality: a linear Granger test in the feature space of a kernel.
 
-from collections.abc import Iterator, Sequence
+References
+----------
+Marinazzo, D., Pellicoro, M. & Stramaglia, S. (2008). Kernel method for nonlinear Granger causality.
+Physical Review Letters 100, 144103.
+
+Examples
+--------
+>>> import causaltoolkit as toolkit
+>>> from causaltoolkit.testing import linked_frame
+>>> toolkit.run("gc_kernel", linked_frame(), kernel="polynomial").direction("x", "y")
+'->'
+"""
+
+from functools import partial
 
 import numpy as np
 
 from causaltoolkit.data.series import TimeSeries
-from causaltoolkit.errors import OptionError, unknown_name
 from causaltoolkit.evidence import Evidence
 from causaltoolkit.hookspec import MethodInfo, hookimpl
+from causaltoolkit.numerics.lags import lag_windows, lagged
+from causaltoolkit.numerics.least_squares import NEGLIGIBLE, Projection
 from causaltoolkit.options import Options
-from causaltoolkit_methods._nonlinear.conditioning import Baseline, by_variable, lagged
-from causaltoolkit_methods._nonlinear.pair_tests import Finding, LagSets, combine, number_option, run_on_pairs
-from causaltoolkit_methods._nonlinear.projection import (
-    NEGLIGIBLE,
-    Fits,
-    Projection,
-    memory_inflation,
-    sign_of,
-)
+from causaltoolkit.ranges import Choice, Number, Whole
+from causaltoolkit_methods._nonlinear.conditioning import Baseline
+from causaltoolkit_methods._nonlinear.f_test import FEATURES_PER_LAG, Features, FeatureTest, Fits, Moments
+from causaltoolkit_methods._nonlinear.pair_tests import run_on_pairs
 from causaltoolkit_methods.gc_kernel.features import Gaussian, Kernel, Polynomial, leading_products, multiply
 
-KERNELS = ("gaussian", "polynomial", "linear")
 # Limits on the rank. Without them a short series would be fitted exactly.
 ROWS_PER_FEATURE = 6
 MOST_BASELINE_FEATURES = 60
-FEATURES_PER_LAG = 10
+SMALLEST_EIGENVALUE = 1e-6  # as a share of the largest
 
 
 @hookimpl
@@ -33,98 +41,65 @@ def describe() -> MethodInfo:
         name="gc_kernel",
         summary="Kernel Granger causality; finds curved links and interactions",
         options={"kernel": "gaussian", "width": 1.25, "degree": 2},
+        ranges={
+            "kernel": Choice("gaussian", "polynomial", "linear"),
+            "width": Number(0.1, 100),
+            "degree": Whole(1, 5),
+        },
         min_rows=15,
         max_rows=1_000_000,
         max_variables=200,
+        lags_are_hints=True,
     )
 
 
 @hookimpl
 def find_evidence(series: TimeSeries, options: Options, pairs: np.ndarray) -> Evidence:
-    test = KernelTest(series.values, _kernel(options), options.level)
-    return run_on_pairs(test, series, options, pairs, "gc_kernel")
+    name, width, degree = (options.extra[option] for option in ("kernel", "width", "degree"))
+    kernel = Gaussian(width) if name == "gaussian" else Polynomial(1 if name == "linear" else degree)
+    return run_on_pairs(
+        partial(KernelTest, kernel=kernel, level=options.level), series, options, pairs, "gc_kernel"
+    )
 
 
-def _kernel(options: Options) -> Kernel:
-    width = number_option(options, "width", 0.1, 100)
-    degree = int(number_option(options, "degree", 1, 5, whole=True))
-    if (name := options.extra["kernel"]) not in KERNELS:
-        raise OptionError(unknown_name("kernel", name, KERNELS))
-    return Gaussian(width) if name == "gaussian" else Polynomial(1 if name == "linear" else degree)
+class KernelTest(FeatureTest):
+    """Correlates the baseline's residuals with each direction that the cause adds to the feature space."""
 
-
-class KernelTest:
-    """Correlates what the baseline leaves of the effect with each direction that the cause adds."""
-
-    def __init__(self, values: np.ndarray, kernel: Kernel, level: float) -> None:
-        self._values = by_variable(values)
-        self._factors = np.array([kernel.factors(column) for column in values.T])
+    def __init__(self, series: TimeSeries, kernel: Kernel, level: float) -> None:
+        factors = np.array([kernel.factors(column) for column in series.values.T])
+        super().__init__(series.values, factors, level)
         self._kernel = kernel
-        self._level = level
 
-    def __call__(self, baseline: Baseline, causes: Sequence[int], lags: LagSets) -> Iterator[Finding]:
-        rows, kernel = baseline.rows, self._kernel
-        room = max(1, len(rows) // ROWS_PER_FEATURE)
-        given = list(lagged(self._factors, baseline.curved, rows))
-        products = leading_products(kernel.degree, len(given), len(given), min(room, MOST_BASELINE_FEATURES))
-        straight = lagged(self._values, baseline.straight, rows)
-        model = Projection(straight, multiply(kernel, given, products))
-        residual = model.residuals(self._values[baseline.effect, rows])
-        for cause in causes:
-            if residual @ residual < NEGLIGIBLE * len(rows) or model.freedom < 2:
-                yield Finding()
-                continue
-            past = lagged(self._factors, lags.of(cause), rows)
-            directions = []
-            for chosen in lags.sets:
-                factors = [past[lag - 1] for lag in chosen] + given
-                most = max(len(chosen), min(room, FEATURES_PER_LAG * len(chosen)))
-                products = leading_products(kernel.degree, len(factors), len(chosen), most)
-                directions.append(Directions(model.residuals(multiply(kernel, factors, products)), residual))
-            fits = Fits(*np.transpose([each.fit(model.freedom) for each in directions]))
-            p_values = fits.p_values(memory_inflation(self._values, cause, baseline.effect, rows))
-            # Among p-values that have underflowed to 0, the better fit wins.
-            ranking = np.lexsort([fits.residuals, p_values])
-            single = next(place for place in ranking if place < lags.order)
-            best = next(place for place in ranking if lags.weights[place] > 0)
-            index = directions[best].filtered_index(model.freedom, self._level)
-            line = model.residuals(self._values[cause, rows - single - 1])
-            share = directions[single].filtered_index(model.freedom, self._level)
-            yield Finding(combine(p_values, lags.weights), single + 1, sign_of(residual, line, share), index)
+    def restrict(self, baseline: Baseline) -> Projection:
+        given = list(lagged(self.expansions, baseline.nonlinear, baseline.rows))
+        most = min(_room(baseline), MOST_BASELINE_FEATURES)
+        products = leading_products(self._kernel.degree, len(given), len(given), most)
+        linear = lagged(self.values, baseline.linear, baseline.rows)
+        return Projection(linear, multiply(self._kernel, given, products))
+
+    def features(self, baseline: Baseline, expansions: np.ndarray) -> Features:
+        given = list(lagged(expansions, baseline.nonlinear, baseline.rows))
+
+        def with_the_cause(cause: int, sets: np.ndarray) -> np.ndarray:
+            past = [lag_windows(expansions[cause], lags, baseline.rows) for lags in sets.T.tolist()]
+            most = max(len(past), min(_room(baseline), FEATURES_PER_LAG * len(past)))
+            products = leading_products(self._kernel.degree, len(past) + len(given), len(past), most)
+            return multiply(self._kernel, past + given, products)
+
+        return with_the_cause
+
+    def fit(self, moments: Moments, ssr: float, df_resid: int) -> Fits:
+        """Along the eigenvectors of the Gram matrix, each weighted by the root of its eigenvalue."""
+        spectrum, axes = np.linalg.eigh(moments.gram)
+        largest = spectrum[..., -1:].clip(NEGLIGIBLE)
+        is_kept = spectrum > np.maximum(SMALLEST_EIGENVALUE * largest, NEGLIGIBLE * df_resid)
+        axes *= (np.where(is_kept, spectrum, np.inf) ** -0.5)[..., None, :]
+        squares, weights = np.vecmat(moments.covariances, axes) ** 2, np.sqrt(is_kept * spectrum / largest)
+        noise = (moments.meat @ axes * axes).sum(axis=-2)
+        summands = (weights * squares, weights, weights**2, weights**3, weights * noise, squares, is_kept)
+        *traces, explained, rank = np.sum(summands, axis=-1, keepdims=True)
+        return Fits._make([*traces, ssr - explained, df_resid - rank])
 
 
-class Directions:
-    """The eigenvectors of the Gram matrix of `added`, the cause's features outside the baseline.
-
-    `gains` holds the sum of squares of the `residual` that each explains.
-    """
-
-    def __init__(self, added: np.ndarray, residual: np.ndarray) -> None:
-        n_rows, self._total = len(residual), residual @ residual
-        spectrum, axes = np.linalg.eigh(added @ added.T)
-        kept = spectrum > max(1e-6 * spectrum[-1], NEGLIGIBLE * n_rows)
-        lengths = np.sqrt(spectrum[kept])
-        terms = (axes[:, kept] / lengths).T @ added
-        terms *= residual
-        self.gains = terms.sum(axis=1) ** 2
-        self._noise = np.vecdot(terms, terms) * (n_rows / self._total)
-        self._weights = lengths / lengths.max(initial=NEGLIGIBLE)
-
-    def fit(self, freedom: int) -> tuple[float, ...]:
-        """The entries of `Fits`. All directions count, the more so the more the kernel favours them."""
-        weights, gains = self._weights, self.gains
-        sums = (
-            weights @ gains,
-            weights.sum(),
-            weights @ weights,
-            weights**2 @ weights,
-            weights @ self._noise,
-        )
-        return *sums, self._total - gains.sum(), freedom - len(gains)
-
-    def filtered_index(self, freedom: int, level: float) -> float:
-        """The sum of the squared correlations that pass Bonferroni's rule, and at least the largest."""
-        ones = np.ones_like(self.gains)
-        alone = Fits(self.gains, ones, ones, ones, ones, self._total - self.gains, (freedom - 1) * ones)
-        passed = self.gains[alone.p_values() * len(ones) <= level]
-        return min(1.0, max(passed.sum(), self.gains.max(initial=0.0)) / self._total)
+def _room(baseline: Baseline) -> int:
+    return max(1, len(baseline.rows) // ROWS_PER_FEATURE)

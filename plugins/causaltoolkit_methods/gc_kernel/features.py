@@ -90,11 +90,13 @@ def leading_products(degree: int, n_coordinates: int, n_needed: int, most: int) 
 
 
 def multiply(kernel: Kernel, factors: list[np.ndarray], products: tuple[Product, ...]) -> np.ndarray:
-    """The features, as (products, rows), from each coordinate's `factors`."""
-    features = np.empty((len(products), factors[0].shape[1]))
+    """The features, as (products, ..., rows), from each coordinate's `factors`; the first sets the shape."""
+    features = np.empty((len(products), *factors[0].shape[1:]), factors[0].dtype)
     for feature, product in zip(features, products, strict=True):
-        (coordinate, power), *rest = product
-        np.multiply(factors[coordinate][power - 1], kernel.scale(product), out=feature)
-        for coordinate, power in rest:
-            feature *= factors[coordinate][power - 1]
+        terms: list = [factors[coordinate][power - 1] for coordinate, power in product]
+        if (scale := kernel.scale(product)) != 1 or len(terms) == 1:
+            terms.append(scale)
+        np.multiply(terms[0], terms[1], out=feature)
+        for term in terms[2:]:
+            feature *= term
     return features

@@ -1,6 +1,18 @@
-"""Transfer entropy by nearest neighbours, tested against surrogates."""
+"""Transfer entropy by nearest neighbours, tested against surrogates.
 
-from collections.abc import Iterator, Sequence
+References
+----------
+Schreiber, T. (2000). Measuring information transfer. Physical Review Letters 85, 461-464.
+
+Examples
+--------
+>>> import causaltoolkit as toolkit
+>>> from causaltoolkit.testing import linked_frame
+>>> toolkit.run("transfer_entropy", linked_frame()).direction("x", "y")
+'->'
+"""
+
+from collections.abc import Sequence
 from functools import partial
 from itertools import combinations
 
@@ -10,15 +22,19 @@ from scipy.special import ndtri
 from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.evidence import Evidence
 from causaltoolkit.hookspec import MethodInfo, hookimpl
-from causaltoolkit.numerics.surrogates import BlockShifts
+from causaltoolkit.numerics.lags import lag_windows, lagged
+from causaltoolkit.numerics.least_squares import NEGLIGIBLE, Projection
+from causaltoolkit.numerics.ranks import normal_scores
+from causaltoolkit.numerics.surrogates import ENOUGH_WINS, BlockShifts
 from causaltoolkit.options import Options
-from causaltoolkit_methods._nonlinear.conditioning import Baseline, lagged
-from causaltoolkit_methods._nonlinear.pair_tests import Finding, LagSets, count_option, run_on_pairs
-from causaltoolkit_methods._nonlinear.projection import NEGLIGIBLE, Projection, sign_of
+from causaltoolkit.ranges import Whole
+from causaltoolkit_methods._nonlinear.conditioning import Baseline
+from causaltoolkit_methods._nonlinear.lag_sets import LagSets
+from causaltoolkit_methods._nonlinear.pair_tests import Finding, run_on_pairs
 from causaltoolkit_methods.transfer_entropy.lag_choice import LagChooser
 from causaltoolkit_methods.transfer_entropy.neighbours import NeighbourEstimator, to_grid
 
-# Neighbours lose their meaning in many dimensions, so only the most telling conditions are coordinates.
+# Neighbours lose their meaning in many dimensions, so only the strongest conditions are coordinates.
 MOST_COORDINATES = 3
 # Regression has taken out most of what they explain, so they get less of the resolution than the pair.
 CONDITION_SCALE = 0.6
@@ -27,6 +43,8 @@ JITTER = 0.03
 # Tied values are scattered over this much of their ranks, so that different values stay apart.
 TIE_SPAN = 0.8
 ROWS_PER_KNOT, MOST_KNOTS = 30, 11
+# After a correction for this many pairs only small p-values matter, so the large ones may be coarse.
+MANY_PAIRS, FEW_WINS = 40, 2
 
 
 @hookimpl
@@ -35,76 +53,63 @@ def describe() -> MethodInfo:
         name="transfer_entropy",
         summary="Nearest-neighbour transfer entropy against surrogates; finds links of any shape",
         options={"neighbours": None, "surrogates": None},
+        ranges={"neighbours": Whole(1, 100), "surrogates": Whole(19, 100_000)},
         min_rows=20,
         max_rows=1_000_000,
-        max_variables=50,
+        max_variables=100,
+        lags_are_hints=True,
     )
 
 
 @hookimpl
 def find_evidence(series: TimeSeries, options: Options, pairs: np.ndarray) -> Evidence:
-    neighbours = count_option(options, "neighbours", 1, 100)
-    surrogates = count_option(options, "surrogates", 19, 100_000)
-    test = EntropyTest(series, neighbours, surrogates, options.seed)
-    return run_on_pairs(test, series, options, pairs, "transfer_entropy")
-
-
-def normal_scores(column: np.ndarray, tie_breaker: np.ndarray | float = 0.5) -> np.ndarray:
-    """The normal quantiles of the ranks; 0 where a value is missing.
-
-    Tied values share a span of ranks. `tie_breaker`, between 0 and 1, says where in it each one falls.
-    """
-    observed = ~np.isnan(column)
-    order = np.argsort(column)[: observed.sum()]
-    level = np.r_[0, np.cumsum(np.diff(column[order]) > 1e-9)]
-    counts = np.bincount(level)
-    within = np.broadcast_to(tie_breaker, column.shape)[order] * (counts[level] - 1) + 0.5
-    scores = np.zeros(len(column))
-    scores[order] = ndtri(((counts.cumsum() - counts)[level] + within) / len(order))
-    return scores
+    is_corrected_hard = options.correction != "none" and pairs.sum() >= MANY_PAIRS
+    make_test = partial(EntropyTest, options=options, wins=FEW_WINS if is_corrected_hard else ENOUGH_WINS)
+    return run_on_pairs(make_test, series, options, pairs, "transfer_entropy")
 
 
 class EntropyTest:
-    """Estimates I(effect; cause's past | baseline), and the same with the cause's past turned out of step.
+    """Estimates I(effect; cause's past | baseline), and the same with the cause's past shifted out of step.
 
     Subtracting a function of the conditions from either side leaves that information as it is. So both
     sides are replaced by their residuals: this removes most of the estimator's bias, and lets a surrogate
     keep the cause's relation to the conditions.
     """
 
-    def __init__(self, series: TimeSeries, neighbours: int | None, surrogates: int | None, seed: int) -> None:
-        columns = series.values.T
+    def __init__(self, series: TimeSeries, options: Options, wins: int) -> None:
+        tracks = np.ascontiguousarray(series.values.T)
         # Random numbers belong to a role, not to a column, so that the columns' order does not matter.
-        rng = np.random.default_rng([seed, 0])
+        rng = np.random.default_rng([options.seed, 0])
         as_cause, as_effect = 0.5 + TIE_SPAN * (rng.random((2, series.n_rows)) - 0.5)
         self._jitter = rng.uniform(-JITTER, JITTER, (MOST_COORDINATES, series.n_rows))
-        self._causes = np.array([normal_scores(column, as_cause) for column in columns])
-        self._effects = np.array([normal_scores(column, as_effect) for column in columns])
-        self._conditions = np.array([normal_scores(column) for column in columns])
-        self._runs = series.runs
-        self._neighbours, self._surrogates, self._seed = neighbours, surrogates, seed
+        self._causes, self._effects = normal_scores(tracks, as_cause), normal_scores(tracks, as_effect)
+        self._conditions = normal_scores(tracks)
+        self._runs, self._seed, self._wins = series.runs, options.seed, wins
+        self._neighbours, self._surrogates = options.extra["neighbours"], options.extra["surrogates"]
 
-    def __call__(self, baseline: Baseline, causes: Sequence[int], lags: LagSets) -> Iterator[Finding]:
+    def __call__(self, baseline: Baseline, causes: Sequence[int], lags: LagSets) -> list[Finding] | None:
         rows = baseline.rows
-        given = lagged(self._conditions, baseline.curved, rows)
-        model = Projection(lagged(self._conditions, baseline.straight, rows), *_bends(given))
-        effect = _unit_variance(model.residuals(self._effects[baseline.effect, rows]))
+        given = lagged(self._conditions, baseline.nonlinear, rows)
+        model = Projection(lagged(self._conditions, baseline.linear, rows), *_bends(given))
+        if model.df_resid <= lags.order:
+            return None
+        effect = _unit_variance(model.resid(self._effects[baseline.effect, rows]))
+        if not effect.any():  # nothing is left for a cause to explain
+            return [Finding(n_obs=len(rows))] * len(causes)
         coordinates = CONDITION_SCALE * given[:MOST_COORDINATES] + self._jitter[: len(given), rows]
         estimator = NeighbourEstimator(to_grid(effect), to_grid(coordinates), self._neighbours)
-        shifts = BlockShifts(self._runs[rows])
+        shifts, in_order, findings = BlockShifts(self._runs[rows]), np.arange(len(rows))[None], []
         for cause in causes:
-            if not effect.any() or model.freedom <= lags.order:
-                yield Finding()
-                continue
-            past = _unit_variance(model.residuals(lagged(self._causes, lags.of(cause), rows)))
+            past = _unit_variance(
+                model.resid(lag_windows(self._causes[cause], range(1, lags.order + 1), rows))
+            )
             chooser = LagChooser(past, effect, lags)
             information = partial(_information, past, chooser, model, estimator)
             rng = np.random.default_rng([self._seed, 1])
-            observed, p_value, null = shifts.test(information, rng, self._surrogates)
-            # For Gaussian data this is the share of the unexplained variance that the cause explains.
-            share = -np.expm1(-2 * max(0.0, observed - null.mean()))
-            lag = int(chooser.strengths(np.arange(len(rows))).argmax()) + 1
-            yield Finding(p_value, lag, sign_of(effect, past[lag - 1], share), share)
+            observed, p_value, null = shifts.test(information, rng, self._surrogates, self._wins)
+            lag, order = chooser.strengths(in_order).argmax() + 1, chooser.best_sets(in_order)[0][-1] + 1
+            findings.append(Finding(p_value, int(lag), observed - null.mean(), n_obs=len(rows), orders=order))
+        return findings
 
 
 def _information(
@@ -119,8 +124,10 @@ def _information(
     A surrogate chooses its own lags and is made a residual again, just as the data were, so neither step
     needs a correction.
     """
-    chosen = [past[chooser.best_set(order)].take(order, axis=1) for order in orders]
-    points = to_grid(_unit_variance(model.residuals(np.vstack(chosen))))
+    chosen = [
+        past[best].take(order, axis=1) for best, order in zip(chooser.best_sets(orders), orders, strict=True)
+    ]
+    points = to_grid(_unit_variance(model.resid(np.vstack(chosen))))
     ends = np.cumsum([len(source) for source in chosen])
     return estimator(np.split(points, ends[:-1]))
 
@@ -134,7 +141,7 @@ def _bends(given: np.ndarray) -> list[np.ndarray]:
     return hinges + [first * second for first, second in combinations(given[:MOST_COORDINATES], 2)]
 
 
-def _unit_variance(residuals: np.ndarray) -> np.ndarray:
+def _unit_variance(resid: np.ndarray) -> np.ndarray:
     """Rounding error is not blown up: it becomes 0."""
-    variance = (residuals * residuals).mean(axis=-1, keepdims=True)
-    return residuals * np.where(variance > NEGLIGIBLE, (variance + NEGLIGIBLE) ** -0.5, 0.0)
+    variance = np.vecdot(resid, resid)[..., None] / resid.shape[-1]
+    return resid * np.where(variance > NEGLIGIBLE, (variance + NEGLIGIBLE) ** -0.5, 0.0)

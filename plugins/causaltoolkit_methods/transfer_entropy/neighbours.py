@@ -13,6 +13,8 @@ from scipy.special import digamma
 CELL_ROWS = 255  # so that a count of neighbours fits into a byte
 # Coordinates are 16-bit integers, for speed. The step is far below any distance to a k-th neighbour.
 STEPS_PER_UNIT, LARGEST = 2000, 16_000
+FOLDS = 16  # rows of a distance matrix that are compared as one, since NumPy pays for each row
+MOST_KEPT_CELLS = 100  # whose distances in Y and Z stay in memory, at 260 kB each
 DIGAMMA = digamma(np.arange(CELL_ROWS + 1).clip(1))
 
 
@@ -29,24 +31,38 @@ class NeighbourEstimator:
         self._cells = _cells(z, np.arange(len(y)))
         smallest = min(map(len, self._cells))
         self.neighbours = min(neighbours or max(4, smallest // 16), smallest - 1)
+        self._kept = [self._fixed_part(cell) for cell in self._cells[:MOST_KEPT_CELLS]]
 
     def __call__(self, sources: Sequence[np.ndarray]) -> np.ndarray:
         """The information in nats for each of the `sources`, which are X as (coordinates, rows)."""
         totals = np.zeros(len(sources))
-        for cell in self._cells:
-            in_z = _distances(self._z[:, cell])
-            in_yz = np.maximum(in_z, _distances(self._y[None, cell]))
+        for number, cell in enumerate(self._cells):
+            padded, in_z, in_yz = self._kept[number] if number < len(self._kept) else self._fixed_part(cell)
             # NumPy has a vectorized sort for 32 bits on most processors, but for 16 bits on few.
             joint = np.empty(in_z.shape, np.int32)
-            for place, x in enumerate(sources):
-                in_xz = _distances(x[:, cell])
+            radius = np.empty((FOLDS, len(padded)), np.int16)
+            is_inside = np.empty((3, len(padded) // FOLDS, radius.size), dtype=bool)
+            counts = np.empty((len(sources), 3, radius.size), np.uint8)
+            for x, count in zip(sources, counts, strict=True):
+                in_xz = _distances(x.take(padded, axis=1))
                 np.maximum(in_xz, in_z, out=in_xz)
                 joint[:] = np.maximum(in_xz, in_yz)
                 joint.sort()
-                radius = joint[:, self.neighbours].astype(np.int16)
-                terms = _digamma_inside(in_z, radius) - _digamma_inside(in_xz, radius)
-                totals[place] += (terms - _digamma_inside(in_yz, radius)).sum()
+                radius[:] = joint[:, self.neighbours]
+                for distances, inside in zip((in_z, in_xz, in_yz), is_inside, strict=True):
+                    np.less(distances.reshape(inside.shape), radius.ravel(), out=inside)
+                np.add.reduce(is_inside.view(np.uint8), axis=1, out=count)
+            # The points strictly inside each point's radius, itself included.
+            counts = counts.reshape(len(sources), 3, FOLDS, -1).sum(axis=2, dtype=np.uint8)[..., : len(cell)]
+            totals += DIGAMMA.take(counts).sum(axis=2) @ [1, -1, -1]
         return DIGAMMA[self.neighbours] + totals / len(self._y)
+
+    def _fixed_part(self, cell: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The cell, padded to whole `FOLDS` with points that are nobody's neighbours, and its distances."""
+        padded = np.append(cell, np.zeros(-len(cell) % FOLDS, dtype=int))
+        in_z = _distances(self._z[:, padded])
+        in_z[len(cell) :] = in_z[:, len(cell) :] = np.iinfo(np.int16).max
+        return padded, in_z, np.maximum(in_z, _distances(self._y[None, padded]))
 
 
 def _cells(z: np.ndarray, rows: np.ndarray) -> list[np.ndarray]:
@@ -70,8 +86,3 @@ def _distances(points: np.ndarray) -> np.ndarray:
     for coordinate in rest:
         np.maximum(distances, np.abs(coordinate[:, None] - coordinate), out=distances)
     return distances
-
-
-def _digamma_inside(distances: np.ndarray, radius: np.ndarray) -> np.ndarray:
-    """Of the number of points strictly inside each point's radius, itself included."""
-    return DIGAMMA[(distances < radius).view(np.uint8).sum(axis=0, dtype=np.uint8)]
