@@ -1,0 +1,1 @@
+"""What `toda_yamamoto` and `dumitrescu_hurlin` share: unit-root tests, and autoregressions in levels."""
