@@ -70,7 +70,8 @@ def _onsets(
     for done in range(ONSET_ROUNDS):
         gains = (moments**2 / np.maximum(lengths, floor) / noise[:, None]) * (lengths > floor)
         best = np.where(is_real, gains - penalty, -np.inf).argmax(axis=1)
-        is_taken = (gains[links, best] > ONSET_CHI2) | (done == 0)
+        leap = np.maximum(onset - lags[links, best], 1)  # it is the best of so many earlier lags
+        is_taken = (gains[links, best] > ONSET_CHI2 + 2 * np.log(leap)) | (done == 0)
         if not is_taken.any():
             break
         onset = np.where(is_taken, np.minimum(onset, lags[links, best]), onset)
