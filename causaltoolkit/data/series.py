@@ -129,11 +129,19 @@ class TimeSeries:
 
     @property
     def n_runs(self) -> int:
-        return 1 + int(np.count_nonzero(np.diff(self.runs)))
+        return 1 if self.is_unbroken else 1 + int(np.count_nonzero(np.diff(self.runs)))
+
+    @property
+    def is_unbroken(self) -> bool:
+        """Whether the rows are one run of consecutive time steps."""
+        runs, steps = self.runs, self.steps
+        return len(runs) == 0 or bool(runs[0] == runs[-1] and steps[-1] - steps[0] == len(steps) - 1)
 
     @cached_property
     def reach(self) -> np.ndarray:
         """For each row, how many steps lead up to it without a missing time step or a new run."""
+        if self.is_unbroken:
+            return np.arange(self.n_rows)
         return _streak(np.r_[False, (np.diff(self.runs) == 0) & (np.diff(self.steps) == 1)])
 
     def select(self, columns: Columns) -> TimeSeries:
@@ -155,6 +163,14 @@ class TimeSeries:
             times=None if self.times is None else self.times[rows],
             original=None if self.original is None else self.original[rows],
         )
+
+    def with_values(self, tracks: np.ndarray, divisors: np.ndarray) -> TimeSeries:
+        """With new values, given as (variables, rows), whose columns were divided by the `divisors`."""
+        units = dict(self.units)
+        for name, divisor in zip(self.names, divisors.tolist(), strict=True):
+            unit = units.get(name, Unit())
+            units[name] = Unit(unit.scale * divisor, unit.is_rate, unit.is_log, unit.differences)
+        return replace(self, values=np.ascontiguousarray(tracks.T), units=units)
 
     def with_notes(self, *notes: str) -> TimeSeries:
         return replace(self, notes=self.notes + notes) if notes else self

@@ -23,12 +23,12 @@ def stability(find_links: FindLinks, prepared: TimeSeries, options: Options) -> 
     """
     alone = replace(options, bootstrap=0, n_jobs=1, progress=False)
     shared = (find_links, prepared, alone)
-    found, failures = np.zeros((prepared.n_variables,) * 2), []
+    found, failures = np.zeros(()), []
     for answer in spread(_find_in_resample, shared, range(options.bootstrap), options, "Resampling"):
         if isinstance(answer, DataError):
             failures.append(answer)
         else:
-            found += answer
+            found = found + answer
     if 2 * len(failures) > options.bootstrap:
         raise DataError(
             f"The data are too few for bootstrap, which leaves a third of them out. {failures[0]}"

@@ -1,6 +1,7 @@
 """Which links a method finds in one series: check, prepare, gather evidence, decide."""
 
 import os
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -12,11 +13,16 @@ from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.errors import DataError, OptionError
 from causaltoolkit.evidence import BLANKS, Evidence
 from causaltoolkit.hookspec import MethodInfo
+from causaltoolkit.inference.blocks import Blocks
 from causaltoolkit.inference.bootstrap import stability
 from causaltoolkit.inference.decision import decide
-from causaltoolkit.inference.gathering import gather
-from causaltoolkit.inference.prior import named_variables, wanted_pairs
+from causaltoolkit.inference.gaps import Group
+from causaltoolkit.inference.gathering import gather, merge
+from causaltoolkit.inference.influence import without_chance_meetings
+from causaltoolkit.inference.prior import control_columns, named_variables, transformed_columns, wanted_pairs
+from causaltoolkit.inference.rates import in_rows, slow_options, slow_pairs
 from causaltoolkit.learning.model_file import Model
+from causaltoolkit.notes import Note
 from causaltoolkit.options import Options
 from causaltoolkit.parallel import blas_threads_for
 from causaltoolkit.registry import Method
@@ -35,29 +41,90 @@ class Detection:
 
 
 def detect(method: Method, series: TimeSeries, options: Options) -> Detection:
+    """Prepare `series`, ask `method` for its evidence, check it, and decide."""
     _check_size(method.info, series, options)
-    wanted = wanted_pairs(series.names, options)
-    favoured = named_variables(series.names, options)
-    settings = options if options.model is None else replace(options, model=_model(method, options.model))
+    series, options = _within_reach(series, options)
+    if options.model is not None:
+        options = replace(options, model=_model(method, options.model))
+    blocks = Blocks.of(series, options)
+    if blocks:
+        series = replace(series, blocks=blocks.members)
+    wanted = blocks.expand(wanted_pairs(blocks.names, options))
 
     with blas_threads_for(series.values.size):
-        prepared = prepare(series, make_stationary=options.stationarize, favoured=favoured)
-        evidence, tested = _evidence(method, series.names, wanted, prepared, settings)
+        prepared, evidence, tested = _at_true_rates(method, series, wanted, blocks, options)
+        evidence, tested = blocks.pool(evidence, tested, method.info.tests_blocks)
         survival = None
         if options.bootstrap:
-            kept = _positions(series.names, prepared)
-            find_links = partial(_links_in_resample, method, tested[np.ix_(kept, kept)])
-            survival = _widen(stability(find_links, prepared, settings), kept, series.n_variables)
+            find_links = partial(_links_in_resample, method, series.names, blocks, tested)
+            survival = stability(find_links, prepared, options)
 
-    return Detection(prepared, evidence, tested, decide(evidence, tested, options), survival)
+    return Detection(prepared, evidence, tested, blocks.decide(evidence, tested, options), survival)
+
+
+def _at_true_rates(
+    method: Method, series: TimeSeries, wanted: np.ndarray, blocks: Blocks, options: Options
+) -> tuple[TimeSeries, Evidence, np.ndarray]:
+    """`_examine`, with the pairs of held or interpolated columns answered on the rows that were measured."""
+    everything, parts = np.arange(series.n_variables), []
+    for clock, pairs in slow_pairs(series, wanted) if _is_guarded(method, options) else ():
+        if len(clock.rows) >= method.info.min_rows:
+            with suppress(DataError):  # then all rows will have to do
+                slow = _examine(method, clock.sample(series), pairs, blocks, slow_options(options, clock))
+                parts.append((Group(everything, slow[2]), in_rows(slow[1], clock, series, pairs)))
+                wanted = wanted & ~pairs
+    prepared, evidence, tested = _examine(method, series, wanted, blocks, options)
+    if parts:
+        fast = [(Group(everything, tested), evidence)] if tested.any() else []
+        evidence, tested = merge([*fast, *parts], series.n_variables, options)
+    return prepared, evidence, tested
+
+
+def _examine(
+    method: Method, series: TimeSeries, wanted: np.ndarray, blocks: Blocks, options: Options
+) -> tuple[TimeSeries, Evidence, np.ndarray]:
+    """The prepared series, and the evidence and the pairs tested over all columns as they came."""
+    named = named_variables(blocks.names, options)
+    prepared = prepare(
+        series,
+        make_stationary=options.stationarize,
+        favoured={column for name in named for column in blocks.members.get(name, (name,))},
+        transform=transformed_columns(series, options),
+        controls=control_columns(series, options),
+        keep_levels=method.info.models_levels,
+    )
+    try:
+        return prepared, *_evidence(method, series.names, wanted, prepared, options)
+    except DataError:
+        if prepared.original is None:
+            raise
+    # Differences and masks cost rows, and the method had none to spare.
+    note = Note("Tested the data as they came: cleaning them would have left too few rows.", "not cleaned")
+    return _examine(method, series.with_notes(note), wanted, blocks, replace(options, stationarize=False))
+
+
+def _is_guarded(method: Method, options: Options) -> bool:
+    """Whether the core guards against held values and chance meetings, or the textbook answer is wanted."""
+    return options.stationarize and method.info.uses_time_order and not method.info.models_levels
+
+
+def _within_reach(series: TimeSeries, options: Options) -> tuple[TimeSeries, Options]:
+    """A `max_lag` beyond the data sets no limit, so the method chooses as if there were none."""
+    if options.max_lag is None or options.max_lag <= (longest := int(series.reach.max())):
+        return series, options
+    text = (
+        f"max_lag={options.max_lag} is longer than the data, which hold at most {longest + 1:,} steps in a "
+        "row. The method chose its own lags."
+    )
+    return series.with_notes(Note(text, "max_lag")), replace(options, max_lag=None)
 
 
 def _check_size(info: MethodInfo, series: TimeSeries, options: Options) -> None:
-    if misfit := _misfit(info, series):
+    if objection := _objection(info, series):
         others = [other.info for other in registry.survey()[0] if other.info.uses_time_order]
-        fitting = [other.name for other in others if not _misfit(other, series)]
+        fitting = [other.name for other in others if not _objection(other, series)]
         cure = f"These methods will do: {', '.join(fitting)}." if fitting else "No installed method will do."
-        raise DataError(f"{info.name} {misfit}. {cure}")
+        raise DataError(f"{info.name} {objection}. {cure}")
     longest = int(series.reach.max(initial=0)) + 1
     if longest == 1:
         raise DataError(
@@ -67,7 +134,7 @@ def _check_size(info: MethodInfo, series: TimeSeries, options: Options) -> None:
         raise DataError(f"lag={options.lag} is too long: the data hold at most {longest:,} steps in a row.")
 
 
-def _misfit(info: MethodInfo, series: TimeSeries) -> str | None:
+def _objection(info: MethodInfo, series: TimeSeries) -> str | None:
     if series.n_rows < info.min_rows:
         return f"needs at least {info.min_rows:,} rows, and the data have {series.n_rows:,}"
     if info.max_rows is not None and series.n_rows > info.max_rows:
@@ -94,15 +161,24 @@ def _evidence(
     method: Method, names: tuple[str, ...], wanted: np.ndarray, prepared: TimeSeries, options: Options
 ) -> tuple[Evidence, np.ndarray]:
     """The evidence and the pairs tested, over all `names`, of which `prepared` may lack some."""
-    if prepared.n_variables == len(names):
-        return gather(method, prepared, wanted, options)
     kept = _positions(names, prepared)
-    pairs = wanted[np.ix_(kept, kept)]
-    if not pairs.any():
+    pairs = wanted if len(kept) == len(names) else wanted[np.ix_(kept, kept)]
+    if wanted.any() and not pairs.any():
         lost = listed([repr(name) for name in names if name not in prepared.names])
         reasons = reasons_for_setting_aside(prepared)
         raise DataError(" ".join([f"Without {lost}, no pair that you asked for is left.", *reasons]))
+    pairs = pairs & [name not in prepared.exogenous for name in prepared.names]
+    if not pairs.any():
+        return Evidence(p_values=np.ones(wanted.shape), scores=np.zeros(wanted.shape)), wanted & False
+
     evidence, tested = gather(method, prepared, pairs, options)
+    if _is_guarded(method, options):
+        links = decide(evidence, tested, options)
+        evidence = without_chance_meetings(
+            lambda series, suspects: gather(method, series, suspects, options)[0], prepared, evidence, links
+        )
+    if len(kept) == len(names):
+        return evidence, tested
     arrays: dict = {
         name: _widen(matrix, kept, len(names), blank)
         for name, blank in BLANKS.items()
@@ -112,10 +188,16 @@ def _evidence(
 
 
 def _links_in_resample(
-    method: Method, pairs: np.ndarray, resample: TimeSeries, options: Options
+    method: Method,
+    names: tuple[str, ...],
+    blocks: Blocks,
+    pairs: np.ndarray,
+    resample: TimeSeries,
+    options: Options,
 ) -> np.ndarray:
     prepared = prepare(resample, make_stationary=False)  # fewer rows can leave a column constant
-    return decide(*_evidence(method, resample.names, pairs, prepared, options), options)
+    found = _evidence(method, names, pairs, prepared, options)
+    return blocks.decide(*blocks.pool(*found, method.info.tests_blocks), options)
 
 
 def _positions(names: tuple[str, ...], prepared: TimeSeries) -> np.ndarray:

@@ -1,16 +1,15 @@
 """Asks a method for its evidence on prepared data, in as many calls as the gaps require."""
 
-import re
 from dataclasses import replace
 
 import numpy as np
 
-from causaltoolkit.data.prepare import KEEP_AS_IS
 from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.errors import DataError
 from causaltoolkit.evidence import BLANKS, Evidence, validate
 from causaltoolkit.inference.decision import decide
 from causaltoolkit.inference.gaps import Group, cost_little, groups_with_like_gaps, shared_windows
+from causaltoolkit.notes import Note
 from causaltoolkit.options import Options
 from causaltoolkit.parallel import spread
 from causaltoolkit.registry import Method
@@ -36,7 +35,7 @@ def gather(
     if len(done) == 1 and len(done[0][0].columns) == series.n_variables:
         evidence, tested = done[0][1], done[0][0].pairs
     else:
-        evidence, tested = _merge(done, series.n_variables, options)
+        evidence, tested = merge(done, series.n_variables, options)
     notes = _gap_notes(series, [group for group, _ in done], pairs & ~tested, options)
     if evidence.tested is not None:
         tested = tested & evidence.tested
@@ -50,11 +49,6 @@ def _plan(method: Method, series: TimeSeries, pairs: np.ndarray, options: Option
     least = min(max(method.info.min_rows - order, 1), np.count_nonzero(series.reach >= order))
     testable = pairs & (shared_windows(series, order) >= least)
     if not testable.any():
-        if series.original is not None and not np.isnan(series.original).any():
-            raise DataError(
-                f"{method.info.name} needs {method.info.min_rows} rows, and stationarizing left too few. "
-                f"{KEEP_AS_IS}"
-            )
         raise DataError(
             f"No pair has enough consecutive time steps in common: {_named_pairs(series, pairs)}. "
             "Check that the columns cover the same times at the same frequency, or use a smaller lag."
@@ -76,7 +70,8 @@ def _ask(shared: tuple[Method, TimeSeries, Options], group: Group) -> Evidence |
     return validate(answer, group.pairs, method.info.name)
 
 
-def _merge(done: list[tuple[Group, Evidence]], size: int, options: Options) -> tuple[Evidence, np.ndarray]:
+def merge(done: list[tuple[Group, Evidence]], size: int, options: Options) -> tuple[Evidence, np.ndarray]:
+    """One evidence over `size` columns from that on each group, and the pairs that it covers."""
     if any(part.links is not None for _, part in done):
         done = [(group, replace(part, links=decide(part, group.pairs, options))) for group, part in done]
     arrays: dict = {}
@@ -90,35 +85,39 @@ def _merge(done: list[tuple[Group, Evidence]], size: int, options: Options) -> t
                     arrays[name] = np.full((size, size), blank, dtype=matrix.dtype)
                 arrays[name][causes, effects] = matrix[group.pairs]
     notes = _merged_notes([part for _, part in sorted(done, key=lambda one: -one[0].pairs.sum())])
-    return Evidence(**arrays, is_classifier=done[0][1].is_classifier, notes=notes), tested
+    return replace(done[0][1], **arrays, notes=notes), tested
 
 
 def _merged_notes(parts: list[Evidence]) -> list[str]:
-    """Each note once. Of those that differ only in their numbers, the first stands for all."""
-    firsts: dict[str, str] = {}
-    for note in (note for part in parts for note in part.notes):
-        firsts.setdefault(re.sub(r"\d+", "", note), note)
+    """Each note once. Of those of one kind, the first stands for all."""
+    firsts: dict[str, Note] = {}
+    for text in (text for part in parts for text in part.notes):
+        note = text if isinstance(text, Note) else Note(text)
+        firsts.setdefault(note.kind or note, note)
     return [
-        note if all(note in part.notes for part in parts) else f"For some pairs: {note}"
+        note
+        if note.columns or all(note in part.notes for part in parts)
+        else Note(f"For some pairs: {note}", note.kind, note.columns, note.times)
         for note in firsts.values()
     ]
 
 
 def _gap_notes(series: TimeSeries, groups: list[Group], untested: np.ndarray, options: Options) -> list[str]:
-    notes = []
+    notes: list[str] = []
     if options.conditional and any(len(group.columns) < series.n_variables for group in groups):
         gaps = np.isnan(series.values).sum(axis=0)
         appearances = np.bincount(np.concatenate([group.columns for group in groups]), minlength=len(gaps))
         patchy = [column for column in np.argsort(-gaps, kind="stable") if appearances[column] < len(groups)]
-        notes.append(
-            f"Gaps in {listed([repr(series.names[column]) for column in patchy])} would have cost other "
+        names = [series.names[column] for column in patchy]
+        text = (
+            f"Gaps in {listed([repr(name) for name in names])} would have cost other "
             "pairs too many rows, so some pairs were tested without allowing for them."
         )
+        notes.append(Note(text, "gaps", names))
     if untested.any():
-        notes.append(
-            f"Too few shared time steps to test {counted(int(untested.sum()), 'pair')}: "
-            f"{_named_pairs(series, untested)}."
-        )
+        count = counted(int(untested.sum()), "pair")
+        text = f"Too few shared time steps to test {count}: {_named_pairs(series, untested)}."
+        notes.append(Note(text, "untested"))
     return notes
 
 

@@ -1,9 +1,10 @@
-"""Prior knowledge: from ``causes=``, ``effects=`` and ``forbidden=`` to the pairs worth testing."""
+"""Prior knowledge: from the variables that the options name to pairs and columns."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
+from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.errors import OptionError, unknown_name
 from causaltoolkit.options import Options
 
@@ -27,6 +28,26 @@ def named_variables(names: Sequence[str], options: Options) -> set[str]:
     """The variables that the user has singled out as causes or effects."""
     named = [*(options.causes or ()), *(options.effects or ())]
     return {names[position] for position in _positions(names, named, "variable")}
+
+
+def control_columns(series: TimeSeries, options: Options) -> list[str]:
+    """The columns that ``controls=`` names. A block or a category stands for all of its columns."""
+    names = [*series.names, *(block for block in series.blocks if block not in series.names)]
+    named = [names[position] for position in _positions(names, options.controls or (), "control")]
+    controls = [column for name in named for column in series.blocks.get(name, (name,))]
+    if both := set(named) & {str(name) for name in (*(options.causes or ()), *(options.effects or ()))}:
+        raise OptionError(f"{min(both)!r} is a control, so it cannot be a cause or an effect too.")
+    return list(dict.fromkeys(controls))
+
+
+def transformed_columns(series: TimeSeries, options: Options) -> dict[str, str]:
+    """``transform=`` by the columns' names."""
+    return {
+        column: how
+        for name, how in (options.transform or {}).items()
+        for column in series.blocks.get(name)
+        or [series.names[_position(series.names, name, "column to transform")]]
+    }
 
 
 def _positions(names: Sequence[str], variables: Sequence[str | int], role: str) -> list[int]:

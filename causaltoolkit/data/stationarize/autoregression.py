@@ -8,16 +8,20 @@ with NaN at each gap and between runs. Adding ``tracks * 0`` to an array gives i
 from functools import cached_property
 
 import numpy as np
+from numpy.polynomial.chebyshev import chebvander
 
-from causaltoolkit.numerics.least_squares import cholesky
+from causaltoolkit.numerics.least_squares import cholesky, solve
 
 FEWEST_WINDOWS = 12
-WALK_PULL = -2.9  # a random walk has a `pull` below this in 5% of samples
+ADF_CRITICAL = -2.9  # a random walk has a Dickey-Fuller statistic below this in 5% of samples
+ROWS_FOR_ORDER = (8, 80, 300)  # the run lengths from which a second, third and fourth lag is fitted
+EXACT = 1e-8  # the share of its changes' variance below which a track has no noise
+ROWS_A_TERM = 2.5  # no more terms are weighed than this leaves room for
 
 
 def order_for(tracks: np.ndarray, run_length: int) -> int:
     """More lags for longer runs, but few enough that gaps leave half of the windows complete."""
-    order = 1 + sum(run_length >= least for least in (8, 80, 300))
+    order = 1 + sum(run_length >= least for least in ROWS_FOR_ORDER)
     observed = ~np.isnan(tracks)
     continuity = np.count_nonzero(observed[:, 1:] & observed[:, :-1]) / max(int(observed.sum()), 1)
     while order > 1 and continuity**order < 0.5:
@@ -30,12 +34,12 @@ class Autoregression:
 
     Attributes
     ----------
-    count
+    n_obs
         The number of complete windows in each track.
-    misfit
+    ssr
         The residual sum of squares.
-    pull
-        The Dickey-Fuller t statistic of the last level: well below 0 if the track returns to its mean.
+    adf
+        The augmented Dickey-Fuller t statistic of the last level: well below 0 if the track returns to its mean.
     """
 
     def __init__(self, tracks: np.ndarray, order: int) -> None:
@@ -53,21 +57,21 @@ class Autoregression:
             np.copyto(terms, 0, where=np.isnan(terms.sum(axis=1, keepdims=True)))
         self.terms = terms
         self.gram = terms @ terms.mT
-        self.count = self.gram[:, 0, 0]
-        self.freedom = np.maximum(self.count - order - 1, 1)
+        self.n_obs = self.gram[:, 0, 0]
+        self.df_resid = np.maximum(self.n_obs - order - 1, 1)
         self.factor = cholesky(self.gram)
-        self.misfit = self.factor[:, -1, -1] ** 2
-        self.pull = self.factor[:, -1, -2] * np.sqrt(self.freedom / self.misfit)
+        self.ssr = self.factor[:, -1, -1] ** 2
+        self.adf = self.factor[:, -1, -2] * np.sqrt(self.df_resid / self.ssr)
 
-    @property
+    @cached_property
     def is_noisy(self) -> np.ndarray:
         """False for a track that is too short to judge, or that its own past predicts exactly."""
-        return (self.count >= FEWEST_WINDOWS) & (self.misfit > 1e-8 * self.gram[:, -1, -1] + 1e-24)
+        return (self.n_obs >= FEWEST_WINDOWS) & (self.ssr > EXACT * self.gram[:, -1, -1] + 1e-24)
 
     @property
-    def walk_misfit(self) -> np.ndarray:
-        """The misfit without the last level, as a random walk."""
-        return self.misfit + self.factor[:, -1, -2] ** 2
+    def walk_ssr(self) -> np.ndarray:
+        """The ssr without the last level, as a random walk."""
+        return self.ssr + self.factor[:, -1, -2] ** 2
 
     @cached_property
     def whitener(self) -> np.ndarray:
@@ -75,15 +79,15 @@ class Autoregression:
         return np.linalg.inv(self.factor)
 
     @cached_property
-    def surprises(self) -> np.ndarray:
+    def resid(self) -> np.ndarray:
         """The residuals in the tracks' shape, scaled to variance 1; 0 where no window ends."""
-        surprises = np.zeros(self.tracks.shape)
-        weights = self.whitener[:, -1:] * np.sqrt(self.count)[:, None, None]
-        surprises[:, self.order :] = (weights @ self.terms)[:, 0]
-        return surprises
+        resid = np.zeros(self.tracks.shape)
+        weights = self.whitener[:, -1:] * np.sqrt(self.n_obs)[:, None, None]
+        resid[:, self.order :] = (weights @ self.terms)[:, 0]
+        return resid
 
     @cached_property
-    def memory(self) -> np.ndarray:
+    def autocorrelation(self) -> np.ndarray:
         """The correlation of each track with itself one step earlier."""
         level, change = self.factor[:, -2, 1:], self.factor[:, -1, 1:]
         spread = (
@@ -92,31 +96,39 @@ class Autoregression:
         return 1 - (change * change).sum(axis=1) / (2 * spread)
 
     @property
-    def momentum(self) -> np.ndarray:
+    def change_autocorrelation(self) -> np.ndarray:
         """The correlation of each track's change with the change before it; 0 at order 1."""
         change = self.factor[:, -1, 1:]
         return (self.order > 1) * change[:, 0] / np.sqrt(np.vecdot(change, change))
 
-    def gain(self, misfit: np.ndarray) -> np.ndarray:
-        """Twice the log likelihood ratio of a model with this misfit against the autoregression."""
-        return self.freedom * np.log(self.misfit / misfit)
+    def gain(self, ssr: np.ndarray) -> np.ndarray:
+        """Twice the log likelihood ratio of a model with this ssr against the autoregression."""
+        return self.df_resid * np.log(self.ssr / ssr)
 
     def nested_gains(self, basis: np.ndarray) -> np.ndarray:
         """The `gain` from the first 1, 2, ... rows of `basis` as further regressors, (tracks, rows)."""
         basis = basis[:, self.order :]
-        overlaps = self.whitener @ (self.terms @ basis.T)
         gram = _gram(basis, self.terms[:, 0] if self.has_gaps else None)
-        size = len(basis)
-        joint = np.ones((len(overlaps), size + 1, size + 1))
-        joint[:, :-1, :-1] = gram - overlaps[:, :-1].mT @ overlaps[:, :-1]
-        joint[:, -1, :-1] = joint[:, :-1, -1] = overlaps[:, -1]
+        return self.gains_from_products(self.terms @ basis.T, gram)
+
+    def gains_from_products(self, products: np.ndarray, gram: np.ndarray) -> np.ndarray:
+        """`nested_gains`, from the basis' `products` with the terms and its own Gram matrix."""
+        overlaps = self.whitener @ products
+        size = gram.shape[-1]
+        joint = np.empty((len(overlaps), size + 1, size + 1))
         # The basis may hold what the lags hold already, so the floor goes by its own size.
-        joint[:, :-1, :-1] += 1e-7 * basis.shape[1] * np.eye(size)
+        floor = 1e-7 * self.terms.shape[-1] * np.eye(size)
+        joint[:, :-1, :-1] = gram + floor - overlaps[:, :-1].mT @ overlaps[:, :-1]
+        joint[:, -1, :-1] = joint[:, :-1, -1] = overlaps[:, -1]
         joint[:, -1, -1] = 2  # any value above 1 leaves the rest of the last row as it is
         explained = np.cumsum(cholesky(joint)[:, -1, :-1] ** 2, axis=1)
-        freedom = np.maximum(self.freedom[:, None] - np.arange(1, size + 1) / 2, 0)
-        gains = -freedom * np.log(np.maximum(1 - explained, 1e-12))
-        return np.where(np.arange(size) < self.freedom[:, None] / 2.5, gains, 0)
+        df = np.maximum(self.df_resid[:, None] - np.arange(1, size + 1) / 2, 0)
+        gains = -df * np.log(np.maximum(1 - explained, 1e-12))
+        return np.where(np.arange(size) < self.df_resid[:, None] / ROWS_A_TERM, gains, 0)
+
+    def of(self, columns: np.ndarray) -> "Autoregression":
+        """The fit of these tracks only, in ascending order."""
+        return self if len(columns) == len(self.tracks) else Autoregression(self.tracks[columns], self.order)
 
 
 def coefficients(tracks: np.ndarray, basis: np.ndarray, sizes: np.ndarray | None = None) -> np.ndarray:
@@ -127,17 +139,12 @@ def coefficients(tracks: np.ndarray, basis: np.ndarray, sizes: np.ndarray | None
     if sizes is not None:
         used = np.arange(len(basis)) < sizes[:, None]
         gram, moments = gram * used[:, None] * used[:, :, None], moments * used
-    floor = 1e-11 * basis.shape[1] * np.eye(len(basis))
-    return np.linalg.solve(gram + floor, moments[:, :, None])[:, :, 0]
+    return solve(gram + 1e-11 * basis.shape[1] * np.eye(len(basis)), moments)
 
 
 def polynomials(length: int, degree: int) -> np.ndarray:
     """Chebyshev polynomials of time, (degree + 1, length)."""
-    basis = np.ones((degree + 1, length))
-    basis[1] = np.arange(length) * (2 / (length - 1)) - 1
-    for row in range(2, degree + 1):
-        basis[row] = 2 * basis[1] * basis[row - 1] - basis[row - 2]
-    return basis
+    return chebvander(np.arange(length) * (2 / (length - 1)) - 1, degree).T
 
 
 def centred(tracks: np.ndarray) -> np.ndarray:
@@ -150,7 +157,7 @@ def centred(tracks: np.ndarray) -> np.ndarray:
     return filled - observed * (filled.sum(axis=1) / np.maximum(observed.sum(axis=1), 1))[:, None]
 
 
-def energy(tracks: np.ndarray) -> np.ndarray:
+def sum_of_squares(tracks: np.ndarray) -> np.ndarray:
     """Each track's sum of squares about its mean."""
     return (centred(tracks) ** 2).sum(axis=1)
 
@@ -164,9 +171,17 @@ def moving_sum(tracks: np.ndarray, reach: int) -> np.ndarray:
     return totals[..., 2 * reach + 1 :] - totals[..., :length]
 
 
-def z_score(ratio: np.ndarray, freedom: np.ndarray | int) -> np.ndarray:
+def moving_mean(tracks: np.ndarray, reach: int) -> np.ndarray:
+    """The mean of the observed values within `reach` steps to either side."""
+    missing = np.isnan(tracks)
+    if not missing.any():
+        return moving_sum(tracks, reach) / moving_sum(np.ones(tracks.shape[-1]), reach)
+    return moving_sum(np.where(missing, 0, tracks), reach) / np.maximum(moving_sum(~missing, reach), 1)
+
+
+def z_score(ratio: np.ndarray, df: np.ndarray | int) -> np.ndarray:
     """Of a χ² divided by its degrees of freedom, by Wilson and Hilferty's approximation."""
-    return (np.cbrt(ratio) - 1 + 2 / (9 * freedom)) * np.sqrt(4.5 * freedom)
+    return (np.cbrt(ratio) - 1 + 2 / (9 * df)) * np.sqrt(4.5 * df)
 
 
 def _gram(basis: np.ndarray, observed: np.ndarray | None) -> np.ndarray:

@@ -8,10 +8,16 @@ from causaltoolkit.data.stationarize.autoregression import Autoregression, centr
 
 # About the 1% point of the squared t statistic of error correction, for two unlinked random walks.
 THRESHOLD = 12.0
-MOST_JOINT = 8
+SEARCH_SLOPE = 2.2  # its growth with the logarithm of the number of pairs
+RIVAL_MARGIN = 6.0  # by which a level must beat a trend or shifts
+# The other forms are less likely, so they need this much more.
+VARIANCE_MARGIN, SQUARE_MARGIN, JOINT_MARGIN = 5.0, 10.0, 5.0
+MOST_JOINT, JOINT_SHARE = 8, 9.0  # walks that are tried together, and the squared t statistic that each needs
 
 
-def tied_by_level(fit: Autoregression, walks: np.ndarray, rival_scores: np.ndarray) -> np.ndarray:
+def cointegrated(
+    fit: Autoregression, walks: np.ndarray, is_effect: np.ndarray, rival_scores: np.ndarray
+) -> np.ndarray:
     """Which tracks must keep their level: the `walks` whose level predicts another track, and those tracks.
 
     This is the error-correction test (Banerjee, Dolado & Mestre 1998). A level must also
@@ -19,9 +25,9 @@ def tied_by_level(fit: Autoregression, walks: np.ndarray, rival_scores: np.ndarr
     """
     n_tracks = len(fit.tracks)
     causes = centred(fit.tracks[walks])[:, fit.order - 1 : -1]
-    is_other = (np.arange(n_tracks)[:, None] != walks) & fit.is_noisy[:, None]
-    threshold = THRESHOLD + 2.2 * math.log(max(is_other.sum() / 2, 1))
-    needed = np.maximum(threshold, rival_scores + 6)
+    is_other = (np.arange(n_tracks)[:, None] != walks) & (is_effect & fit.is_noisy)[:, None]
+    threshold = THRESHOLD + SEARCH_SLOPE * math.log(max(is_other.sum() / 2, 1))
+    needed = np.maximum(threshold, rival_scores + RIVAL_MARGIN)
 
     gains = _gains(fit, causes)
     ties = is_other & (gains > np.maximum(needed[:, None], needed[walks]))
@@ -32,12 +38,12 @@ def tied_by_level(fit: Autoregression, walks: np.ndarray, rival_scores: np.ndarr
     # A level may also act through its square, or on the size of another track's noise.
     is_steady = ~np.isin(np.arange(n_tracks), walks)
     if is_steady.any():
-        sizes = centred(np.where(fit.terms[:, 0] > 0, abs(fit.surprises[:, fit.order :]).clip(max=4), np.nan))
+        sizes = centred(np.where(fit.terms[:, 0] > 0, abs(fit.resid[:, fit.order :]).clip(max=4), np.nan))
         lengths = np.outer((sizes * sizes).sum(axis=1), (causes * causes).sum(axis=1)) + 1e-300
-        on_size = fit.count[:, None] * (sizes @ causes.T) ** 2 / lengths
-        ties |= is_other & is_steady[:, None] & (on_size > threshold + 5)
+        on_size = fit.n_obs[:, None] * (sizes @ causes.T) ** 2 / lengths
+        ties |= is_other & is_steady[:, None] & (on_size > threshold + VARIANCE_MARGIN)
     squares = centred(fit.tracks[walks] ** 2)[:, fit.order - 1 : -1]
-    curved = is_other & (_gains(fit, squares) > needed[:, None] + 10)
+    curved = is_other & (_gains(fit, squares) > needed[:, None] + SQUARE_MARGIN)
     keeps_level |= curved.any(axis=1)
     keeps_level[walks] |= (ties | curved).any(axis=0)
     return keeps_level
@@ -54,7 +60,7 @@ def _gains(fit: Autoregression, causes: np.ndarray) -> np.ndarray:
     squares = _overlaps(fit, causes) ** 2
     lengths = fit.terms[:, 0] @ (causes * causes).T
     share = squares[:, -1] / np.maximum(lengths - squares[:, :-1].sum(axis=1), 1e-9 * lengths + 1e-300)
-    return -fit.freedom[:, None] * np.log1p(-share.clip(max=1 - 1e-12))
+    return -fit.df_resid[:, None] * np.log1p(-share.clip(max=1 - 1e-12))
 
 
 def _jointly_tied(
@@ -67,7 +73,7 @@ def _jointly_tied(
     inverse = np.linalg.inv(gram + np.diag(1e-7 * whole.diagonal() + 1e-100))
     weights = (inverse @ overlaps[:, -1, :, None])[:, :, 0]
     left = np.maximum(1 - (weights * overlaps[:, -1]).sum(axis=1), 1e-12)
-    freedom = fit.freedom - len(causes)
-    together = -freedom * np.log(left) > needed + 5 * (is_other.sum(axis=1) - 1)
-    each = freedom[:, None] * weights**2 / (inverse.diagonal(axis1=1, axis2=2) * left[:, None])
-    return together[:, None] & (each > 9)
+    df = fit.df_resid - len(causes)
+    together = -df * np.log(left) > needed + JOINT_MARGIN * (is_other.sum(axis=1) - 1)
+    each = df[:, None] * weights**2 / (inverse.diagonal(axis1=1, axis2=2) * left[:, None])
+    return together[:, None] & (each > JOINT_SHARE)

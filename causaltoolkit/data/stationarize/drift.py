@@ -11,14 +11,21 @@ import numpy as np
 
 from causaltoolkit.data.stationarize.autoregression import Autoregression, centred, coefficients, polynomials
 
-HIGHEST_DEGREE = 14
-MOST_SHIFTS = 8
+HIGHEST_DEGREE, ROWS_A_DEGREE = 14, 15
+MOST_SHIFTS, ROWS_A_SHIFT = 8, 25
+SHORTEST_SPELL = 5  # between two shifts; a shorter one is a shock
 LINE_PENALTY = 6.0
 DEGREE_PENALTY = 4.0
+SHIFT_PENALTY, SHIFT_SEARCH = 3.0, 1.8  # for a shift's size, and times the logarithm of the places tried
+FORGIVEN = 1.2  # in shift penalties: the first of two opposite shifts may gain little by itself
 # The head start of the random walk: about the 7% point of the squared Dickey-Fuller statistic.
 WALK_BONUS = 7.5
 WALK_BONUS_A_DEGREE = 3.0
 WALK_MEMORY = 0.75  # on a short series much is consistent with a walk, but less memory than this is harmless
+SLOW_MEMORY, SLOW_DOUBT = 0.9, 8.0  # a slow stationary track drifts by chance more often
+SMOOTH_CHANGES = 0.95  # with changes this autocorrelated, any curve fits well and none is real
+NEAR_WALK, UNEVEN = -15.0, 6.0  # a track with a lower walk score and a lower χ² is not searched
+LIKE_MARGIN = 10.0  # beside a random walk, a track is one too unless a path beats that by more than this
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,16 +50,14 @@ class Drift:
     wanders: np.ndarray
 
 
-def explain_drift(fit: Autoregression, n_tests: int) -> Drift | None:
-    """None if every track stays around one level. `n_tests` is how many tracks are searched in all."""
+def explain_drift(fit: Autoregression, is_open: np.ndarray, n_tests: int) -> Drift | None:
+    """None if every open track stays around one level. `n_tests` is how many tracks are searched in all."""
     tracks, (n_tracks, length) = fit.tracks, fit.tracks.shape
     doubt = 2 * math.log(n_tests) + (2 if length > 100 else 0)
-    memory, momentum = fit.memory, fit.momentum
-    walk_score = np.where(memory > WALK_MEMORY, WALK_BONUS + fit.gain(fit.walk_misfit), -np.inf)
-    unevenness = np.where(walk_score > -15, np.inf, _unevenness(fit) - doubt)
-    suspects = np.flatnonzero(fit.is_noisy & (unevenness > 6))
-    # A state that is on or off for long spells is no level shift and no walk.
-    suspects = suspects[~_is_binary(tracks[suspects])] if len(suspects) else suspects
+    memory, change_memory = fit.autocorrelation, fit.change_autocorrelation
+    walk_score = np.where(memory > WALK_MEMORY, WALK_BONUS + fit.gain(fit.walk_ssr), -np.inf)
+    unevenness = np.where(walk_score > NEAR_WALK, np.inf, _unevenness(fit) - doubt)
+    suspects = np.flatnonzero(is_open & fit.is_noisy & (unevenness > UNEVEN))
     if len(suspects) == 0:
         return None
 
@@ -64,19 +69,19 @@ def explain_drift(fit: Autoregression, n_tests: int) -> Drift | None:
         np.zeros(n_tracks, dtype=bool),
         np.zeros(n_tracks, dtype=bool),
     )
-    if len(suspects) < n_tracks:
-        fit = Autoregression(tracks[suspects], fit.order)
+    fit = fit.of(suspects)
     _try_trends(fit, suspects, drift)
     if unevenness[suspects].max() > 2 * math.log(length):
         _try_shifts(fit, suspects, drift)
     # A walk can be mistaken for any curve, so the more a path bends, the more it must win by.
     handicap = WALK_BONUS_A_DEGREE * np.maximum(drift.degree - 1, 0) + 2 * math.log(n_tests / 2 + 0.5)
     wanders = walk_score > np.maximum(drift.score - handicap, 0)
-    wanders |= (walk_score > 0) & (momentum > 0.95)  # even its changes wander, and any curve fits it well
+    wanders |= (walk_score > 0) & (change_memory > SMOOTH_CHANGES)
+    if wanders[suspects].any():  # like columns get like treatment
+        wanders |= (walk_score > 0) & (walk_score > drift.score - handicap - LIKE_MARGIN)
     # One track must drift beyond doubt; then the same in the others is believed more readily.
-    # A long, slow track drifts by chance more often.
-    is_slow = (memory > 0.9) & (walk_score < 0)
-    if (drift.score > doubt + 8 * is_slow)[~wanders].any():
+    is_slow = (memory > SLOW_MEMORY) & (walk_score < 0)
+    if (drift.score > doubt + SLOW_DOUBT * is_slow)[~wanders].any():
         drift.follows_path[:] = drift.score > 0
     else:
         wanders = walk_score > 0
@@ -85,26 +90,21 @@ def explain_drift(fit: Autoregression, n_tests: int) -> Drift | None:
 
 
 def _unevenness(fit: Autoregression) -> np.ndarray:
-    """A quick χ² for the most unusual stretch of each track, allowing for its memory."""
+    """A quick χ² for the most unusual stretch of each track, given its autocorrelation."""
     values = centred(fit.tracks)
     totals = np.cumsum(values, axis=1)
     length = values.shape[1]
     before = np.arange(1, length + 1)
     split = (totals**2 * (length / (before * (length + 1 - before)))).max(axis=1)
     stretch = (totals.max(axis=1) - totals.min(axis=1)) ** 2 * (3 / length)
-    memory = fit.memory.clip(-0.5, 0.8)
-    variance = (values * values).sum(axis=1) / (fit.count + fit.order) + 1e-300
+    memory = fit.autocorrelation.clip(-0.5, 0.8)
+    variance = (values * values).sum(axis=1) / (fit.n_obs + fit.order) + 1e-300
     return np.maximum(split, stretch) / variance * (1 - memory) / (1 + memory / 2)
-
-
-def _is_binary(tracks: np.ndarray) -> np.ndarray:
-    low, high = np.fmin.reduce(tracks, axis=1)[:, None], np.fmax.reduce(tracks, axis=1)[:, None]
-    return ~((tracks > low) & (tracks < high)).any(axis=1)
 
 
 def _try_trends(fit: Autoregression, columns: np.ndarray, drift: Drift) -> None:
     length = fit.tracks.shape[1]
-    basis = polynomials(length, min(HIGHEST_DEGREE, 1 + length // 15))
+    basis = polynomials(length, min(HIGHEST_DEGREE, 1 + length // ROWS_A_DEGREE))
     scores = fit.nested_gains(basis[1:]) - LINE_PENALTY - DEGREE_PENALTY * np.arange(len(basis) - 1)
     wins = scores.max(axis=1) > 0
     if wins.any():
@@ -124,19 +124,19 @@ def _try_shifts(fit: Autoregression, columns: np.ndarray, drift: Drift) -> None:
     after = np.cumsum(observed[:, ::-1], axis=1)[:, ::-1]
     # The squared length of the step that starts at each time, less what the path so far explains of it.
     room = after * (1 - after / after[:, :1])
-    is_allowed = observed & (after >= 5) & (after <= after[:, :1] - 5)
+    is_allowed = observed & (after >= SHORTEST_SPELL) & (after <= after[:, :1] - SHORTEST_SPELL)
     basis = np.zeros((len(tracks), 0, length))
     shifts = np.zeros((len(tracks), MOST_SHIFTS), dtype=int)
     direction = time * degree[:, None]
-    penalty = 3 + 1.8 * math.log(length)
+    penalty = SHIFT_PENALTY + SHIFT_SEARCH * math.log(length)
     best = np.zeros(len(tracks))
 
-    for count in range(min(MOST_SHIFTS, 1 + length // 25) + 1):
+    for count in range(min(MOST_SHIFTS, 1 + length // ROWS_A_SHIFT) + 1):
         if count:
             evidence = np.cumsum(rest[:, ::-1], axis=1)[:, ::-1] ** 2 / np.maximum(room, 1e-6)
             start = (evidence * is_allowed).argmax(axis=1)
             shifts[:, count - 1] = start
-            is_allowed &= abs(time - start[:, None]) >= 5
+            is_allowed &= abs(time - start[:, None]) >= SHORTEST_SPELL
             direction = time >= start[:, None]
         direction = centred(tracks * 0 + direction)
         direction -= ((basis @ direction[:, :, None]).mT @ basis)[:, 0]
@@ -148,10 +148,10 @@ def _try_shifts(fit: Autoregression, columns: np.ndarray, drift: Drift) -> None:
             continue
 
         refit = Autoregression(rest + tracks * 0, fit.order)
-        gain = fit.freedom[source] * np.log(fit.misfit[source] / refit.misfit)
+        gain = fit.df_resid[source] * np.log(fit.ssr[source] / refit.ssr)
         if (gain > penalty * count).any():  # a shift counts for less in a turbulent stretch
             leverage = (basis * basis).sum(axis=1)
-            gain /= np.maximum((leverage * refit.surprises**2).sum(axis=1) / (count + degree), 1)
+            gain /= np.maximum((leverage * refit.resid**2).sum(axis=1) / (count + degree), 1)
         score = gain - penalty * count - LINE_PENALTY * degree
         for row in np.flatnonzero(score > drift.score[columns[source]]):
             if score[row] > drift.score[column := columns[source[row]]]:
@@ -161,8 +161,7 @@ def _try_shifts(fit: Autoregression, columns: np.ndarray, drift: Drift) -> None:
                     shifts[row],
                     score[row],
                 )
-        # The first of two opposite shifts may gain little by itself, so one miss is forgiven.
-        goes_on = score > best - 1.2 * penalty - LINE_PENALTY * degree
+        goes_on = score > best - FORGIVEN * penalty - LINE_PENALTY * degree
         if not goes_on.any():
             return
         best = np.maximum(best, score)

@@ -22,11 +22,14 @@ class Grid:
 
     def __init__(self, series: TimeSeries) -> None:
         self.series = series
+        self.positions, self.length = np.arange(series.n_rows), series.n_rows
+        self.starts, self.stops = np.array([0]), np.array([self.length])
+        if series.is_unbroken:
+            return
         is_new_run = series.runs[1:] != series.runs[:-1]
         jumps = np.where(is_new_run, 2, np.maximum(series.steps[1:] - series.steps[:-1], 1))
         while jumps.sum() > MOST_STEPS_A_ROW * series.n_rows:
             jumps = np.minimum(jumps, jumps.max() // 2)
-        self.positions = np.zeros(series.n_rows, dtype=int)
         np.cumsum(jumps, out=self.positions[1:])
         self.length = int(self.positions[-1]) + 1
         self.starts = np.concatenate([[0], self.positions[1:][is_new_run]])
@@ -40,16 +43,14 @@ class Grid:
     def step_in_run(self) -> np.ndarray:
         return np.arange(self.length) - self.starts[self.run_of_step]
 
-    def tracks(self) -> np.ndarray:
-        if self.length == self.series.n_rows:
-            return np.array(self.series.values.T, dtype=float, order="C")
-        tracks = np.full((self.series.n_variables, self.length), np.nan)
-        tracks[:, self.positions] = self.series.values.T
+    def tracks(self, values: np.ndarray) -> np.ndarray:
+        """(rows, columns) as (columns, steps of the grid)."""
+        if self.length == len(values):
+            return np.array(values.T, dtype=float, order="C")
+        tracks = np.full((values.shape[1], self.length), np.nan)
+        tracks[:, self.positions] = values.T
         return tracks
 
-    def values(self, tracks: np.ndarray) -> np.ndarray:
-        return tracks.T if self.length == self.series.n_rows else tracks[:, self.positions].T
-
-    def row_at(self, step: int) -> int:
-        """The first row at or after this step of the grid."""
-        return min(int(np.searchsorted(self.positions, step)), self.series.n_rows - 1)
+    def rows_at(self, steps: np.ndarray) -> np.ndarray:
+        """The first row at or after each of these steps of the grid."""
+        return np.minimum(np.searchsorted(self.positions, steps), self.series.n_rows - 1)

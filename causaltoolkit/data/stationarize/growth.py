@@ -1,60 +1,39 @@
-"""Takes the logarithm of a column whose swings grow with its level, as in sales, prices and output.
+"""Chooses the columns to log: those whose swings grow with their level, as in sales, prices and output.
 
-Its trend and season multiply, so subtracting them would leave a part that other such columns share.
+Their trends and seasons multiply, so subtracting them would leave a part that other such columns share.
 """
 
 import numpy as np
 
 from causaltoolkit.data.stationarize.autoregression import Autoregression, centred
+from causaltoolkit.data.stationarize.grid import Grid
 
-STRETCHES = 8
+STRETCHES = 8  # or the runs, if there are more
 FEWEST_ROWS = 48
 LEAST_SLOW_SHARE = 0.6  # of the variance lies between stretches; a skewed but steady column has less
-LEAST_SWELL = 1.7  # the swings at the highest level are this many times those at the lowest
-LEAST_GAIN = 20.0
-# The floor is estimated, since the answer must not depend on the column's zero. In ranges below the minimum:
-DEPTHS = np.geomspace(0.002, 1.5, 14)
+LEAST_RATIO = 1.5  # of the highest stretch's level to the lowest; below it a logarithm is nearly a line
+LEAST_GAIN = 20.0  # twice the log likelihood ratio that one column needs, or all together
+LIKE_GAIN = -10.0  # any other growing column follows, unless it does worse than this
 
 
-def take_logarithms(fit: Autoregression) -> np.ndarray:
-    """Replace such tracks by the logarithm of their distance from a floor, and return their numbers."""
-    taken = []
-    for column, sign in zip(*_suspects(fit), strict=True):
-        height = sign * fit.tracks[column]
-        height = (height - np.nanmin(height)) / (np.nanmax(height) - np.nanmin(height))
-        logs = np.log(height + DEPTHS[:, None])
-        # Scaled by the geometric mean, as Box and Cox (1964) do, so that the misfits can be compared.
-        scaled = logs * np.exp(np.nanmean(logs, axis=1, keepdims=True))
-        trial = Autoregression(np.vstack([height, scaled]), fit.order)
-        gains = trial.freedom[0] * np.log(trial.misfit[0] / trial.misfit[1:])
-        if gains.max() > LEAST_GAIN:
-            best = logs[gains.argmax()]
-            fit.tracks[column] = sign * (best - np.nanmean(best)) / np.nanstd(best)
-            taken.append(column)
-    return np.array(taken, dtype=int)
-
-
-def _suspects(fit: Autoregression) -> tuple[np.ndarray, np.ndarray]:
-    """The tracks whose changes keep in proportion to a slow level, and the sign of that proportion."""
-    length = fit.tracks.shape[1]
-    columns = np.flatnonzero(fit.is_noisy & (fit.memory > LEAST_SLOW_SHARE) & (fit.count >= FEWEST_ROWS))
+def growing_columns(fit: Autoregression, raw: np.ndarray, grid: Grid, is_open: np.ndarray) -> np.ndarray:
+    """The open tracks to log. `raw` holds them in the user's units, as (rows, columns)."""
+    columns = np.flatnonzero(is_open & (fit.autocorrelation > LEAST_SLOW_SHARE) & (fit.n_obs >= FEWEST_ROWS))
+    if len(columns):
+        columns = columns[np.fmin.reduce(raw[:, columns], axis=0) > 0]
     if len(columns) == 0:
-        return columns, columns
-    shape = (len(columns), STRETCHES, (length - 1) // STRETCHES)
-    tracks = fit.tracks[columns, : 1 + shape[1] * shape[2]]
-    changes = np.diff(tracks).reshape(shape)
-    counts = np.isfinite(changes).sum(axis=2)
-    values = centred(tracks[:, 1:] + 0 * changes.reshape(len(columns), -1)).reshape(shape)
-    levels = values.sum(axis=2) / counts.clip(1)
-    sizes = np.nansum(abs(changes), axis=2) / counts.clip(1)
-
-    between = (counts * levels**2).sum(axis=1) + 1e-300
-    usual = (counts * sizes).sum(axis=1) / counts.sum(axis=1)
-    slope = (counts * levels * sizes).sum(axis=1) / between
-    lowest, highest = usual + slope * levels.min(axis=1), usual + slope * levels.max(axis=1)
-    is_suspect = (
-        (between > LEAST_SLOW_SHARE * (values**2).sum(axis=(1, 2)))
-        & (np.maximum(lowest, highest) > LEAST_SWELL * np.minimum(lowest, highest))
-        & (slope**2 * between > 0.7 * (counts * (sizes - usual[:, None]) ** 2).sum(axis=1))
-    )
-    return columns[is_suspect], np.sign(slope[is_suspect])
+        return columns
+    logs = np.log(grid.tracks(raw[:, columns]))
+    starts = grid.starts if len(grid.starts) > STRETCHES else np.arange(STRETCHES) * grid.length // STRETCHES
+    deviations = centred(logs)
+    counts = np.add.reduceat(~np.isnan(logs), starts, axis=1, dtype=float)
+    levels = np.add.reduceat(deviations, starts, axis=1) / np.maximum(counts, 1)
+    is_slow = (counts * levels**2).sum(axis=1) > LEAST_SLOW_SHARE * np.vecdot(deviations, deviations)
+    grows = is_slow & (np.ptp(levels, axis=1) > np.log(LEAST_RATIO))
+    columns, logs = columns[grows], (deviations + 0 * logs)[grows]
+    if len(columns) == 0:
+        return columns
+    # In units of the geometric mean, as Box and Cox (1964) have it, so that the two fits can be compared.
+    gains = Autoregression(np.exp(logs.clip(max=100)), fit.order).gain(Autoregression(logs, fit.order).ssr)
+    is_like = gains > LIKE_GAIN
+    return columns[is_like] if max(gains.max(), gains[is_like].sum()) > LEAST_GAIN else columns[:0]

@@ -8,10 +8,18 @@ import math
 
 import numpy as np
 
-from causaltoolkit.data.stationarize.autoregression import WALK_PULL, Autoregression, centred, energy, z_score
+from causaltoolkit.data.stationarize.autoregression import (
+    ADF_CRITICAL,
+    Autoregression,
+    centred,
+    sum_of_squares,
+    z_score,
+)
 from causaltoolkit.data.stationarize.grid import Grid
 
 SHORTEST_OWN_RUN = 30  # shorter runs are judged together, not one by one
+ROWS_A_SCALE = 6  # a shorter run does not show its scale
+UNEQUAL_SCALES = 0.4  # the standard deviation of the runs' log scales; less hardly affects a test
 
 
 def settles(tracks: np.ndarray, grid: Grid) -> np.ndarray:
@@ -61,7 +69,7 @@ def remove_levels(fit: Autoregression, grid: Grid, is_open: np.ndarray) -> np.nd
         between = 1 - _mean((fit.tracks - means) ** 2) / (
             _mean(centred(fit.tracks) ** 2 + 0 * fit.tracks) + 1e-100
         )
-        evidence[(between > 0.68) & (fit.pull < WALK_PULL)] = 10
+        evidence[(between > 0.68) & (fit.adf < ADF_CRITICAL)] = 10
         means = total / np.where(count > 0, count, np.nan)
     columns = _convincing(evidence * (is_open & fit.is_noisy))
     fit.tracks[columns] -= means[columns]
@@ -87,9 +95,26 @@ def remove_slopes(fit: Autoregression, grid: Grid, is_open: np.ndarray) -> np.nd
     after = Autoregression(fit.tracks - lines, fit.order)
     evidence = _beyond_chance(before, after, n_runs * _slowness(before, n_runs, 4.5, 2.5), n_runs)
     # What stays this slow around its line is a random walk, and is left to be differenced.
-    is_quick = after.memory < max(0.5, 1 - 11 * n_runs / grid.length)
+    is_quick = after.autocorrelation < max(0.5, 1 - 11 * n_runs / grid.length)
     columns = _convincing(evidence * (is_open & fit.is_noisy & is_quick))
     fit.tracks[columns] -= lines[columns]
+    return columns
+
+
+def equalize_scales(fit: Autoregression, grid: Grid, is_open: np.ndarray) -> np.ndarray:
+    """Divide each run by its own scale, if runs differ much in it in two open tracks, and return those."""
+    if grid.series.n_rows < ROWS_A_SCALE * len(grid.starts):
+        return np.zeros(0, dtype=int)
+    changes = abs(np.diff(fit.tracks, prepend=np.nan))
+    scales = run_paths(changes, grid, with_slopes=False)[:, grid.starts]
+    scales = np.where(scales > 0, scales, scales.max(axis=1, keepdims=True) + 1e-100)
+    by_chance = len(grid.starts) / grid.series.n_rows
+    is_unequal = np.log(scales).var(axis=1) > UNEQUAL_SCALES**2 + 3 * by_chance
+    columns = np.flatnonzero(is_unequal & is_open & fit.is_noisy)
+    if len(columns) < 2:
+        return columns[:0]
+    scales = scales[columns] / scales[columns].mean(axis=1, keepdims=True)
+    fit.tracks[columns] /= scales[:, grid.run_of_step]
     return columns
 
 
@@ -107,11 +132,10 @@ def remove_common_course(fit: Autoregression, grid: Grid, is_open: np.ndarray) -
     means = np.array([np.bincount(times, row) for row in values]) / np.maximum(counts, 1) * is_crowded
     course = np.zeros(fit.tracks.shape)
     course[:, grid.positions] = means[:, times]
-    freedom = max(is_crowded.sum(axis=1).max(), 1)
+    df = max(is_crowded.sum(axis=1).max(), 1)
     after = Autoregression(fit.tracks - course, fit.order)
     columns = _convincing(
-        _beyond_chance(fit, after, 1.1 * freedom * (1 + 1 / len(grid.starts)), freedom)
-        * (is_open & fit.is_noisy)
+        _beyond_chance(fit, after, 1.1 * df * (1 + 1 / len(grid.starts)), df) * (is_open & fit.is_noisy)
     )
     fit.tracks[columns] -= course[columns]
     return columns
@@ -121,20 +145,20 @@ def have_drift(changes: np.ndarray, grid: Grid, count: np.ndarray) -> np.ndarray
     """Which tracks, given as `count` step-to-step changes each, move steadily one way within their runs."""
     n_runs = len(grid.starts)
     drift_a_run = np.nansum(changes * run_paths(changes, grid, with_slopes=False), axis=1) / n_runs
-    return drift_a_run > (1 + 5 / np.sqrt(n_runs)) * energy(changes) / count
+    return drift_a_run > (1 + 5 / np.sqrt(n_runs)) * sum_of_squares(changes) / count
 
 
 def _beyond_chance(
-    before: Autoregression, after: Autoregression, expected: np.ndarray | float, freedom: int
+    before: Autoregression, after: Autoregression, expected: np.ndarray | float, df: int
 ) -> np.ndarray:
     """A z-score for gaining more than `expected`."""
-    return z_score(np.maximum(before.gain(after.misfit), 0) / expected, freedom)
+    return z_score(np.maximum(before.gain(after.ssr), 0) / expected, df)
 
 
 def _slowness(fit: Autoregression, n_runs: int, weight: float, most: float) -> np.ndarray:
     """The gain that a term for each run brings by chance: above 1 where runs are short beside the memory."""
-    run_length = fit.count.clip(1) / n_runs
-    turnover = np.maximum(run_length * (1 - fit.memory), 0.1)
+    run_length = fit.n_obs.clip(1) / n_runs
+    turnover = np.maximum(run_length * (1 - fit.autocorrelation), 0.1)
     return (1 + np.minimum(weight / turnover, most)) * (1 + 2 / run_length)
 
 
@@ -151,7 +175,7 @@ def _predicts(mean_so_far: np.ndarray, fit: Autoregression) -> np.ndarray:
     earlier = mean_so_far[:, : -fit.order] * fit.terms[:, 0]
     overlaps = (fit.whitener @ (fit.terms @ earlier[:, :, None]))[:, :, 0]
     room = np.vecdot(earlier, earlier) - np.vecdot(overlaps[:, :-1], overlaps[:, :-1])
-    return overlaps[:, -1] * np.sqrt(fit.freedom / np.maximum(room, 1e-6))
+    return overlaps[:, -1] * np.sqrt(fit.df_resid / np.maximum(room, 1e-6))
 
 
 def _convincing(evidence: np.ndarray) -> np.ndarray:

@@ -11,23 +11,29 @@ import numpy as np
 from causaltoolkit.data.stationarize.autoregression import Autoregression, centred, moving_sum, z_score
 
 SMALLEST_CHANGE = 0.2  # the scale's standard deviation over time, as a share of its mean
-MOST_MEMORY = 0.85  # a level that is built from many surprises does not follow their present size
+MOST_MEMORY = 0.85  # a level that is built from many innovations does not follow their present size
+# Two tracks need this squared z-score beyond the search's; any other then needs that z-score.
+SEARCH_MARGIN, FOLLOWER_Z = 6.5, 2.5
+LARGEST_SIZE = 5.0  # a larger residual is an event, and says no more about the volatility
+SHORTEST_REACH, LONGEST_REACH = 4, 15  # of each of the two moving means that give the scale
 
 
-def even_out(fit: Autoregression, sizes: np.ndarray) -> np.ndarray:
+def even_out(fit: Autoregression, sizes: np.ndarray, is_open: np.ndarray) -> np.ndarray:
     """Divide the tracks whose volatility changes by their local scale, in place, and return their numbers."""
     n_tracks, length = sizes.shape
     counted = sizes > 0
-    evidence = _evidence(sizes.clip(max=5), counted) * (fit.memory < MOST_MEMORY)
-    if np.count_nonzero(evidence > math.sqrt(2 * math.log(n_tracks) + 6.5)) < 2:
+    evidence = (
+        _evidence(sizes.clip(max=LARGEST_SIZE), counted) * (fit.autocorrelation < MOST_MEMORY) * is_open
+    )
+    if np.count_nonzero(evidence > math.sqrt(2 * math.log(n_tracks) + SEARCH_MARGIN)) < 2:
         return np.zeros(0, dtype=int)
 
-    columns = np.flatnonzero(evidence > 2.5)
-    reach = min(max(round(math.sqrt(length) / 2), 4), 15)
+    columns = np.flatnonzero(evidence > FOLLOWER_Z)
+    reach = min(max(round(math.sqrt(length) / 2), SHORTEST_REACH), LONGEST_REACH)
     sizes, counted = sizes[columns], counted[columns]
     typical = sizes.sum(axis=1, keepdims=True) / counted.sum(axis=1, keepdims=True)
     total, weight = moving_sum(moving_sum(np.stack([sizes, counted]), reach), reach)
-    scale = (total + reach * typical) / (weight + reach)
+    scale = (total + reach * typical) / (weight + reach) / typical
     tracks = fit.tracks[columns]
     fit.tracks[columns] = (centred(tracks) + tracks * 0) / scale
     return columns
@@ -51,12 +57,10 @@ def _evidence(sizes: np.ndarray, counted: np.ndarray) -> np.ndarray:
     evidence = np.zeros(len(sizes))
     for _ in range(2):
         between = (totals**2 / np.maximum(counts, 1)).sum(axis=1)
-        freedom = np.maximum((counts > 0).sum(axis=1) - 1, 1)
-        ratio = (
-            between / freedom / np.maximum(variance - between / count, 1e-9) * (1 - freedom / count).clip(0)
-        )
-        z = z_score(ratio / clustering, freedom)
-        matters = between - freedom * variance > count * (SMALLEST_CHANGE * mean) ** 2
+        df = np.maximum((counts > 0).sum(axis=1) - 1, 1)
+        ratio = between / df / np.maximum(variance - between / count, 1e-9) * (1 - df / count).clip(0)
+        z = z_score(ratio / clustering, df)
+        matters = between - df * variance > count * (SMALLEST_CHANGE * mean) ** 2
         evidence = np.maximum(evidence, z * matters)
         starts = np.arange(0, totals.shape[1], max(totals.shape[1] // 4, 1))
         totals, counts = np.add.reduceat(totals, starts, axis=1), np.add.reduceat(counts, starts, axis=1)

@@ -1,0 +1,146 @@
+"""A link must survive the loss of its most influential stretches.
+
+Two rare events that happen to lie a few steps apart can carry a link all by themselves. Where a link has such
+coincidences, and no more of them than chance would supply, the method is asked again without them. The method
+judges both times, so a link of any form that rests on the other rows stays.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from causaltoolkit.data.record import one_event
+from causaltoolkit.data.series import TimeSeries
+from causaltoolkit.errors import DataError
+from causaltoolkit.evidence import Evidence
+from causaltoolkit.notes import Note
+from causaltoolkit.numerics.coincidences import by_chance, onsets
+from causaltoolkit.numerics.lags import at_lag, by_variable
+from causaltoolkit.text import link_text, listed
+
+RARE = 3.0  # in standard deviations of a column's innovations
+INFLUENCE = 0.75  # what one pair of values must add to the z-score of a correlation
+USUAL_LAGS = 12  # these are searched, and those around the link's own lag
+CLEAR_Z = 6.0  # a link with this z-score in the other rows needs no second look
+LEVEL = 0.05  # over all pairs
+MOST_MASKED = 0.05  # of the rows
+MOST_EVENT_NOTES = 3
+
+
+def without_chance_meetings(
+    ask: Callable[[TimeSeries, np.ndarray], Evidence],
+    series: TimeSeries,
+    evidence: Evidence,
+    links: np.ndarray,
+) -> Evidence:
+    """The `evidence`, weakened for the `links` that `ask(series, pairs)` finds weaker without such events."""
+    meetings = _chance_meetings(series, evidence, links)
+    if not meetings:
+        return evidence
+    is_masked, suspects = np.zeros(series.n_rows, dtype=bool), np.zeros(links.shape, dtype=bool)
+    for pair, (rows, _) in meetings.items():
+        if np.count_nonzero(is_masked) <= MOST_MASKED * series.n_rows:
+            is_masked[rows], suspects[pair] = True, True
+    mask = np.where(is_masked[:, None], np.nan, 0)
+    original = None if series.original is None else series.original + mask
+    try:
+        again = ask(replace(series, values=series.values + mask, original=original), suspects)
+    except DataError:  # too few rows are left to tell
+        return evidence
+
+    changes: dict = {}
+    for name, weaker in (("p_values", np.maximum), ("scores", np.minimum), ("links", np.minimum)):
+        if (first := getattr(evidence, name)) is not None and (second := getattr(again, name)) is not None:
+            changes[name] = np.where(suspects, weaker(first, second), first)
+    kept = changes["links"] if "links" in changes else changes["p_values"] <= LEVEL
+    lost = [pair for pair in meetings if suspects[pair] and not kept[pair]]
+    return replace(evidence, **changes, notes=[*evidence.notes, *_notes(series, lost, meetings)])
+
+
+def _chance_meetings(
+    series: TimeSeries, evidence: Evidence, links: np.ndarray
+) -> dict[tuple[int, int], tuple[np.ndarray, np.ndarray]]:
+    """For each link that has such coincidences: the effect's rows in them, and their delays."""
+    columns = np.flatnonzero(links.any(axis=0) | links.any(axis=1))
+    if len(columns) == 0:
+        return {}
+    resid = _innovations(series, columns)
+    largest = np.maximum(resid.max(axis=1), -resid.min(axis=1))
+    bar = INFLUENCE * np.sqrt(series.n_rows)
+    largest[largest < RARE] = 0
+    n_pairs, found = links.size - len(links), {}
+    for a, b in np.argwhere(links[np.ix_(columns, columns)] & (np.outer(largest, largest) > bar)).tolist():
+        pair = int(columns[a]), int(columns[b])
+        lag = 1 if evidence.lags is None else int(evidence.lags[pair])
+        first = 0 if lag == 0 or (evidence.within_step is not None and evidence.within_step[pair]) else 1
+        lags = np.union1d(np.arange(first, USUAL_LAGS + 1), np.arange(max(lag - 1, first), lag + 2))
+        if meeting := _meeting(resid[a], resid[b], lags[lags < series.n_rows], series.reach, n_pairs):
+            found[pair] = meeting
+    return found
+
+
+def _innovations(series: TimeSeries, columns: np.ndarray) -> np.ndarray:
+    """Each column less what its last value predicts, with variance 1; 0 where that is unknown."""
+    values = series.values if len(columns) == series.n_variables else series.values[:, columns]
+    tracks = by_variable(values)
+    slopes = np.vecdot(tracks[:, 1:], tracks[:, :-1]) / (np.vecdot(tracks, tracks) + 1e-100)
+    resid = np.zeros(tracks.shape, dtype=np.float32)
+    resid[:, 1:] = tracks[:, 1:] - slopes[:, None] * tracks[:, :-1]
+    resid[:, series.reach == 0] = 0
+    if (missing := np.isnan(values.T)).any():
+        resid[:, 1:][missing[:, 1:] | missing[:, :-1]] = 0
+    resid /= np.sqrt(np.vecdot(resid, resid) / series.n_rows)[:, None] + 1e-30
+    return resid
+
+
+def _meeting(
+    cause: np.ndarray, effect: np.ndarray, lags: np.ndarray, reach: np.ndarray, n_pairs: int
+) -> tuple[np.ndarray, np.ndarray] | None:
+    n_rows = len(cause)
+    bar = INFLUENCE * np.sqrt(n_rows)
+    rows = np.flatnonzero(abs(effect) > RARE)
+    earlier = cause[(rows - lags[:, None]).clip(0)] * (reach[rows] >= lags[:, None])
+    products = earlier * effect[rows] * (abs(earlier) > RARE)
+    meets = abs(products) > bar
+    if not meets.any():
+        return None
+
+    # More coincidences at one delay than chance supplies are evidence, as is a clear correlation without them.
+    events = [np.sort(abs(track)[onsets(abs(track) > RARE)]) for track in (cause, effect)]
+    expected = (len(events[0]) - np.searchsorted(events[0], bar / events[1])).sum() / n_rows
+    event = np.cumsum(onsets(abs(effect) > RARE))[rows]
+    counts = np.array([len(set(event[row].tolist())) for row in meets])
+    levels = LEVEL / (n_pairs * (lags + 1) * np.log(len(lags) + 2))
+    if (counts > by_chance(np.full(len(lags), expected), levels)).any():
+        return None
+    is_met = np.isin(event, event[meets.any(axis=0)])
+    rest = effect.copy()
+    rest[rows[is_met]] = 0
+    for lag in lags.tolist():
+        terms = at_lag(cause[None], lag, np.arange(lag, n_rows))[0] * rest[lag:]
+        if abs(terms.sum()) > CLEAR_Z * np.sqrt(terms @ terms):
+            return None
+    delays = lags[abs(products).argmax(axis=0)]
+    return rows[is_met], delays[is_met & meets.any(axis=0) & np.r_[True, np.diff(event) > 0]]
+
+
+def _notes(
+    series: TimeSeries,
+    lost: list[tuple[int, int]],
+    meetings: dict[tuple[int, int], tuple[np.ndarray, np.ndarray]],
+) -> list[Note]:
+    notes, others = [], []
+    for pair in lost:
+        (rows, delays), cause, effect = meetings[pair], series.names[pair[0]], series.names[pair[1]]
+        if len(delays) == 1 and len(notes) < MOST_EVENT_NOTES and rows[0] >= delays[0]:
+            notes.append(one_event(series, cause, effect, int(rows[0] - delays[0]), int(delays[0])))
+        else:
+            others.append((cause, effect))
+    if others:
+        text = (
+            f"Did not count {listed([link_text(*pair) for pair in others])}: "
+            "the evidence is a few rare events, which met no more often than chance would have them."
+        )
+        notes.append(Note(text, "chance meetings", dict.fromkeys(name for pair in others for name in pair)))
+    return notes

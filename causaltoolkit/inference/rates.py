@@ -1,0 +1,62 @@
+"""Tests held and interpolated columns at the rate at which they were measured."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from causaltoolkit.data.held import Clock, clocks
+from causaltoolkit.data.series import TimeSeries
+from causaltoolkit.evidence import Evidence
+from causaltoolkit.notes import Note
+from causaltoolkit.options import Options
+from causaltoolkit.text import listed
+
+MOST_CLOCKS = 12  # each costs a run of the method
+
+
+def slow_pairs(series: TimeSeries, wanted: np.ndarray) -> Iterator[tuple[Clock, np.ndarray]]:
+    """Each clock, with the `wanted` pairs that are to be tested on it.
+
+    Two held columns change in the same few rows, which tests take for many. They go by the effect's clock.
+    An interpolated value holds the next measurement, so any pair with one goes by that column's clock.
+    """
+    found = clocks(series)
+    if not found:
+        return
+    is_held = np.array([column in found for column in range(series.n_variables)])
+    left, groups = wanted.copy(), dict[bytes, tuple[Clock, np.ndarray]]()
+    for column, clock in sorted(
+        found.items(), key=lambda one: (not one[1].is_interpolated, -one[1].interval)
+    ):
+        pairs = np.zeros(wanted.shape, dtype=bool)
+        pairs[:, column] = is_held | clock.is_interpolated
+        pairs[column] |= clock.is_interpolated
+        # Columns on one clock differ only in the few updates that repeat a value.
+        key = np.array(
+            [clock.interval, np.bincount(clock.rows % clock.interval).argmax(), clock.is_interpolated]
+        )
+        groups.setdefault(key.tobytes(), (clock, np.zeros(wanted.shape, dtype=bool)))[1][pairs & left] = True
+        left &= ~pairs
+    yield from [(clock, pairs) for clock, pairs in groups.values() if pairs.any()][:MOST_CLOCKS]
+
+
+def slow_options(options: Options, clock: Clock) -> Options:
+    """With `lag` and `max_lag` in the clock's steps."""
+    lags: dict = {
+        name: -(-lag // clock.interval) for name in ("lag", "max_lag") if (lag := getattr(options, name))
+    }
+    return replace(options, **lags)
+
+
+def in_rows(evidence: Evidence, clock: Clock, series: TimeSeries, pairs: np.ndarray) -> Evidence:
+    """Evidence from the clock's steps, with its lags in those of `series`, and a note in place of its own."""
+    names = [
+        name for name, is_in in zip(series.names, pairs.any(axis=0) | pairs.any(axis=1), strict=True) if is_in
+    ]
+    text = (
+        f"Tested links among {listed(names)} on one row in {clock.interval}: the rows between hold "
+        f"{'interpolated' if clock.is_interpolated else 'repeated'} values."
+    )
+    lags = None if evidence.lags is None else evidence.lags * clock.interval
+    return replace(evidence, lags=lags, notes=[Note(text, f"one row in {clock.interval}", names)])
