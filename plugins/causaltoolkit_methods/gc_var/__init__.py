@@ -25,7 +25,7 @@ from causaltoolkit.options import Options
 from causaltoolkit.ranges import Choice
 from causaltoolkit_methods._blocks import block_pairs
 from causaltoolkit_methods.gc_var.delays import fit_with_delays
-from causaltoolkit_methods.gc_var.f_tests import f_tests
+from causaltoolkit_methods.gc_var.f_tests import merged_f_tests
 from causaltoolkit_methods.gc_var.joint import with_joint_tests
 from causaltoolkit_methods.gc_var.plan import Plan, make_plan
 from causaltoolkit_methods.gc_var.variance import variance_inflation
@@ -53,7 +53,7 @@ def find_evidence(series: TimeSeries, options: Options, pairs: np.ndarray) -> Ev
     if variance == "robust":
         df_resid, is_cleaned = int(model.fits.df_resid.max()), series.original is not None
         inflation = variance_inflation(model.resid, model.observed, plan.order, df_resid, is_cleaned)
-    evidence = f_tests(model, None if options.lag else plan.longest, inflation)
+    evidence = merged_f_tests(model, None if options.lag else plan.longest, inflation)
     if joint := block_pairs(series, pairs):
         is_fixed = options.lag is not None
         evidence = with_joint_tests(evidence, joint, model.regression, plan.drivers, inflation, is_fixed)

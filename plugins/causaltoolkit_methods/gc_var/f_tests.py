@@ -21,7 +21,7 @@ EXACT = 1e-9
 TINY_P = 1e-280  # too near the end of the floats to tell two p-values apart
 
 
-def f_tests(model: Model, longest: int | None, inflation: np.ndarray | float) -> Evidence:
+def merged_f_tests(model: Model, longest: int | None, inflation: np.ndarray | float) -> Evidence:
     """With no `longest` delay, the one F-test of all the model's lags. `inflation` divides each lag's sum."""
     fits, delays, order = model.fits, model.delays, model.regression.order
     orders = np.arange(1, order + 1)
