@@ -24,6 +24,8 @@ ALWAYS_AFFORDABLE, LONGEST_DEFAULT = 50, 10_000
 RESERVED_ROWS = 60
 # A delay whose prior over its p-value is below this has no say, so its variance is not worth estimating.
 NOTABLE = 0.1
+ONE_EVENT = 0.8  # a row with this leverage leaves only its own echoes in the centring and the whitening
+DECISIVE = 1000  # the prior over the p-value from which the jackknife is worth its cost
 MOST_PADDING = 8  # the time axis over the rows
 CELLS_AT_ONCE = 500_000
 
@@ -96,7 +98,13 @@ class Delays:
 
 
 def scan_delays(
-    causes: np.ndarray, effects: np.ndarray, first: int, last: int, observed: np.ndarray | None = None
+    causes: np.ndarray,
+    effects: np.ndarray,
+    first: int,
+    last: int,
+    observed: np.ndarray | None = None,
+    *,
+    jackknife: bool = False,
 ) -> Delays:
     """Find each pair's likeliest delay from `first` to `last`, given the `delay_priors`.
 
@@ -108,6 +116,9 @@ def scan_delays(
         The shortest and the longest lag.
     observed
         The places on the time axis that hold values; all by default.
+    jackknife
+        Let a few events in proportion count for more than the root of their number: `z` is then at least
+        the jackknife's t statistic, up to the classical one. A single coincidence still counts for nothing.
 
     Examples
     --------
@@ -140,7 +151,14 @@ def scan_delays(
     found.z[:] /= np.sqrt(counts)
     notable = np.nonzero(priors > NOTABLE * 2 * ndtr(-abs(found.z)))
     squares = _squared_products(causes, effects, *notable, found.lags[notable])
+    classical = found.z.copy()
     found.z[notable] /= np.sqrt(np.maximum(squares / counts[notable], 0.5))
+    if jackknife:
+        is_held_back = (priors > 2 * DECISIVE * ndtr(-abs(classical))) & (abs(found.z) < abs(classical))
+        for pair in map(tuple, np.argwhere(is_held_back)):
+            lag, most = found.lags[pair], abs(classical[pair])
+            t_value = _jackknife_t(causes[pair[0], :-lag], effects[pair[1], lag:])
+            found.z[pair] = np.copysign(np.clip(t_value, abs(found.z[pair]), most), classical[pair])
     found.evidence[:] = priors / np.maximum(2 * ndtr(-abs(found.z)), SMALLEST_P)
     return found
 
@@ -191,6 +209,17 @@ def _unit_variance(tracks: np.ndarray, n_obs: int) -> np.ndarray:
     variances = np.vecdot(tracks, tracks)[:, None] / n_obs
     scales = np.where(variances > NEGLIGIBLE, variances, np.inf) ** -0.5
     return np.multiply(tracks, scales, dtype=np.float32)
+
+
+def _jackknife_t(cause: np.ndarray, effect: np.ndarray) -> float:
+    """The size of the slope's t statistic with the HC3 variance, which leaves out each row in turn."""
+    cause, effect = cause.astype(float), effect.astype(float)
+    total, products = cause @ cause, cause @ effect
+    leverage = cause * cause / (total + NEGLIGIBLE)
+    if not 0 < leverage.max() < ONE_EVENT:
+        return 0.0
+    left_out = (effect - products / total * cause) / (1 - leverage)
+    return abs(products) / np.sqrt(np.square(cause * left_out).sum() + NEGLIGIBLE)
 
 
 def _squared_products(

@@ -11,6 +11,7 @@ from causaltoolkit.numerics.lags import at_lag, lag_windows, lagged_products
 NEGLIGIBLE = 1e-10
 # Added to a Gram matrix's diagonal, as a share of it. It leaves a dependent column less than `NEGLIGIBLE`.
 JITTER = NEGLIGIBLE / 100
+CELLS_AT_ONCE = 250_000  # for a Gram matrix that is summed over blocks of rows: about what the cache holds
 
 
 def cholesky(gram: np.ndarray) -> np.ndarray:

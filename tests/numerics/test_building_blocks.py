@@ -130,8 +130,18 @@ def test_cross_products_equal_plain_sums(n_series, length, last):
     np.testing.assert_allclose(cross_products(causes, effects[:3], last), np.dstack(plain), atol=1e-3)
 
 
+@pytest.mark.parametrize(("count", "is_found"), [(1, False), (6, True)])
+def test_several_events_in_proportion_are_evidence_and_one_is_not(count, is_found):
+    rng = np.random.default_rng(0)
+    events = 1.0 * np.isin(np.arange(800), rng.choice(700, count, replace=False))[None]
+    echoes = np.roll(events, 40) + 0.05 * rng.normal(size=800)
+    found = scan_delays(events - events.mean(), echoes - echoes.mean(), 1, 200, jackknife=True)
+    assert (found.evidence.item() > 1000) == is_found
+
+
+@pytest.mark.parametrize("jackknife", [False, True])
 @pytest.mark.parametrize("df", [1.5, 30])
-def test_the_scan_pays_for_every_lag_that_it_tries(df):
+def test_the_scan_pays_for_every_lag_that_it_tries(df, jackknife):
     noise = np.random.default_rng(0).standard_t(df, (60, 1000))
-    evidence = scan_delays(noise[:30], noise[30:], 1, 300).evidence
+    evidence = scan_delays(noise[:30], noise[30:], 1, 300, jackknife=jackknife).evidence
     assert np.mean(evidence > 1 / 0.05) < 0.065

@@ -39,7 +39,7 @@ def fit_with_delays(plan: Plan, options: Options) -> Model:
         return on_axis(regression.resid(fits.params), places)
 
     def scan(resid: np.ndarray, effects: np.ndarray | slice) -> Delays:
-        return scan_delays(resid, resid[effects], plan.order + 1, plan.longest, observed)
+        return scan_delays(resid, resid[effects], plan.order + 1, plan.longest, observed, jackknife=True)
 
     regression, fits = _fit(plan, [], options)
     resid = residuals(regression, fits)
