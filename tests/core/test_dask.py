@@ -97,7 +97,7 @@ def test_a_run_inside_a_task_does_not_wait_for_its_own_thread(tmp_path):
         return toolkit.run("gc_var", FRAME, bootstrap=10).stability
 
     expected = stability()
-    local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "local_directory": str(tmp_path)}
+    local = {"dashboard_address": "127.0.0.1:0", "local_directory": str(tmp_path)}
     with distributed.Client(processes=False, n_workers=1, threads_per_worker=1, **local) as client:
         pd.testing.assert_frame_equal(client.submit(stability).result(timeout=60), expected)
 
