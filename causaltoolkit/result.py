@@ -86,9 +86,9 @@ class Result:
 
         Examples
         --------
-        >>> result.edges[["cause", "effect", "lag", "estimate", "low", "high"]].round(1)
-          cause effect  lag  estimate  low  high
-        0  rain  river    2       0.5  0.4   0.6
+        >>> result.edges[["cause", "effect", "lag", "estimate", "low", "high"]].round(2)
+          cause effect  lag  estimate   low  high
+        0  rain  river    2      0.57  0.48  0.65
         """
         return self._edges.reset_index(drop=True)
 
@@ -343,8 +343,8 @@ class Result:
 
         Examples
         --------
-        >>> result.response("rain", "river", steps=2).round(1).loc[2].to_dict()
-        {'estimate': 0.5, 'low': 0.4, 'high': 0.6}
+        >>> result.response("rain", "river", steps=2).round(2).loc[2].to_dict()
+        {'estimate': 0.57, 'low': 0.48, 'high': 0.65}
         """
         effects = self._fitted("responses")
         first, second = self._one_column(cause), self._one_column(effect)

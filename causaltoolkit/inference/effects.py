@@ -19,7 +19,8 @@ from causaltoolkit.options import Options
 USUAL_ROWS, MOST_ROWS, MOST_CELLS, STRETCHES = 50_000, 500_000, 5_000_000, 10
 PRECISE_Z = 8.0
 CLEAR_Z = 3.0  # a response below this may be no line at all; a hint of where to look lowers it by 1
-ECHO_Z, ECHO_SHARE = 4.0, 0.25
+# Lag 0 is tried past this same-step z, and kept if it leaves less than this share of the delayed response.
+ECHO_Z, ECHO_SHARE, ECHO_ROUNDS = 4.0, 0.25, 2
 MOST_UNTESTED = 8  # drivers that join an equation although prior knowledge kept them from being tested
 
 Table = dict[str, np.ndarray]  # an entry in each array for each link between two columns
@@ -102,13 +103,21 @@ def _describe(series: TimeSeries, links: Links, options: Options, all_equations:
 
     differences = np.array([series.units.get(name, Unit()).differences for name in series.names])
     table = find_peaks(fits, causes, effects, differences) | {"cause": causes, "effect": effects}
-    if not options.lag and not links.lags_stand:
-        _heed_echoes(fits, table, ~links.is_found[effects, causes], at_once, differences)
+    is_stronger = ~links.is_found[effects, causes] | (
+        links.scores[causes, effects] > links.scores[effects, causes]
+    )
+    for _ in range(0 if options.lag or links.lags_stand else ECHO_ROUNDS):
+        if not _heed_echoes(fits, table, is_stronger, at_once, differences):
+            break
+    hinted = links.hints[causes, effects]
+    # The fit may see nothing, as in a shortcut past a found chain. The method's lag is then the better.
+    is_unclear = (table["z"] < CLEAR_Z) & (hinted > 0)
+    table["lag"][is_unclear] = hinted[is_unclear]
     table["lag"][at_once[causes, effects]] = 0
     table["sign"] = np.sign(np.nan_to_num(table["estimate"])) * (abs(table["estimate"]) > table["half"])
     table["share"] = table["explained"] / (table["explained"] + fits.ssr[effects] + NEGLIGIBLE)
     table["form"] = np.full(len(causes), "", object) if links.forms is None else links.forms[causes, effects]
-    curves = _fit_curves(fits, table, links.hints[causes, effects])
+    curves = _fit_curves(fits, table, hinted)
     is_block = links.is_joined.sum(axis=0) > 1
     _drop_slopes(table, of_blocks := is_block[causes] | is_block[effects])
     table["sign"][of_blocks] = 0
@@ -147,26 +156,27 @@ def _acyclic(links: np.ndarray, scores: np.ndarray, given: np.ndarray | None = N
 
 
 def _heed_echoes(
-    fits: Regressions, table: Table, is_one_way: np.ndarray, at_once: np.ndarray, differences: np.ndarray
-) -> None:
-    """Give lag 0 to a link whose delayed response is only the echo of one within the step.
+    fits: Regressions, table: Table, is_stronger: np.ndarray, at_once: np.ndarray, differences: np.ndarray
+) -> bool:
+    """Give lag 0 to each link whose delayed response is the echo of one within the step. True if any is.
 
     If x raises y at once and y's noise is persistent, the past of x predicts a fall of y, as y's own past
     overstates the noise. The sign would be wrong. With x's present in the equation, the echo goes.
+    Of two links that go both ways, only the one that `is_stronger` is tried.
     """
     causes, effects = table["cause"], table["effect"]
     resid = fits.resid.astype(np.float32)
     products = (resid @ resid.T)[causes, effects]
     z = products * np.sqrt(fits.df_resid[effects] / (fits.ssr[causes] * fits.ssr[effects] + NEGLIGIBLE))
-    is_suspect = is_one_way & (abs(z) > ECHO_Z) & (z * table["estimate"] < 0)
+    is_suspect = is_stronger & (abs(z) > ECHO_Z) & (z * table["estimate"] < 0)
     is_suspect &= (table["z"] >= CLEAR_Z) & ~at_once[causes, effects]
     if not is_suspect.any():
-        return
+        return False
     suspects, strength = np.zeros_like(at_once), np.zeros(at_once.shape)
     suspects[causes, effects], strength[causes, effects] = is_suspect, abs(z)
     tried = np.flatnonzero(_acyclic(suspects, strength, at_once)[causes, effects])
     if len(tried) == 0:
-        return
+        return False
     cause, effect, now = causes[tried], effects[tried], np.zeros(len(tried), int)
     changed = np.flatnonzero(np.bincount(effect))
     before, added = fits.keys_of(changed), fits.keys(cause, effect, now, now)
@@ -177,7 +187,9 @@ def _heed_echoes(
     if not is_echo.all():
         fits.fit(np.append(before, added[is_echo]), changed)
     at_once[cause[is_echo], effect[is_echo]] = True
-    table |= find_peaks(fits, causes, effects, differences)
+    if is_echo.any():
+        table |= find_peaks(fits, causes, effects, differences)
+    return bool(is_echo.any())
 
 
 def _fit_curves(fits: Regressions, table: Table, hints: np.ndarray) -> dict[int, Curve]:

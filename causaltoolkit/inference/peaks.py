@@ -11,7 +11,8 @@ from causaltoolkit.numerics.responses import Equations, margin
 TAIL = 24  # a response is followed at least so many steps past its last coefficient
 # An earlier lag counts as the onset if it adds this much chi-square: by chance, in 0.3% of tries.
 ONSET_CHI2, ONSET_ROUNDS = 9.0, 4
-OPPOSITE_SHARE = 0.5  # of the peak, for a response of the other sign to be worth a word
+# The share of the peak that makes a response of the other sign worth a word. A rebound is less of a surprise.
+EARLIER_SHARE, LATER_SHARE = 0.25, 0.5
 CELLS_AT_ONCE = 40_000
 NAMES = ("lag", "peak_lag", "estimate", "half", "z", "opposite", "opposite_lag", "explained")
 
@@ -67,11 +68,17 @@ def _onsets(
 
     onset, lengths = np.full(len(terms), lags.max()), np.einsum("lkk->lk", gram)
     floor, penalty = 1e3 * NEGLIGIBLE * lengths, np.log1p(lags)  # of two equal lags the shorter is likelier
+    openers = _openers(gram, moments / np.sqrt(noise[:, None]), np.where(is_real, penalty, np.inf))
     for done in range(ONSET_ROUNDS):
         gains = (moments**2 / np.maximum(lengths, floor) / noise[:, None]) * (lengths > floor)
         best = np.where(is_real, gains - penalty, -np.inf).argmax(axis=1)
         leap = np.maximum(onset - lags[links, best], 1)  # it is the best of so many earlier lags
-        is_taken = (gains[links, best] > ONSET_CHI2 + 2 * np.log(leap)) | (done == 0)
+        is_taken = gains[links, best] > ONSET_CHI2 + 2 * np.log(leap)
+        if done < 2:
+            best, is_taken = (
+                np.where(openers[done] >= 0, openers[done], best),
+                is_taken | (openers[done] >= 0),
+            )
         if not is_taken.any():
             break
         onset = np.where(is_taken, np.minimum(onset, lags[links, best]), onset)
@@ -80,6 +87,22 @@ def _onsets(
         moments -= weights * moments[links, best, None]
         gram -= weights[:, :, None] * column[:, None]
     return onset, explained
+
+
+def _openers(gram: np.ndarray, moments: np.ndarray, penalty: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The best term and -1, or the best two neighbours if they do much better.
+
+    Where a wandering cause acts through its changes, two lags cancel, and neither shows by itself.
+    """
+    lengths = np.sqrt(np.einsum("lkk->lk", gram))
+    z, overlap = moments / lengths, gram.diagonal(1, 1, 2) / (lengths[:, 1:] * lengths[:, :-1])
+    both = z[:, :-1] ** 2 + (z[:, 1:] - overlap * z[:, :-1]) ** 2 / np.maximum(
+        1 - overlap**2, 1e3 * NEGLIGIBLE
+    )
+    is_pair, first = np.divmod(
+        np.hstack([z**2 - penalty, both - penalty[:, 1:] - ONSET_CHI2]).argmax(axis=1), z.shape[1]
+    )
+    return first, np.where(is_pair, first + 1, -1)
 
 
 def _peaks(
@@ -112,6 +135,7 @@ def _peaks(
     estimate = response[links, peak]
     against = sure * (response * estimate[:, None] < 0) * (z * z > ONSET_CHI2)
     other = against.argmax(axis=1)
-    has_other = (against[links, other] > 0) & (size[links, other] > OPPOSITE_SHARE * abs(estimate))
+    least = np.where(other < peak, EARLIER_SHARE, LATER_SHARE) * abs(estimate)
+    has_other = (against[links, other] > 0) & (size[links, other] > least)
     opposite, opposite_lag = np.where(has_other, [response[links, other], other], np.nan)
     return peak, estimate, half[links, peak], z.max(axis=1), opposite, opposite_lag

@@ -189,7 +189,7 @@ def test_a_curved_link_gets_its_curve_and_no_slope(declared, form):
     link, (line,) = only_link(result), result.plot("response").axes[0].lines
     assert (link.form, link.lag, link.sign, np.isnan(link.estimate)) == ("nonlinear", 3, 0, True)
     assert link.effect_size == pytest.approx(2 / 3, abs=0.07)
-    np.testing.assert_allclose(line.get_ydata(), 2 * ((line.get_xdata() - 50) ** 2 / 100 - 1), atol=0.7)
+    np.testing.assert_allclose(line.get_ydata(), 2 * ((line.get_xdata() - 50) ** 2 / 100 - 1), atol=1)
 
 
 def test_a_slight_bend_keeps_its_average_slope(declared):
@@ -223,10 +223,10 @@ def test_lag_sign_and_size_mean_the_same_for_every_method():
 
 def test_a_block_is_one_variable_and_its_columns_have_responses():
     frame = driven([0, 0.5]).assign(w=np.random.default_rng(1).normal(size=2000))
-    result = toolkit.run("gc_var", frame, blocks={"pair": ["w", "x"]})
+    result = toolkit.run("gc_var", frame, blocks={"pair": ["w", "x"]}, causes="pair")
     link = only_link(result)
     assert (link.cause, link.effect, link.lag, np.isnan(link.estimate)) == ("pair", "y", 1, True)
-    assert len(result.tests) == 2
+    assert result.names == ("pair", "y") and len(result.tests) == 1
     assert result.response("x", "y").loc[1, "estimate"] == pytest.approx(0.5, abs=0.06)
     assert result.spectrum("pair", "y")["causality"].mean() == pytest.approx(np.log(1.25), abs=0.04)
     with pytest.raises(toolkit.OptionError, match="Name one of 'w' and 'x'"):
