@@ -5,14 +5,12 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
+from causaltoolkit import registry
 from causaltoolkit.bench import systems
 from causaltoolkit.bench.entrants import BASELINE
 from causaltoolkit.bench.results import Results
 from causaltoolkit.bench.suites.synthetic import LENGTHS, SYSTEMS
-from causaltoolkit.data.series import TimeSeries
-from causaltoolkit.options import Options
 from causaltoolkit.output import whole_file
-from causaltoolkit_methods._embedding.mmd import Conditionals
 
 MARKERS = "osD^vP<X>*h"
 
@@ -57,13 +55,13 @@ def accuracy_against_length(results: Results) -> Figure:
 
 def mmd_histograms(seed: int, n_pairs: int = 30, length: int = 250) -> Figure:
     """Figure 3: the plug-in MMD² of both directions at every step of nonlinear test pairs, by true label."""
-    rng = np.random.default_rng(seed)
+    rng, plug_in_mmd = np.random.default_rng(seed), registry.get("sigc").plugin.plug_in_mmd
     figure = Figure(figsize=(11, 3.2), layout="constrained")
     titles = {"->": "X → Y", "<-": "X ← Y", "none": "No causation"}
     bins = np.linspace(-4, 1, 51).tolist()
     for axes, label in zip(figure.subplots(1, 3, sharey=True), systems.LABELS, strict=True):
         pairs = (systems.nonlinear_test_pair(length, label, rng) for _ in range(n_pairs))
-        logs = np.log10(np.concatenate([_plug_in_mmd(pair) for pair in pairs]).clip(1e-4, 10))
+        logs = np.log10(np.concatenate([plug_in_mmd(pair) for pair in pairs]).clip(1e-4, 10))
         axes.hist(logs[:, 0], bins, alpha=0.6, label="for Y, with and without X's past")
         axes.hist(logs[:, 1], bins, alpha=0.6, label="for X, with and without Y's past")
         axes.set(title=titles[label], xlabel="log₁₀ of MMD² / own-past error")
@@ -72,8 +70,3 @@ def mmd_histograms(seed: int, n_pairs: int = 30, length: int = 250) -> Figure:
         *figure.axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=2, frameon=False
     )
     return figure
-
-
-def _plug_in_mmd(values: np.ndarray) -> np.ndarray:
-    terms = Conditionals(TimeSeries.from_array(values), Options()).sequences((0, 1))
-    return np.column_stack([terms[0, 1][:, 0], terms[1, 0][:, 0]])

@@ -369,6 +369,14 @@ def test_python_scores_a_frame_and_writes_nothing(tmp_path, monkeypatch):
     assert not list(tmp_path.iterdir())
 
 
+def test_a_column_of_categories_is_scored_as_one_variable():
+    rng = np.random.default_rng(0)
+    mode = rng.choice(["heat", "cool", "off"], 200)
+    frame = pd.DataFrame({"mode": mode, "room": np.roll(mode == "heat", 1) + 0.3 * rng.normal(size=200)})
+    table = harness.run(methods="gc_var", data=frame, truth=[("mode", "room")]).to_frame()
+    assert table.set_index(["method", "column"]).loc[("gc_var", "true links found"), "value"] == 1
+
+
 def test_cells_of_format_1_give_the_same_tables(bench, tmp_path):
     correlation_method("corr")
     before = bench("--methods", "corr:threshold=0.35")

@@ -9,7 +9,8 @@ from causaltoolkit.bench.data_sets import recorded
 from causaltoolkit.bench.suite import Suite, Table, by_metric
 from causaltoolkit.bench.truth import read_truth
 from causaltoolkit.data.load import load
-from causaltoolkit.options import DataOptions
+from causaltoolkit.inference.blocks import Blocks
+from causaltoolkit.options import DataOptions, Options
 
 MEASURES = {
     "AUROC": metrics.auroc,
@@ -26,7 +27,7 @@ MEASURES = {
 
 def build(data: Any, truth: Any, reading: DataOptions) -> Suite:
     series = load(data, reading)
-    known = read_truth(truth, series.names)
+    known = read_truth(truth, Blocks.of(series, Options()).names)  # a column of categories is one variable
     name = ", ".join(source.name for source in series.sources) or "your series"
     truth_files = [Path(truth).expanduser()] if isinstance(truth, str | os.PathLike) else []
     title = " against ".join([name, *(file.name for file in truth_files)])

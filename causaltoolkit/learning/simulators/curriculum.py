@@ -21,6 +21,7 @@ PAPER_LENGTH = 42
 LINEAR_SHARE, SIGMOID_SHARE, EVENTS_SHARE = 0.25, 0.1, 0.06
 OVERLAID_SHARE = 0.15
 FEEDBACK_SHARE = 0.06
+WEAKEST_Z = 4.0  # standard errors; the forest must see links near the threshold to rank them
 # In a long series, volatility that lines up by chance looks like a weak link on the variance.
 TURBULENT_SHARE = 0.12
 DRIVEN_SHARE, SHORTEST_DRIVEN, LONGEST_DRIVEN = 0.45, 50, 4000
@@ -182,7 +183,7 @@ def _drive(drive: np.ndarray, cause: np.ndarray, length: int, rng: np.random.Gen
     index = _scaled(delayed_sum(cause, weights))
     if length > 120 and rng.random() < 0.06:
         return drive * np.exp(rng.choice([-1, 1]) * rng.uniform(0.5, 0.9) * np.tanh(2 * index))
-    weakest = min(5.5 / math.sqrt(length), 0.9)
+    weakest = min(WEAKEST_Z / math.sqrt(length), 0.9)
     strength = weakest * (1.6 / weakest) ** rng.random() * (3 if rng.random() < 0.08 else 1)
     shape = SHAPES[rng.integers(len(SHAPES))]
     return drive + rng.choice([-1, 1]) * strength * _scaled(shape(index + rng.normal(0, 0.25)))

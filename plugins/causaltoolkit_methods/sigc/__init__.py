@@ -26,6 +26,7 @@ from causaltoolkit.learning.model_file import Model, shipped_model
 from causaltoolkit.options import Options
 from causaltoolkit.ranges import Choice
 from causaltoolkit_methods import _pair_classifier as pair_classifier
+from causaltoolkit_methods._embedding.mmd import Conditionals
 from causaltoolkit_methods.sigc.literal import LiteralFeatures
 
 # Where the operator is fitted: on the whole series, or inside each window as the paper's text has it.
@@ -34,6 +35,18 @@ READINGS = {"series": pair_classifier.MMDFeatures, "literal": LiteralFeatures}
 
 def _features(reading: object) -> type[pair_classifier.PairFeatures]:
     return READINGS[Choice(*READINGS)("reading", reading)]
+
+
+def plug_in_mmd(values: np.ndarray) -> np.ndarray:
+    """The plug-in MMD² at each step of a standardized (rows, 2) array, for x -> y and for y -> x.
+
+    Examples
+    --------
+    >>> plug_in_mmd(np.random.default_rng(0).normal(size=(50, 2))).shape
+    (47, 2)
+    """
+    terms = Conditionals(TimeSeries.from_array(values), Options()).sequences((0, 1))
+    return np.column_stack([terms[0, 1][:, 0], terms[1, 0][:, 0]])
 
 
 @hookimpl
