@@ -1,6 +1,7 @@
 """Surrogate series that keep their memory but lose their timing, and p-values from them."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -9,12 +10,10 @@ from causaltoolkit.numerics.p_values import exponential_tail
 BLOCK_LENGTH = 50
 FEWEST_BLOCKS = 6
 BATCH, MOST_SURROGATES = 10, 200
-# Besag & Clifford (1991): once this many surrogates have beaten the data, more would change little.
-ENOUGH_WINS = 10
+ENOUGH_WINS = 10  # once this many surrogates have beaten the data, more would change little
 TAIL_SHARE = 0.15
 NORMAL_EXCESS = 0.5  # the mean excess in that tail of a normal law, in standard deviations
-# A fitted p-value that no correction can undo ends the drawing, once the fit has this many surrogates.
-OVERWHELMING, FEWEST_FOR_TAIL = 1e-7, 60
+FEWEST_FOR_TAIL = 60  # surrogates, before a fitted p-value may end the drawing
 
 
 class BlockShifts:
@@ -52,26 +51,27 @@ class BlockShifts:
         places = ways[:, self._block] * (np.arange(len(self._block)) - self._start) + shifts[:, self._block]
         return self._start + places % self._lengths[self._block]
 
-    def test(
-        self,
-        statistic: Callable[[np.ndarray], np.ndarray],
-        rng: np.random.Generator,
-        count: int | None = None,
-        wins: int = ENOUGH_WINS,
-    ) -> tuple[float, float, np.ndarray]:
-        """The `statistic` of the rows as they are, and its `surrogate_test`. It takes permutations."""
-        observed = statistic(np.arange(len(self._block))[None])[0]
-        return observed, *surrogate_test(observed, lambda size: statistic(self.draw(size, rng)), count, wins)
+
+@dataclass(frozen=True)
+class StoppingRule:
+    """How many surrogates to draw: exactly `count`, or else only as many as it takes to see the answer.
+
+    Drawing stops once `wins` surrogates have beaten the data (Besag & Clifford 1991), or once the fitted
+    tail gives a p-value below `overwhelming`, which no correction can undo.
+    """
+
+    count: int | None = None
+    wins: int = ENOUGH_WINS
+    overwhelming: float = 1e-9
 
 
 def surrogate_test(
-    observed: float, simulate: Callable[[int], np.ndarray], count: int | None = None, wins: int = ENOUGH_WINS
+    observed: float, simulate: Callable[[int], np.ndarray], rule: StoppingRule | None = None
 ) -> tuple[float, np.ndarray]:
     """The p-value of a large `observed` statistic, and the surrogates' statistics behind it.
 
-    ``simulate(n)`` gives n statistics. Exactly `count` are drawn; by default, only as many as it takes
-    for `wins` of them to beat the data. Where fewer do, the p-value comes from their fitted tail, so it can
-    be small enough to survive any correction.
+    ``simulate(n)`` gives n statistics. Where few or none beat the data, the p-value comes from their fitted
+    tail, so it can be small enough to survive any correction.
 
     Examples
     --------
@@ -79,15 +79,15 @@ def surrogate_test(
     >>> float(p_value), len(null)
     (1.0, 10)
     """
-    null = np.empty(0)
-    most = count or MOST_SURROGATES
+    rule, null = rule or StoppingRule(), np.empty(0)
+    most = rule.count or MOST_SURROGATES
     while len(null) < most:
-        batch = BATCH if count else min(max(wins, len(null) // 3), BATCH)
+        batch = BATCH if rule.count else min(max(rule.wins, len(null) // 3), BATCH)
         null = np.append(null, simulate(min(batch, most - len(null))))
-        if count is None:
-            if len(winners := np.flatnonzero(null >= observed)) >= wins:
-                return wins / (winners[wins - 1] + 1), null
-            if len(null) >= FEWEST_FOR_TAIL and tail_area(observed, null) < OVERWHELMING:
+        if rule.count is None:
+            if len(winners := np.flatnonzero(null >= observed)) >= rule.wins:
+                return rule.wins / (winners[rule.wins - 1] + 1), null
+            if len(null) >= FEWEST_FOR_TAIL and tail_area(observed, null) < rule.overwhelming:
                 break
     return tail_area(observed, null), null
 

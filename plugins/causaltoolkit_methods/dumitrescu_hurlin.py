@@ -79,7 +79,8 @@ def find_evidence(series: TimeSeries, options: Options) -> Evidence:
             memory = np.outer(*2 * [[each.memory for each in found]]).clip(0, 1)
             # An extra lag takes out the part of the bias that grows without bound near a unit root.
             memory = memory / (1 + memory) if extra else memory
-            wald = wald / memory_inflation(memory, n_obs.max() / n_units.max())
+            # A fitted trend about doubles it, as half the rows would.
+            wald = wald / memory_inflation(memory, n_obs.max() / n_units.max() / (1 + has_trend))
         # Satterthwaite's scaled chi-square has the skew that the normal limit lacks.
         scale = design_effect * variance / (2 * mean)
         p_values = chdtrc(mean / scale, wald / scale)

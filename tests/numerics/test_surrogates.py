@@ -3,7 +3,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from causaltoolkit.numerics.surrogates import MOST_SURROGATES, BlockShifts, surrogate_test, tail_area
+from causaltoolkit.numerics.surrogates import (
+    MOST_SURROGATES,
+    BlockShifts,
+    StoppingRule,
+    surrogate_test,
+    tail_area,
+)
 
 
 @given(st.lists(st.integers(5, 150), min_size=1, max_size=6))
@@ -22,9 +28,12 @@ def test_rows_stay_in_their_run_but_not_in_their_place():
 
 
 @pytest.mark.parametrize("law", ["standard_normal", "standard_exponential"])
-def test_p_values_are_uniform_and_cheap_under_the_null(law):
+@pytest.mark.parametrize("wins", [2, 10])
+def test_p_values_are_uniform_and_cheap_under_the_null(law, wins):
     draw = getattr(np.random.default_rng(0), law)
-    p_values, nulls = zip(*(surrogate_test(draw(), draw) for _ in range(3000)), strict=True)
+    p_values, nulls = zip(
+        *(surrogate_test(draw(), draw, StoppingRule(wins=wins)) for _ in range(3000)), strict=True
+    )
     for level in (0.01, 0.05, 0.2, 0.5):
         assert np.mean(np.array(p_values) <= level) == pytest.approx(level, abs=3 * (level / 3000) ** 0.5)
     assert np.mean([len(null) for null in nulls]) < MOST_SURROGATES / 4
@@ -42,7 +51,9 @@ def test_the_fitted_tail_is_right_far_beyond_the_surrogates():
 
 def test_a_count_is_drawn_exactly():
     rng = np.random.default_rng(0)
-    assert [len(surrogate_test(observed, rng.standard_normal, 37)[1]) for observed in (-9, 1e9)] == [37, 37]
+    assert [
+        len(surrogate_test(observed, rng.standard_normal, StoppingRule(37))[1]) for observed in (-9, 1e9)
+    ] == [37, 37]
 
 
 def test_equal_surrogates_give_no_evidence():

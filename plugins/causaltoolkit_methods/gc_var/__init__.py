@@ -56,7 +56,7 @@ def find_evidence(series: TimeSeries, options: Options, pairs: np.ndarray) -> Ev
     evidence = merged_f_tests(model, None if options.lag else plan.longest, inflation)
     if joint := block_pairs(series, pairs):
         is_fixed = options.lag is not None
-        evidence = with_joint_tests(evidence, joint, model.regression, plan.drivers, inflation, is_fixed)
+        evidence = with_joint_tests(evidence, joint, model, plan.drivers, inflation, is_fixed)
     return replace(evidence, notes=_notes(plan, options, variance))
 
 

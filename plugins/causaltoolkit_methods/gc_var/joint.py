@@ -7,16 +7,17 @@ import numpy as np
 from scipy.special import fdtrc
 
 from causaltoolkit.evidence import Evidence
-from causaltoolkit.numerics.least_squares import LagRegression
-from causaltoolkit.numerics.p_values import cauchy_combination
+from causaltoolkit.numerics.least_squares import NEGLIGIBLE
+from causaltoolkit.numerics.p_values import SMALLEST_P, cauchy_combination
 from causaltoolkit.numerics.wald import Equations
+from causaltoolkit_methods.gc_var.delays import Model
 from causaltoolkit_methods.gc_var.plan import FEWEST_SPARE_ROWS
 
 
 def with_joint_tests(
     evidence: Evidence,
     block_pairs: list[tuple[np.ndarray, np.ndarray]],
-    regression: LagRegression,
+    model: Model,
     drivers: list[list[int]] | None,
     inflation: np.ndarray | float,
     is_order_fixed: bool,
@@ -25,6 +26,7 @@ def with_joint_tests(
 
     Where the rows are too few for that, the cells keep their own p-values for the core to merge.
     """
+    regression = model.regression
     n_variables, order = regression.lag_terms.shape
     delay_terms = np.arange(n_variables * order, regression.n_regressors)
 
@@ -40,7 +42,8 @@ def with_joint_tests(
 
     names = ("p_values", "scores", "statistics", "df", "df_resid", "orders")
     arrays: dict = {name: getattr(evidence, name).astype(float) for name in names}
-    inflations = np.broadcast_to(inflation, (n_variables, n_variables, order))
+    explained = model.fits.sequential**2 + NEGLIGIBLE
+    deflated = explained / inflation
     for causes, effects in block_pairs:
         cells = np.ix_(causes, effects)
         given = range(n_variables) if drivers is None else [one for each in effects for one in drivers[each]]
@@ -51,9 +54,9 @@ def with_joint_tests(
             continue
         terms = (np.searchsorted(members, causes)[:, None] * order + np.arange(order)).ravel()
         df = len(terms) * len(effects)
-        f_value = (
-            equations.joint_wald(terms, np.searchsorted(members, effects)) / df / inflations[cells].max()
-        )
+        # Each lag's inflation counts as far as that lag carries the evidence.
+        deflation = deflated[cells].sum() / explained[cells].sum()
+        f_value = deflation * equations.joint_wald(terms, np.searchsorted(members, effects)) / df
         if is_order_fixed:  # Lütkepohl's degrees of freedom, as in statsmodels
             df_resid = len(members) * equations.df_resid
             p_value = fdtrc(df, df_resid, f_value)
@@ -62,7 +65,7 @@ def with_joint_tests(
             f_value *= df_resid / equations.df_resid
             tests = np.append(arrays["p_values"][cells], fdtrc(df, df_resid, f_value))
             p_value = cauchy_combination(tests, np.append(np.ones(len(tests) - 1), len(tests) - 1))
-        answers = (p_value, -np.log10(max(p_value, 1e-300)), f_value, df, df_resid, order)
+        answers = (p_value, -np.log10(max(p_value, SMALLEST_P)), f_value, df, df_resid, order)
         for name, answer in zip(names, answers, strict=True):
             arrays[name][cells] = answer
     return replace(evidence, **arrays)

@@ -12,7 +12,7 @@ Examples
 '->'
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import combinations
 
@@ -25,8 +25,8 @@ from causaltoolkit.hookspec import MethodInfo, hookimpl
 from causaltoolkit.numerics.lags import lag_windows, lagged
 from causaltoolkit.numerics.least_squares import NEGLIGIBLE, Projection
 from causaltoolkit.numerics.ranks import normal_scores
-from causaltoolkit.numerics.surrogates import ENOUGH_WINS, BlockShifts
-from causaltoolkit.options import Options
+from causaltoolkit.numerics.surrogates import BlockShifts, StoppingRule, surrogate_test
+from causaltoolkit.options import DEFAULT_ALPHA, Options
 from causaltoolkit.ranges import Whole
 from causaltoolkit_methods._nonlinear.conditioning import Baseline
 from causaltoolkit_methods._nonlinear.lag_sets import LagSets
@@ -45,6 +45,7 @@ TIE_SPAN = 0.8
 ROWS_PER_KNOT, MOST_KNOTS = 30, 11
 # After a correction for this many pairs only small p-values matter, so the large ones may be coarse.
 MANY_PAIRS, FEW_WINS = 40, 2
+BONFERRONI_MARGIN = 0.05  # a p-value this far below Bonferroni's level needs no further surrogates
 
 
 @hookimpl
@@ -63,8 +64,12 @@ def describe() -> MethodInfo:
 
 @hookimpl
 def find_evidence(series: TimeSeries, options: Options, pairs: np.ndarray) -> Evidence:
-    is_corrected_hard = options.correction != "none" and pairs.sum() >= MANY_PAIRS
-    make_test = partial(EntropyTest, options=options, wins=FEW_WINS if is_corrected_hard else ENOUGH_WINS)
+    rule = StoppingRule(options.extra["surrogates"])
+    if options.correction != "none" and pairs.sum() >= MANY_PAIRS:
+        rule = StoppingRule(
+            rule.count, FEW_WINS, BONFERRONI_MARGIN * min(options.level, DEFAULT_ALPHA) / pairs.sum()
+        )
+    make_test = partial(EntropyTest, options=options, rule=rule)
     return run_on_pairs(make_test, series, options, pairs, "transfer_entropy")
 
 
@@ -76,7 +81,7 @@ class EntropyTest:
     keep the cause's relation to the conditions.
     """
 
-    def __init__(self, series: TimeSeries, options: Options, wins: int) -> None:
+    def __init__(self, series: TimeSeries, options: Options, rule: StoppingRule) -> None:
         tracks = np.ascontiguousarray(series.values.T)
         # Random numbers belong to a role, not to a column, so that the columns' order does not matter.
         rng = np.random.default_rng([options.seed, 0])
@@ -84,8 +89,8 @@ class EntropyTest:
         self._jitter = rng.uniform(-JITTER, JITTER, (MOST_COORDINATES, series.n_rows))
         self._causes, self._effects = normal_scores(tracks, as_cause), normal_scores(tracks, as_effect)
         self._conditions = normal_scores(tracks)
-        self._runs, self._seed, self._wins = series.runs, options.seed, wins
-        self._neighbours, self._surrogates = options.extra["neighbours"], options.extra["surrogates"]
+        self._runs, self._seed, self._rule = series.runs, options.seed, rule
+        self._neighbours = options.extra["neighbours"]
 
     def __call__(self, baseline: Baseline, causes: Sequence[int], lags: LagSets) -> list[Finding] | None:
         rows = baseline.rows
@@ -106,7 +111,10 @@ class EntropyTest:
             chooser = LagChooser(past, effect, lags)
             information = partial(_information, past, chooser, model, estimator)
             rng = np.random.default_rng([self._seed, 1])
-            observed, p_value, null = shifts.test(information, rng, self._surrogates, self._wins)
+            observed = information(in_order)[0]
+            p_value, null = surrogate_test(
+                observed, partial(_surrogates, information, shifts, rng), self._rule
+            )
             lag, order = chooser.strengths(in_order).argmax() + 1, chooser.best_sets(in_order)[0][-1] + 1
             findings.append(Finding(p_value, int(lag), observed - null.mean(), n_obs=len(rows), orders=order))
         return findings
@@ -130,6 +138,12 @@ def _information(
     points = to_grid(_unit_variance(model.resid(np.vstack(chosen))))
     ends = np.cumsum([len(source) for source in chosen])
     return estimator(np.split(points, ends[:-1]))
+
+
+def _surrogates(
+    statistic: Callable[[np.ndarray], np.ndarray], shifts: BlockShifts, rng: np.random.Generator, count: int
+) -> np.ndarray:
+    return statistic(shifts.draw(count, rng))
 
 
 def _bends(given: np.ndarray) -> list[np.ndarray]:
