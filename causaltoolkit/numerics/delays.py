@@ -5,13 +5,13 @@ The scan correlates each effect with each cause at every single lag instead. Giv
 correlations are nearly independent, on one time axis (`lags.axis_positions`) with 0 in the gaps.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from causaltoolkit.numerics.lags import axis_positions
+from causaltoolkit.numerics.lags import axis_positions, lagged_products
 from causaltoolkit.numerics.least_squares import NEGLIGIBLE
 from causaltoolkit.numerics.p_values import SMALLEST_P
 
@@ -27,6 +27,7 @@ NOTABLE = 0.1
 ONE_EVENT = 0.8  # a row with this leverage leaves only its own echoes in the centring and the whitening
 DECISIVE = 1000  # the prior over the p-value from which the jackknife is worth its cost
 MOST_PADDING = 8  # the time axis over the rows
+FEW_LAGS = 8  # up to here plain products beat the transform
 CELLS_AT_ONCE = 500_000
 
 
@@ -139,12 +140,12 @@ def scan_delays(
     causes, effects = (_unit_variance(tracks, n_obs) for tracks in (causes, effects))
     priors = delay_priors(last)
     bonus, precision = np.float32([2 * np.log(priors[first - 1 :]), 1 / counts[first:]])
-    for part, sums in _cross_products(causes, effects, last):
-        merits = np.square(sums[..., first:])
+    for part, sums in _lagged_sums(causes, effects, last):
+        merits = np.square(sums[..., first - 1 :])
         merits *= precision
         merits += bonus
         found.lags[part] = merits.argmax(axis=-1) + first
-        found.z[part] = np.take_along_axis(sums, found.lags[part, :, None], axis=-1)[..., 0]
+        found.z[part] = np.take_along_axis(sums, found.lags[part, :, None] - 1, axis=-1)[..., 0]
 
     counts, priors = counts[found.lags], priors[found.lags - 1]
     found.correlations[:] = (found.z / counts).clip(-1, 1)
@@ -174,6 +175,13 @@ def cross_products(causes: np.ndarray, effects: np.ndarray, last: int) -> np.nda
     [[[6.0, 3.0, 1.0]]]
     """
     return np.concatenate([sums for _, sums in _cross_products(causes, effects, last)])
+
+
+def _lagged_sums(causes: np.ndarray, effects: np.ndarray, last: int) -> Iterable[tuple[slice, np.ndarray]]:
+    """The `cross_products` from lag 1 on, for some causes at a time."""
+    if last <= FEW_LAGS:
+        return [(slice(None), lagged_products(effects, causes, last).swapaxes(0, 1))]
+    return ((part, sums[..., 1:]) for part, sums in _cross_products(causes, effects, last))
 
 
 def _cross_products(causes: np.ndarray, effects: np.ndarray, last: int) -> Iterator[tuple[slice, np.ndarray]]:
@@ -229,5 +237,11 @@ def _squared_products(
     if len(lags) == 0:
         return np.zeros(0)
     causes, effects = causes * causes, effects * effects
-    triples = zip(cause.tolist(), effect.tolist(), lags.tolist(), strict=True)
-    return np.array([causes[one, :-lag] @ effects[other, lag:] for one, other, lag in triples])
+    if lags.max() <= FEW_LAGS:
+        return lagged_products(effects, causes, lags.max())[effect, cause, lags - 1]
+    longest, sums = lags.max(), np.empty(len(lags))
+    earlier = sliding_window_view(np.pad(causes, ((0, 0), (longest, 0))), causes.shape[1], axis=1)
+    by_effect = np.argsort(effect, kind="stable")
+    for pairs in np.split(by_effect, np.flatnonzero(np.diff(effect[by_effect])) + 1):
+        sums[pairs] = earlier[cause[pairs], longest - lags[pairs]] @ effects[effect[pairs[0]]]
+    return sums

@@ -7,6 +7,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
+FEW_PRODUCTS = 25
+
 
 def by_variable(values: np.ndarray) -> np.ndarray:
     """Turn standardized (rows, variables) into (variables, rows), with the mean, 0, in each gap.
@@ -57,6 +59,17 @@ def lagged(tracks: np.ndarray, terms: Iterable[tuple[int, int]], rows: np.ndarra
     return np.array([at_lag(tracks[variable], lag, rows) for variable, lag in terms])
 
 
+def row_products(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """``first @ second.T``. For a few long rows, single dot products take a third of the time.
+
+    Examples
+    --------
+    >>> row_products(np.array([[1, 2]]), np.array([[3, 4], [5, 6]])).tolist()
+    [[11, 17]]
+    """
+    return np.vecdot(first[:, None], second) if len(first) * len(second) <= FEW_PRODUCTS else first @ second.T
+
+
 def lagged_products(
     weights: np.ndarray, tracks: np.ndarray, order: int, reach: np.ndarray | None = None
 ) -> np.ndarray:
@@ -72,7 +85,7 @@ def lagged_products(
     products = np.zeros((order, len(weights), len(tracks)))
     for lag in range(1, min(order + 1, tracks.shape[1])):
         later = weights[:, lag:] if reach is None else weights[:, lag:] * (reach[lag:] >= lag)
-        products[lag - 1] = later @ tracks[:, :-lag].T
+        products[lag - 1] = row_products(later, tracks[:, :-lag])
     return products.transpose(1, 2, 0)
 
 

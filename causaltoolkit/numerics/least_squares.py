@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from causaltoolkit.numerics.lags import at_lag, lag_windows, lagged_products
+from causaltoolkit.numerics.lags import at_lag, lag_windows, lagged_products, row_products
 
 # A mean square below this is rounding error, in data of about unit variance.
 NEGLIGIBLE = 1e-10
@@ -27,11 +27,10 @@ def cholesky(gram: np.ndarray) -> np.ndarray:
     >>> (cholesky(columns @ columns.T)[-1] ** 2).round(6).tolist()
     [12.0, 2.0]
     """
-    jitter = np.eye(gram.shape[-1]) * (JITTER * gram + 1e-100)
     try:
-        return np.linalg.cholesky(gram + jitter)
+        return np.linalg.cholesky(_jittered(gram, JITTER))
     except np.linalg.LinAlgError:  # rounding in a large singular matrix can exceed the jitter
-        return np.linalg.cholesky(gram + 1e4 * jitter)
+        return np.linalg.cholesky(_jittered(gram, 1e4 * JITTER))
 
 
 def whitener(gram: np.ndarray) -> np.ndarray:
@@ -54,8 +53,14 @@ def solve(gram: np.ndarray, moments: np.ndarray) -> np.ndarray:
     >>> solve(columns @ columns.T, columns @ target).round(6).tolist()
     [3.0, 2.0]
     """
-    jitter = np.eye(gram.shape[-1]) * (JITTER * gram + 1e-100)
-    return np.linalg.solve(gram + jitter, moments[..., None])[..., 0]
+    return np.linalg.solve(_jittered(gram, JITTER), moments[..., None])[..., 0]
+
+
+def _jittered(gram: np.ndarray, share: float) -> np.ndarray:
+    gram = gram.astype(float)
+    diagonal = np.einsum("...ii->...i", gram)
+    diagonal += share * (diagonal + 1e-88)  # a column of zeros needs something too
+    return gram
 
 
 class Projection:
@@ -145,7 +150,7 @@ class LagRegression:
         with_lags = lagged_products(unlagged, self.tracks, self.order).mT.reshape(len(unlagged), n_lagged)
         places = np.r_[self.n_regressors : size, n_lagged : self.n_regressors, size]
         whole = np.empty((size + 1, size + 1))
-        whole[np.ix_(places, places)] = unlagged @ unlagged.T
+        whole[np.ix_(places, places)] = row_products(unlagged, unlagged)
         whole[places, :n_lagged], whole[:n_lagged, places] = with_lags, with_lags.T
         self._fill_lag_block(whole[:n_lagged, :n_lagged], whole[self.n_regressors : size])
         gram, totals = whole[:size, :size], whole[size, :size]
