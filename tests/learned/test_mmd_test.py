@@ -69,10 +69,11 @@ def test_p_values_are_near_uniform_without_a_link():
     [
         (lambda x, y, e: e + np.abs(x), 2, 2),
         (lambda x, y, e: e + 0.5 * x, 9, 9),
+        (lambda x, y, e: e + 0.5 * x, 70, 70),
         (lambda x, y, e: e * np.exp(np.tanh(x)), 1, 1),
         (lambda x, y, e: e + 1.5 * np.tanh(x) * np.tanh(y), 1, 0),
     ],
-    ids=["even", "late", "variance", "interaction"],
+    ids=["even", "late", "long delay", "variance", "interaction"],
 )
 def test_it_finds_links_of_any_form(link, lag, reported):
     values = noise(500, 2)

@@ -21,6 +21,7 @@ PAPER_LENGTH = 42
 LINEAR_SHARE, SIGMOID_SHARE, EVENTS_SHARE = 0.25, 0.1, 0.06
 OVERLAID_SHARE = 0.15
 FEEDBACK_SHARE = 0.06
+LONG_DELAY_SHARE = 0.15
 WEAKEST_Z = 4.0  # standard errors; the forest must see links near the threshold to rank them
 # In a long series, volatility that lines up by chance looks like a weak link on the variance.
 TURBULENT_SHARE = 0.12
@@ -180,6 +181,11 @@ def _drive(drive: np.ndarray, cause: np.ndarray, length: int, rng: np.random.Gen
     weights = rng.standard_normal(rng.integers(1, 4))
     if rng.random() < 0.15:
         weights = np.append(np.zeros(rng.integers(1, 3 if length < 150 else 10)), 1.0)
+    elif length >= 200 and rng.random() < LONG_DELAY_SHARE:
+        weights = np.append(np.zeros(round(between(rng, 12, length / 5))), 1.0)
+        return drive + rng.choice([-1, 1]) * between(rng, 6 / math.sqrt(length), 3) * delayed_sum(
+            cause, weights
+        )
     index = _scaled(delayed_sum(cause, weights))
     if length > 120 and rng.random() < 0.06:
         return drive * np.exp(rng.choice([-1, 1]) * rng.uniform(0.5, 0.9) * np.tanh(2 * index))

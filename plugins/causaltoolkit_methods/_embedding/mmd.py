@@ -23,6 +23,7 @@ from causaltoolkit_methods._embedding.embedding import (
     target_features,
     tune,
 )
+from causaltoolkit_methods._nonlinear.long_delays import Copy, propose_copies
 
 WINDOW = 12  # the paper's W: the filter reads this many observations
 ORDERS = (1, 2, 3, 6, 12, 24, 48)
@@ -134,6 +135,12 @@ class Conditionals:
         self.series, self.options = series, options
         self._has_gaps = np.isnan(series.values).any(axis=0)
         self._kept: dict[Hashable, Any] = {}
+
+    def long_delays(self, pairs: np.ndarray) -> tuple[list[Copy], int, int]:
+        """The clear delays beyond the longest order, that order, and how far the scan for them went."""
+        order = candidate_orders(self.series.reach, self.options)[-1]
+        copies, longest = propose_copies(self.series, order, self.options, pairs)
+        return copies, order, longest
 
     def sequences(self, columns: Sequence[int]) -> dict[tuple[int, int], np.ndarray]:
         """For each ``(cause, effect)`` among the columns, its `mmd_terms` given the rest of them."""

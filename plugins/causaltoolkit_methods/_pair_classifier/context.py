@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from causaltoolkit.numerics.delays import longest_delay, scan_delays
-from causaltoolkit.numerics.lags import axis_positions, on_axis
+from causaltoolkit.numerics.delays import delay_axis, longest_delay, scan_delays
+from causaltoolkit.numerics.lags import on_axis
 from causaltoolkit.numerics.least_squares import NEGLIGIBLE, cholesky
 from causaltoolkit_methods._embedding.mmd import Conditionals, Frame
 
@@ -60,7 +60,6 @@ CHARACTER = (
 STRETCHES = 12
 # Moving means of these widths stand for the long lags that a slow response needs.
 SLOW_WIDTHS, ROWS_PER_WIDTH = (8, 24, 72, 216), 6
-LONGEST_SCAN = 500
 ROWS_FOR_PRODUCTS = (30, 90)  # from these, the products of two and of three lags are affordable
 LARGEST_SIZE = 2.5  # standard deviations; a few huge shocks must not decide a link on the spread
 
@@ -104,15 +103,10 @@ class Context:
 
     def __init__(self, conditionals: Conditionals) -> None:
         self.conditionals, self.series = conditionals, conditionals.series
-        options = conditionals.options
-        self.reach = options.lag or options.max_lag or LONGEST_SCAN  # no feature looks further back
-        self.positions = axis_positions(
-            self.series.runs, self.series.steps, min(self.reach, self._run_length)
-        )
-
-    @property
-    def _run_length(self) -> int:
-        return self.series.n_rows // self.series.n_runs
+        series, options = conditionals.series, conditionals.options
+        wanted = options.lag or options.max_lag or longest_delay(series.n_rows, series.n_runs, n_pairs=2)
+        # No feature looks further back than `longest`.
+        self.positions, self.longest = delay_axis(series.runs, series.steps, wanted, least=1)
 
     def regression(self, cause: int, effect: int, frame: Frame, given: Sequence[int] = ()) -> list[float]:
         """The `REGRESSION` features: nested least-squares tests of the cause, given the others' past."""
@@ -163,8 +157,9 @@ class Context:
     def coincidence(self, cause: int, effect: int, frame: Frame) -> list[float]:
         """The `COINCIDENCE` features: how the innovations of the two line up."""
         source, target = self._track(cause, frame), self._track(effect, frame)
-        longest = min(longest_delay(len(frame.rows), self.series.n_runs, 2), self.reach)
-        scan = scan_delays(source.timed[None], target.timed[None], 1, longest)
+        timed = source.timed[None], target.timed[None]
+        longest = min(self.longest, len(source.timed) - 1)
+        scan = scan_delays(*timed, 1, longest, observed=self._observed(frame), jackknife=True)
         x, y = source.shocks, target.shocks
         sign, root = np.sign(x @ y), np.sqrt(len(x))
         skews = np.sign([x * x @ x, y * y @ y])
@@ -181,6 +176,10 @@ class Context:
         """The `CHARACTER` features: what kind of series this is."""
         return self._track(column, frame).character
 
+    def _observed(self, frame: Frame) -> np.ndarray:
+        places = self.positions[frame.rows]
+        return on_axis(np.ones(len(places), dtype=bool), places - places[0])
+
     def _track(self, column: int, frame: Frame) -> _Track:
         return self.conditionals.keep(("track", column, frame.gappy), lambda: self._build(column, frame))
 
@@ -188,7 +187,7 @@ class Context:
         variable, places = self.conditionals.variable(column, frame), self.positions[frame.rows]
         values = np.nan_to_num(self.series.values[:, column])
         totals = np.r_[0, np.cumsum(on_axis(values, self.positions))]
-        longest = min(self.reach, min(len(frame.rows), self._run_length) // ROWS_PER_WIDTH)
+        longest = min(self.longest, len(frame.rows) // ROWS_PER_WIDTH)
         widths = np.array([width for width in SLOW_WIDTHS if frame.orders[-1] < width <= longest], int)[
             :, None
         ]

@@ -37,7 +37,10 @@ class MMDFeatures(PairFeatures):
         return draw_frequencies(2, cls.per_sequence, np.geomspace(*GAMMAS, cls.per_sequence), rng)
 
     def screen(self) -> np.ndarray:
-        return screen(self.conditionals)
+        rough = screen(self.conditionals)
+        for copy in self.conditionals.long_delays(np.ones(rough.shape, dtype=bool))[0]:
+            rough[copy.cause, copy.effect] = 0
+        return rough
 
     def halves(self, group: Group) -> Halves:
         sequences, frame = self.conditionals.sequences(group), self.conditionals.frame(group)

@@ -23,10 +23,12 @@ import numpy as np
 from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.evidence import Evidence
 from causaltoolkit.hookspec import MethodInfo, hookimpl
+from causaltoolkit.notes import Note
 from causaltoolkit.options import Options
 from causaltoolkit.parallel import spread
 from causaltoolkit_methods._embedding.mmd import Conditionals, TooFewRows, untested_notes
 from causaltoolkit_methods._embedding.screen import screen
+from causaltoolkit_methods._nonlinear.long_delays import Copy, with_copies
 from causaltoolkit_methods.mmd_test.statistic import Finding, Tester
 
 MOST_DRIVERS = 4  # a product kernel on more variables is too coarse to condition on any of them
@@ -50,8 +52,11 @@ def describe() -> MethodInfo:
 @hookimpl
 def find_evidence(series: TimeSeries, options: Options, pairs: np.ndarray) -> Evidence:
     conditionals, effects = Conditionals(series, options), np.flatnonzero(pairs.any(axis=0)).tolist()
+    copies, order, longest = conditionals.long_delays(pairs)
+    if copies:
+        conditionals = Conditionals(with_copies(series, copies, pairs)[0], options)
     rough = screen(conditionals) if options.conditional and series.n_variables >= SCREENED_FROM else None
-    answers = spread(_test_causes, (conditionals, pairs, rough), effects, options, "mmd_test")
+    answers = spread(_test_causes, (conditionals, pairs, copies, rough), effects, options, "mmd_test")
     table = np.zeros((len(Finding._fields), *pairs.shape))
     tested, refusals = np.zeros_like(pairs), []
     for effect, findings in zip(effects, answers, strict=True):
@@ -61,6 +66,11 @@ def find_evidence(series: TimeSeries, options: Options, pairs: np.ndarray) -> Ev
             else:
                 table[:, cause, effect], tested[cause, effect] = found, True
     log_p, statistics, orders, lags, n_obs = table
+    notes = untested_notes(series, pairs, tested, refusals)
+    if options.lag is None and longest > order:
+        notes.append(
+            Note(f"mmd_test tested lags up to {order}, and single delays up to {longest:,} steps.", "lags")
+        )
     return Evidence(
         p_values=np.exp(log_p),
         scores=np.abs(log_p) / np.log(10),
@@ -69,15 +79,15 @@ def find_evidence(series: TimeSeries, options: Options, pairs: np.ndarray) -> Ev
         statistics=statistics,
         n_obs=n_obs,
         orders=orders,
-        notes=untested_notes(series, pairs, tested, refusals),
+        notes=notes,
     )
 
 
 def _test_causes(
-    shared: tuple[Conditionals, np.ndarray, np.ndarray | None], effect: int
+    shared: tuple[Conditionals, np.ndarray, list[Copy], np.ndarray | None], effect: int
 ) -> dict[int, Finding | TooFewRows]:
     """Each wanted cause of one effect, given the effect's other drivers."""
-    conditionals, pairs, rough = shared
+    conditionals, pairs, copies, rough = shared
     tester = Tester(conditionals, effect)
 
     @cache
@@ -91,7 +101,9 @@ def _test_causes(
         found = test(cause, given)
         return 0.0 if isinstance(found, TooFewRows) else found.log_p
 
-    others = [column for column in range(len(pairs)) if column != effect]
+    # A long delay is one more column, a delayed copy of its cause.
+    delayed = {column: copy for column, copy in enumerate(copies, len(pairs)) if copy.effect == effect}
+    others = [column for column in (*range(len(pairs)), *delayed) if column != effect]
     drivers: frozenset[int] = frozenset()
     if conditionals.options.conditional and len(others) == 2:
         drivers = frozenset(others)
@@ -108,5 +120,15 @@ def _test_causes(
             if len(drivers) < MOST_DRIVERS and log_p(candidate, drivers) < level:
                 drivers |= {candidate}
     # The drivers come last: each needs a fit of its own, and all the others share one.
-    wanted = sorted((cause for cause in others if pairs[cause, effect]), key=drivers.__contains__)
-    return {cause: test(cause, drivers - {cause}) for cause in wanted}
+    wanted = sorted(np.flatnonzero(pairs[:, effect]).tolist(), key=drivers.__contains__)
+    findings = {cause: test(cause, drivers - {cause}) for cause in wanted}
+    for column, copy in delayed.items():
+        if copy.cause in findings and isinstance(late := test(column, drivers - {column}), Finding):
+            late = late._replace(
+                log_p=late.log_p - np.log(copy.prior),
+                order=late.order + copy.shift,
+                lag=late.lag + copy.shift,
+            )
+            if late.log_p < log_p(copy.cause, drivers - {copy.cause}):
+                findings[copy.cause] = late
+    return findings
