@@ -71,7 +71,7 @@ def test_p_values_are_near_uniform_without_a_link():
         (lambda x, y, e: e + 0.5 * x, 9, 9),
         (lambda x, y, e: e + 0.5 * x, 70, 70),
         (lambda x, y, e: e * np.exp(np.tanh(x)), 1, 1),
-        (lambda x, y, e: e + 1.5 * np.tanh(x) * np.tanh(y), 1, 0),
+        (lambda x, y, e: e + 1.5 * np.tanh(x) * np.tanh(y), 1, 1),
     ],
     ids=["even", "late", "long delay", "variance", "interaction"],
 )

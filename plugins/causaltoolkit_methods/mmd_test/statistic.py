@@ -83,11 +83,14 @@ class Tester:
         parts, orders = [*smoothers.parts, slice(-products.shape[1], None)], [*smoothers.orders, 0]
         statistics, log_p = np.array(held_out_tests(features, parts, restricted)).T
         best = int(log_p.argmin())
-        lag = self._likeliest_lag(cause, orders[best], frame, restricted)
+        if orders[best]:
+            order, lag = orders[best], self._likeliest_lag(cause, orders[best], frame, restricted)
+        else:
+            gains = (features[:, parts[best]].T @ restricted.resid) ** 2
+            order = min(2, frame.orders[-1])
+            lag = 1 + int(gains.reshape(order, -1).sum(axis=1).argmax())
         combined = TEMPERING * float(log_cauchy_combination(log_p, CAUCHY_CEILING))
-        return Finding(
-            combined, statistics[best], orders[best] or min(2, frame.orders[-1]), lag, len(features)
-        )
+        return Finding(combined, statistics[best], order, lag, len(features))
 
     def _restrict(self, columns: list[int], frame: Frame) -> Restricted:
         series, past, n_rows = (
@@ -116,9 +119,9 @@ class Tester:
         return Restricted(self.conditionals.recent(columns, frame), *single)
 
     def _likeliest_lag(self, cause: int, order: int, frame: Frame, restricted: Restricted) -> int:
-        """The lag, up to `order`, whose value and size alone explain most; 0 for the products."""
-        if order < 2:
-            return order
+        """The lag, up to `order`, whose value and size alone explain most."""
+        if order == 1:
+            return 1
         track = self.conditionals.series.values[:, cause].astype(np.float32)
         lags = lag_windows(track, range(1, order + 1), frame.rows)
         features = restricted.partial_out(np.vstack([lags, np.abs(lags)]).T)
