@@ -49,8 +49,10 @@ def write_latex(result: Result, path: Path) -> None:
 
 def write_markdown(result: Result, path: Path) -> None:
     heading, *rows = ([MARKDOWN.sub(r"\\\1", cell) for cell in row] for row in _cells(result))
-    lines = aligned([heading, [":--"] * 2 + ["--:"] * (len(heading) - 2), *rows], " | ")
-    table = "".join(f"| {line} |\n" for line in lines)
+    rule = [":--"] * 2 + ["--:"] * (len(heading) - 2)
+    table = "".join(
+        f"{line.strip()}\n" for line in aligned([["", *row, ""] for row in (heading, rule, *rows)], " | ")
+    )
     path.write_text(f"{table}\n" + MARKDOWN.sub(r"\\\1", _caption(result)) + "\n", encoding="utf-8")
 
 

@@ -1,4 +1,4 @@
-"""Draws the README's picture. From the project's folder: ``python docs/images/make_links.py``."""
+"""Draws the pictures of the README and the tutorial: ``python docs/images/make_links.py``."""
 
 from pathlib import Path
 
@@ -9,6 +9,9 @@ import causaltoolkit as toolkit
 NAMES = {"realcons": "consumption", "realinv": "investment", "realgdp": "GDP", "unemp": "unemployment"}
 
 economy = macrodata.load_pandas().data.rename(columns=NAMES)
-figure = toolkit.run("auto", economy, columns=list(NAMES.values())).plot()
-figure.set_size_inches(9.6, 4.2)
-figure.savefig(Path(__file__).with_name("links.png"), dpi=100, bbox_inches="tight")
+result = toolkit.run("auto", economy, columns=list(NAMES.values()))
+links = result.plot()
+links.set_size_inches(9.6, 4.2)
+response = result.plot("response", "consumption", "investment", steps=8, cumulative=True, direct=False)
+for name, figure in {"links.png": links, "response.png": response}.items():
+    figure.savefig(Path(__file__).with_name(name), dpi=100, bbox_inches="tight")
