@@ -42,7 +42,8 @@ class Regressions:
 
     def __init__(self, series: TimeSeries, options: Options, longest_hint: int) -> None:
         self.series, self.options, self.size = series, options, series.n_variables
-        self.scanned = min(options.max_lag or LONGEST_SCAN, series.n_rows // series.n_runs // 4)
+        stretch = min(series.n_rows // series.n_runs, int(series.reach.max()))
+        self.scanned = min(options.max_lag or LONGEST_SCAN, stretch // 4)
         self.longest = options.lag or max(ORDER, self.scanned + AFTER, longest_hint + AFTER)
         self.longest = min(self.longest, options.max_lag or self.longest)
         positions = axis_positions(series.runs, series.steps, self.longest)

@@ -115,6 +115,8 @@ def _peaks(
 ) -> tuple[np.ndarray, ...]:
     """The peak is where the interval lies farthest from 0, so that no noisy lag wins by its noise."""
     response, error = equations.direct(causes, effects, steps, sums)
+    is_bounded = np.isfinite(response) & np.isfinite(error)
+    response, error = np.where(is_bounded, [response, error], 0)
     half, size, links = (
         margin(equations.df_resid[effects])[:, None] * error,
         abs(response),

@@ -96,6 +96,7 @@ class Equations:
         is_real = (terms >= 0)[:, :, None] & (terms >= 0)[:, None]
         return matrices[(starts[terms][:, :, None] + places[terms][:, None]) * is_real] * is_real
 
+    @np.errstate(over="ignore", invalid="ignore")  # an explosive equation may pass all bounds
     def direct(
         self, causes: np.ndarray, effects: np.ndarray, steps: int, sums: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
