@@ -9,10 +9,11 @@ import numpy as np
 from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.errors import DataError
 from causaltoolkit.numerics.lags import by_variable, lag_windows
-from causaltoolkit.numerics.least_squares import CELLS_AT_ONCE, cholesky, solve
+from causaltoolkit.numerics.least_squares import cholesky, solve
 
 HIGHEST_ORDER, LONGEST_DELAY = 4, 24
 ROWS_A_REGRESSOR = 8
+CELLS_AT_ONCE = 1_000_000
 MOST_JOINT_TERMS = 200  # with more, each column is fitted on its own past only
 AKAIKE_PENALTY = 2.0  # a lag too many costs a degree of freedom, and a lag too few makes a link
 LEAST_CURVATURE = 12.0  # the likelihood ratio, for each term, that admits the controls' squares and cubes
@@ -73,7 +74,7 @@ class _Model:
         """Of a constant, the tracks' lags, the inputs at lags 0 to `longest`, and the tracks."""
         size = self.n_own + len(inputs) * (longest + 1) + len(self.tracks)
         gram = np.zeros((size, size))
-        for rows in np.array_split(self.rows, 1 + size * len(self.rows) // (4 * CELLS_AT_ONCE)):
+        for rows in np.array_split(self.rows, 1 + size * len(self.rows) // CELLS_AT_ONCE):
             own = lag_windows(self.tracks, range(1, self.order + 1), rows).swapaxes(0, 1)
             outside = [
                 inputs[:, (rows - lag).clip(0)] * (self.reach[rows] >= lag) for lag in range(longest + 1)

@@ -148,7 +148,7 @@ def _conditioned(
 
 def _without_twins(series: TimeSeries, favoured: Collection[str], record: Record) -> TimeSeries:
     """Cleaning can reveal that two columns measure one thing. It never leaves fewer than two."""
-    faults = twin_columns(series, favoured, record.names("input", "schedule"))
+    faults = twin_columns(series, favoured)
     if series.n_variables - len(faults) >= 2:
         return _without(series, faults, record)
     twin, fault = faults.popitem()

@@ -47,16 +47,16 @@ def redundant_columns(series: TimeSeries, favoured: Collection[str] = ()) -> dic
     return found
 
 
-def twin_columns(series: TimeSeries, favoured: Collection[str], inputs: Collection[str]) -> dict[int, str]:
+def twin_columns(series: TimeSeries, favoured: Collection[str]) -> dict[int, str]:
     """The same for the columns of a cleaned `series` that differ from another only by a sensor's noise.
 
-    The `inputs` are no sensors: a column that follows one closely is its effect.
+    Inputs are no sensors: a column that follows one closely is its effect.
     """
     if series.n_rows < FEWEST_TWIN_ROWS or _clearly_independent(_sample(series.values)):
         return {}
 
     def are_twins(*pair: int) -> bool:
-        return not any(series.names[column] in inputs for column in pair) and _are_twins(series, pair)
+        return not any(series.names[column] in series.inputs for column in pair) and _are_twins(series, pair)
 
     return {
         twin: f"measures the same as {series.names[source]!r}, up to a little noise"

@@ -77,6 +77,8 @@ class TimeSeries:
         For each column's name, also of those set aside, every step of its preparation as a phrase.
     exogenous
         The names of the columns that can be causes but never effects, such as a fixed schedule.
+    inputs
+        The names of the columns that look set rather than measured: steps, flags, pulses and schedules.
     run_names
         What the data call each run, if they name them.
     """
@@ -93,6 +95,7 @@ class TimeSeries:
     units: Mapping[str, Unit] = field(default_factory=dict)
     treatment: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     exogenous: frozenset[str] = frozenset()
+    inputs: frozenset[str] = frozenset()
     run_names: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:

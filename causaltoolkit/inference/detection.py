@@ -15,6 +15,7 @@ from causaltoolkit.evidence import BLANKS, Evidence
 from causaltoolkit.hookspec import MethodInfo
 from causaltoolkit.inference.blocks import Blocks
 from causaltoolkit.inference.bootstrap import stability
+from causaltoolkit.inference.common_inputs import given_common_inputs
 from causaltoolkit.inference.decision import decide
 from causaltoolkit.inference.gaps import Group
 from causaltoolkit.inference.gathering import gather, merge
@@ -173,10 +174,10 @@ def _evidence(
 
     evidence, tested = gather(method, prepared, pairs, options)
     if _is_guarded(method, options):
-        links = decide(evidence, tested, options)
-        evidence = without_chance_meetings(
-            lambda series, suspects: gather(method, series, suspects, options)[0], prepared, evidence, links
-        )
+        ask, links = partial(_ask_again, method, options), decide(evidence, tested, options)
+        evidence = without_chance_meetings(ask, prepared, evidence, links)
+        if prepared.inputs and options.conditional:
+            evidence = given_common_inputs(ask, prepared, evidence, links)
     if len(kept) == len(names):
         return evidence, tested
     arrays: dict = {
@@ -185,6 +186,11 @@ def _evidence(
         if (matrix := getattr(evidence, name)) is not None
     }
     return replace(evidence, **arrays), _widen(tested, kept, len(names))
+
+
+def _ask_again(method: Method, options: Options, series: TimeSeries, pairs: np.ndarray) -> Evidence:
+    evidence, tested = gather(method, series, pairs, options)
+    return replace(evidence, tested=tested)
 
 
 def _links_in_resample(

@@ -14,9 +14,11 @@ from causaltoolkit.data.record import one_event
 from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.errors import DataError
 from causaltoolkit.evidence import Evidence
+from causaltoolkit.inference.decision import decide
 from causaltoolkit.notes import Note
 from causaltoolkit.numerics.coincidences import by_chance, onsets
 from causaltoolkit.numerics.lags import at_lag, by_variable
+from causaltoolkit.options import Options
 from causaltoolkit.text import link_text, listed
 
 RARE = 3.0  # in standard deviations of a column's innovations
@@ -27,9 +29,11 @@ LEVEL = 0.05  # over all pairs
 MOST_MASKED = 0.05  # of the rows
 MOST_EVENT_NOTES = 3
 
+Ask = Callable[[TimeSeries, np.ndarray], Evidence]  # a method's evidence on these pairs of this series
+
 
 def without_chance_meetings(
-    ask: Callable[[TimeSeries, np.ndarray], Evidence],
+    ask: Ask,
     series: TimeSeries,
     evidence: Evidence,
     links: np.ndarray,
@@ -49,13 +53,22 @@ def without_chance_meetings(
     except DataError:  # too few rows are left to tell
         return evidence
 
-    changes: dict = {}
-    for name, weaker in (("p_values", np.maximum), ("scores", np.minimum), ("links", np.minimum)):
-        if (first := getattr(evidence, name)) is not None and (second := getattr(again, name)) is not None:
-            changes[name] = np.where(suspects, weaker(first, second), first)
-    kept = changes["links"] if "links" in changes else changes["p_values"] <= LEVEL
+    evidence = weaker(evidence, again, suspects, np.arange(series.n_variables))
+    kept = decide(evidence, suspects, Options(correction="none"))
     lost = [pair for pair in meetings if suspects[pair] and not kept[pair]]
-    return replace(evidence, **changes, notes=[*evidence.notes, *_notes(series, lost, meetings)])
+    return replace(evidence, notes=[*evidence.notes, *_notes(series, lost, meetings)])
+
+
+def weaker(evidence: Evidence, again: Evidence, pairs: np.ndarray, columns: np.ndarray) -> Evidence:
+    """For the `pairs` among these `columns`, the weaker of the `evidence` and a second one on them alone."""
+    pairs = pairs if again.tested is None else pairs & again.tested
+    cells = tuple(columns[np.argwhere(pairs).T])
+    changes: dict = {}
+    for name, choose in (("p_values", np.maximum), ("scores", np.minimum), ("links", np.minimum)):
+        if (first := getattr(evidence, name)) is not None and (second := getattr(again, name)) is not None:
+            changes[name] = first.copy()
+            changes[name][cells] = choose(first[cells], second[pairs])
+    return replace(evidence, **changes)
 
 
 def _chance_meetings(

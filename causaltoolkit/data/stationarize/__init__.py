@@ -34,7 +34,8 @@ def stationarize(series: TimeSeries, policy: Policy, record: Record) -> TimeSeri
         steps.withdraw("schedule", "irregular")
         steps.add("schedule", schedules)
     record.extend(steps)
-    series = replace(series, exogenous=frozenset(schedules), notes=(*series.notes, *first.notes()))
+    inputs = frozenset(steps.names("input", "schedule"))
+    series = replace(series, inputs=inputs, exogenous=frozenset(schedules), notes=(*series.notes, *first.notes()))
     if not steps.changes_values:
         return series
 

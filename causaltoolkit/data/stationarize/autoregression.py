@@ -108,7 +108,7 @@ class Autoregression:
     def nested_gains(self, basis: np.ndarray) -> np.ndarray:
         """The `gain` from the first 1, 2, ... rows of `basis` as further regressors, (tracks, rows)."""
         basis = basis[:, self.order :]
-        gram = _gram(basis, self.terms[:, 0] if self.has_gaps else None)
+        gram = gram_of(basis, self.terms[:, 0] if self.has_gaps else None)
         return self.gains_from_products(self.terms @ basis.T, gram)
 
     def gains_from_products(self, products: np.ndarray, gram: np.ndarray) -> np.ndarray:
@@ -134,7 +134,7 @@ class Autoregression:
 def coefficients(tracks: np.ndarray, basis: np.ndarray, sizes: np.ndarray | None = None) -> np.ndarray:
     """Each track's least-squares weights on the rows of `basis`, or on its own number of the first rows."""
     observed = ~np.isnan(tracks)
-    gram = _gram(basis, None if observed.all() else observed)
+    gram = gram_of(basis, None if observed.all() else observed)
     moments = np.where(observed, tracks, 0) @ basis.T
     if sizes is not None:
         used = np.arange(len(basis)) < sizes[:, None]
@@ -184,7 +184,7 @@ def z_score(ratio: np.ndarray, df: np.ndarray | int) -> np.ndarray:
     return (np.cbrt(ratio) - 1 + 2 / (9 * df)) * np.sqrt(4.5 * df)
 
 
-def _gram(basis: np.ndarray, observed: np.ndarray | None) -> np.ndarray:
+def gram_of(basis: np.ndarray, observed: np.ndarray | None) -> np.ndarray:
     """The Gram matrix of `basis` over each track's observed steps."""
     whole = basis @ basis.T
     if observed is None:

@@ -25,7 +25,8 @@ from causaltoolkit.data.stationarize.drift import LINE_PENALTY, Drift, explain_d
 from causaltoolkit.data.stationarize.grid import Grid
 from causaltoolkit.data.stationarize.growth import growing_columns
 from causaltoolkit.data.stationarize.noise_floor import add_noise_floor
-from causaltoolkit.data.stationarize.seasons import SeasonSearch, is_customary
+from causaltoolkit.data.stationarize.responses import driven_levels
+from causaltoolkit.data.stationarize.seasons import SeasonSearch
 from causaltoolkit.data.stationarize.volatility import even_out
 from causaltoolkit.notes import Note
 from causaltoolkit.numerics.coincidences import onsets
@@ -130,7 +131,7 @@ class Cleaner:
             for name, rows in self.record.steps.get((kind, ""), {}).items():
                 lone.setdefault(name, set()).update(rows)
         if lone and self._is_input.any():
-            starts = onsets(events.input_events(self.fit))
+            starts = onsets(events.input_events(self.tracks))
             for column in np.flatnonzero(self._is_input):
                 lone[self.series.names[column]] = set(
                     self.grid.rows_at(np.flatnonzero(starts[column])).tolist()
@@ -164,7 +165,7 @@ class Cleaner:
     @property
     def _is_plain(self) -> np.ndarray:
         """The processes that no input is known to drive. Only they are filtered or rescaled."""
-        driven = self.record.names("driven season", "driven level", "recurring")
+        driven = self.record.names("driven season", "driven level")
         return self._is_process & self.fit.is_noisy & [name not in driven for name in self.series.names]
 
     def _fit_of(self, span: slice) -> Autoregression:
@@ -230,16 +231,14 @@ class Cleaner:
         if self._settles.all():
             return
         before = self.tracks.copy()
-        # An input's own period is left to it, unless other things keep that period too.
-        sources = np.array([column for column, period in self._schedules.items() if not is_customary(period)])
-        periods = {period for period in self._schedules.values() if is_customary(period)}
+        sines = np.array([column for column, period in self._schedules.items() if not period])
         searches = []
         for span in self._spans:
             own = (self._may_change, self._is_input, self._responses[:, span], self._n_tests)
             search = SeasonSearch(self._fit_of(span), *own)
-            cycles = [cycle.within(span) for cycle in self._calendar.cycles]
-            search.try_known([*cycles, *(Cycle.of_period(period, search.length) for period in periods)])
-            search.try_lines(sources)
+            search.try_known(cycle.within(span) for cycle in self._calendar.cycles)
+            search.try_schedules(set(self._schedules.values()) - {0})
+            search.try_lines(sines, is_dated=self._calendar.seconds > 0)
             searches.append(search)
         # A run that shows none by itself may yet have the season of the others.
         if found := sorted(search.seasons[0].cycle.period for search in searches if search.seasons):
@@ -330,16 +329,21 @@ class Cleaner:
             moves |= drift.follows_path
             columns, places = np.nonzero(drift.shifts * drift.follows_path[:, None])
             is_shift[columns, span.start + drift.shifts[columns, places]] = True
-        rests = {}
-        if self._is_input.any():
-            causes = np.flatnonzero(self._is_input)
-            rests = inputs.driven_levels(self.fit, causes, np.flatnonzero(moves), scores)
-            is_shift[causes] = onsets(events.input_events(self.fit)[causes])
-        is_driven = np.zeros(len(self.tracks), dtype=bool)
+        # A measured input has noise, and so shows as a track with several shifts.
+        has_steps = is_shift.sum(axis=1) > 1
+        rivals = [(self._is_input, moves), (has_steps, moves & ~is_shift.any(axis=1))]
+        is_driven, rests = np.zeros(len(self.tracks), dtype=bool), dict[int, np.ndarray]()
+        for is_cause, is_effect in rivals:
+            if is_cause.any():
+                found = driven_levels(self.fit, np.flatnonzero(is_cause), np.flatnonzero(is_effect), scores)
+                for effect, causes, rest in found:
+                    rests.setdefault(effect, rest)
+                    is_driven[[effect, *causes]] = True
         if is_shift.any():
+            is_shift[self._is_input] = onsets(events.input_events(self.tracks[self._is_input]))
             rises = np.diff(self.tracks, prepend=np.nan) > 0
-            is_driven = events.recurring(is_shift, rises, self._is_input).any(axis=1) & moves
-        is_driven[list(rests)] = True
+            is_driven |= events.recurring(is_shift, rises, self._is_input).any(axis=1)
+        is_driven &= moves
         self._keeps_level |= is_driven
         self._note("driven level", np.flatnonzero(is_driven))
         if not rests:

@@ -37,6 +37,11 @@ class Cycle:
     has_dummies: bool = True
     has_harmonics: bool = True
 
+    @property
+    def is_customary(self) -> bool:
+        """Whether clocks and calendars keep this period, so that unrelated things may share it."""
+        return bool(self.name) or WEEK % self.period == 0 or self.period in (52, 365)
+
     @classmethod
     def of_period(cls, period: float, length: int) -> Cycle:
         steps = np.arange(length)

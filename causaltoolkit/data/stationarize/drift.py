@@ -55,7 +55,7 @@ def explain_drift(fit: Autoregression, is_open: np.ndarray, n_tests: int) -> Dri
     tracks, (n_tracks, length) = fit.tracks, fit.tracks.shape
     doubt = 2 * math.log(n_tests) + (2 if length > 100 else 0)
     memory, change_memory = fit.autocorrelation, fit.change_autocorrelation
-    walk_score = np.where(memory > WALK_MEMORY, WALK_BONUS + fit.gain(fit.walk_ssr), -np.inf)
+    walk_score = np.where(memory > WALK_MEMORY, WALK_BONUS + fit.gain(fit.walk_ssr) * (fit.adf < 0), -np.inf)
     unevenness = np.where(walk_score > NEAR_WALK, np.inf, _unevenness(fit) - doubt)
     suspects = np.flatnonzero(is_open & fit.is_noisy & (unevenness > UNEVEN))
     if len(suspects) == 0:

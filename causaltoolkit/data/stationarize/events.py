@@ -53,7 +53,7 @@ def recurring_leaps(fit: Autoregression, sizes: np.ndarray, is_input: np.ndarray
     """The steps of the `recurring` events among the large residuals, each to its end."""
     is_large = sizes > EVENT
     if is_input.any():
-        is_large[is_input] = input_events(fit)[is_input]
+        is_large[is_input] = input_events(fit.tracks[is_input])
     starts = onsets(is_large)
     found = recurring(starts, fit.resid > 0, is_input)
     if not found.any():
@@ -62,9 +62,9 @@ def recurring_leaps(fit: Autoregression, sizes: np.ndarray, is_input: np.ndarray
     return is_large & np.isin(event, event[found])
 
 
-def input_events(fit: Autoregression) -> np.ndarray:
+def input_events(tracks: np.ndarray) -> np.ndarray:
     """Where a track changes by more than its standard step. For an input, that is each rare change."""
-    changes = np.nan_to_num(np.diff(fit.tracks, prepend=np.nan)) ** 2
+    changes = np.nan_to_num(np.diff(tracks, prepend=np.nan)) ** 2
     return changes > changes.mean(axis=1, keepdims=True)
 
 

@@ -1,4 +1,4 @@
-"""Tells inputs from noisy processes, and finds the columns whose level an input explains.
+"""Tells inputs from noisy processes.
 
 A price list, a set-point or a flag has no trend, shift or outlier: its changes are the experiment.
 """
@@ -6,14 +6,7 @@ A price list, a set-point or a flag has no trend, shift or outlier: its changes 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from causaltoolkit.data.stationarize.autoregression import (
-    Autoregression,
-    centred,
-    coefficients,
-    moving_mean,
-    polynomials,
-    sum_of_squares,
-)
+from causaltoolkit.data.stationarize.autoregression import Autoregression
 from causaltoolkit.data.stationarize.cycles import Cycle
 
 FEW_VALUES = 3
@@ -24,14 +17,6 @@ FEWEST_REPEATS = 3
 TOLERANCE = 1e-9  # in standard deviations
 SMOOTH = 0.2  # a few sines leave the autoregression less than this share of their changes' variance
 RECURRENCE_LAGS = 24  # enough for eleven sines
-
-MOST_INPUTS, MOST_JOINT_INPUTS = 40, 6
-# The response to an input is a step function of the lag, with steps that double in width (Corsi 2009).
-SINGLE_LAGS, LONGEST_LAG_SHARE = 3, 1 / 6
-RESPONSE_PENALTY, LAG_PENALTY = 8.0, 5.0  # for the search, and for each term: slow terms also gain by chance
-SECOND_STEP = 0.2  # an input whose second largest change is under this share of its largest has only one
-LEAST_EXPLAINED = 0.5  # of the slow variance of a column that is to keep its level
-SLOW_SHARE = 1 / 40  # of the length: the reach of the moving mean that defines "slow"
 
 
 def input_kinds(tracks: np.ndarray) -> dict[int, str]:
@@ -124,52 +109,3 @@ def _has_recurrence(track: np.ndarray) -> bool:
     if not 0 < rank < width or values[rank] > 1e-5 * values[rank - 1]:
         return False
     return not (abs(np.correlate(track, np.linalg.svd(sample)[2][-1])) > TOLERANCE).any()
-
-
-def driven_levels(
-    fit: Autoregression, inputs: np.ndarray, columns: np.ndarray, rival_scores: np.ndarray
-) -> dict[int, np.ndarray]:
-    """Those `columns` that the `inputs`' present and past predict better than their trends or shifts do.
-
-    Each comes with what is left of it beyond that response. An input that changed once explains nothing:
-    one coincidence is no evidence.
-    """
-    length = fit.tracks.shape[1]
-    changes = np.sort(np.nan_to_num(abs(np.diff(fit.tracks[inputs]))), axis=1)
-    inputs = inputs[changes[:, -2] > SECOND_STEP * changes[:, -1]][:MOST_INPUTS]
-    if len(inputs) == 0 or len(columns) == 0:
-        return {}
-    terms = _distributed_lags(fit.tracks[inputs])
-    bases = [(own, 1) for own in terms]
-    if 1 < len(inputs) <= MOST_JOINT_INPUTS:
-        bases.append((terms.swapaxes(0, 1).reshape(-1, length), len(inputs)))
-    line, fit = polynomials(length, 1), fit.of(columns)
-    needed = rival_scores[columns] + RESPONSE_PENALTY + 2 * np.log(len(inputs))
-    rests = {}
-    for basis, width in bases:
-        basis = np.vstack([line, basis])
-        gains = fit.nested_gains(basis[1:])[:, width::width]
-        scores = gains - LAG_PENALTY * width * np.arange(1, gains.shape[1] + 1)
-        for row in np.flatnonzero(scores.max(axis=1) > needed):
-            # The line stays in the rest, which is judged like any column. All lags serve to find it.
-            track = fit.tracks[row : row + 1]
-            weights = coefficients(track, basis)
-            before = track - coefficients(track, line) @ line
-            slow = moving_mean(np.vstack([track - weights @ basis, before]), int(SLOW_SHARE * length) + 1)
-            left, whole = sum_of_squares(slow)
-            if left < (1 - LEAST_EXPLAINED) * whole:
-                rests[int(columns[row])] = (track - weights[:, 2:] @ basis[2:])[0]
-                needed[row] = scores[row].max()
-    return rests
-
-
-def _distributed_lags(inputs: np.ndarray) -> np.ndarray:
-    """(inputs, terms, steps): the mean of each input over lag 0, 1, 2, 3 to 4, 5 to 8, and so on."""
-    length = inputs.shape[1]
-    edges = list(range(SINGLE_LAGS + 1))
-    while edges[-1] < LONGEST_LAG_SHARE * length:
-        edges.append(2 * edges[-1] - 1)
-    padded = np.pad(centred(inputs), ((0, 0), (edges[-1], 0)), mode="edge")
-    totals = np.cumsum(padded, axis=1)
-    until = np.stack([totals[:, edges[-1] - edge :][:, :length] for edge in edges], axis=1)
-    return -np.diff(until, axis=1) / np.diff(edges)[:, None]

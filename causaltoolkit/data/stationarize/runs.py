@@ -18,13 +18,14 @@ from causaltoolkit.data.stationarize.autoregression import (
 from causaltoolkit.data.stationarize.grid import Grid
 
 SHORTEST_OWN_RUN = 30  # shorter runs are judged together, not one by one
+SHORTEST_SETTLING = 5  # a shorter run has no start, middle and end
 ROWS_A_SCALE = 6  # a shorter run does not show its scale
 UNEQUAL_SCALES = 0.4  # the standard deviation of the runs' log scales; less hardly affects a test
 
 
 def settles(tracks: np.ndarray, grid: Grid) -> np.ndarray:
     """Which tracks start far from where all runs end, and then calm down."""
-    if len(grid.starts) < 3:
+    if len(grid.starts) < 3 or grid.series.n_rows < SHORTEST_SETTLING * len(grid.starts):
         return np.zeros(len(tracks), dtype=bool)
     progress = grid.step_in_run / (grid.stops - grid.starts)[grid.run_of_step]
     start, middle, end = (tracks[:, (progress >= low) & (progress < low + 0.2)] for low in (0, 0.4, 0.8))

@@ -1,13 +1,14 @@
 """Finds seasons, on the calendar or as sharp lines in the spectrum, and subtracts them."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
 from causaltoolkit.data.stationarize.autoregression import Autoregression, centred, moving_mean, moving_sum
 from causaltoolkit.data.stationarize.changing_seasons import swell
-from causaltoolkit.data.stationarize.cycles import WEEK, Cycle
+from causaltoolkit.data.stationarize.cycles import Cycle
 from causaltoolkit.numerics.least_squares import cholesky, solve, whitener
 
 # Cycles that the data must hold: of the calendar, for a free value in each class, and of any other period.
@@ -23,8 +24,10 @@ WHOLE_BONUS = 5.0  # a whole period is likelier than its neighbours
 LINE_MARGIN = 3.0  # a line is tried if it stands this far above the highest that noise would make
 # A line must stand this far above the spectrum right beside it. A stochastic oscillation is a broad hill.
 SHARPNESS, SHARPNESS_ON_A_HILL, HILL = 6.0, 20.0, 2.5
-# With fewer cycles the hill of a business cycle is only a few frequencies wide, so the bar rises.
-MANY_CYCLES = 20
+# With fewer cycles the hill of a business cycle is only a few frequencies wide, so the bar rises. Where
+# there are dates, the calendar's seasons have had their turn, and any other is less likely.
+MANY_CYCLES = {False: 12, True: 100}
+FEWEST_INPUT_CYCLES = 10  # before two inputs lose a season that they share
 # An input explains a season if the cycle holds this share of its variance, and its delayed and smoothed
 # profile leaves no more than that share of the season's changes.
 REGULAR_SHARE, MISMATCH = 0.5, 0.1
@@ -65,23 +68,25 @@ class SeasonSearch:
         self.fit, self.length = fit, fit.tracks.shape[1]
         self._is_open, self._is_input = is_open & fit.is_noisy, is_input
         self._responses, self._n_tests = responses, n_tests
+        self._own_periods: set[int] = set()
         self.seasons: list[Season] = []
         self._harmonics: list[np.ndarray] = []
 
-    def try_known(self, cycles: list[Cycle], is_certain: bool = False) -> None:
-        """Subtract those of the `cycles` that the tracks have, the clearest first."""
-        cycles = [cycle for cycle in cycles if self.length >= FEWEST_KNOWN_CYCLES * cycle.period]
+    def try_known(self, cycles: Iterable[Cycle], is_certain: bool = False) -> None:
+        """Subtract those of the `cycles` that the tracks have."""
         needed = FOLLOWER_GAIN if is_certain else KNOWN_GAIN + 2 * math.log(self._n_tests)
-        while cycles and self._is_open.any():
-            weighed = [_weigh(self.fit, cycle) for cycle in cycles]
-            leads = np.array([self._eligible(gains).max() for gains, _ in weighed])
-            if leads.max() < needed:
-                return
-            best = int(leads.argmax())
-            self._subtract(cycles[best], *weighed[best])
-            cycles = [cycle for at, cycle in enumerate(cycles) if at != best and leads[at] > 0]
+        for cycle in cycles:
+            if self.length >= FEWEST_KNOWN_CYCLES * cycle.period and self._is_open.any():
+                gains, harmonics = _weigh(self.fit, cycle)
+                if self._eligible(gains, cycle).max() > needed:
+                    self._subtract(cycle, gains, harmonics)
 
-    def try_lines(self, sources: np.ndarray) -> None:
+    def try_schedules(self, periods: set[int]) -> None:
+        """The same for the periods of exactly repeating inputs. One that no clock keeps must be the input's."""
+        self._own_periods = periods
+        self.try_known(Cycle.of_period(period, self.length) for period in sorted(periods))
+
+    def try_lines(self, sources: np.ndarray, is_dated: bool) -> None:
         """Subtract seasons of any period, except at the frequencies of the tracks `sources`."""
         by_chance = math.log(self.length * self._n_tests)
         margin = LINE_MARGIN if self.length > 100 else LINE_MARGIN / 3
@@ -95,7 +100,7 @@ class SeasonSearch:
             if heights[lead, peak] < by_chance + margin:
                 break
             alone = self.fit.of(np.array([lead]))
-            cycle = _confirm(alone, peak / bins, heights[lead, peak], 2 * by_chance + SEARCH_GAIN)
+            cycle = _confirm(alone, peak / bins, heights[lead, peak], 2 * by_chance + SEARCH_GAIN, is_dated)
             refused.append(peak / bins)
             if cycle is not None and self._subtract(cycle, *_weigh(self.fit, cycle)):
                 heights = self._heights(sources)
@@ -110,9 +115,10 @@ class SeasonSearch:
             own = self.fit.tracks[columns]
             self.fit.tracks[columns] -= _profiles(own, season.cycle, harmonics)[:, season.cycle.classes]
 
-    def _eligible(self, gains: np.ndarray) -> np.ndarray:
+    def _eligible(self, gains: np.ndarray, cycle: Cycle) -> np.ndarray:
         gains = gains * self._is_open
-        return gains if np.count_nonzero(gains[self._is_input] > KNOWN_GAIN) > 1 else gains * ~self._is_input
+        is_shared = np.count_nonzero(gains[self._is_input] > KNOWN_GAIN) > 1
+        return gains if is_shared and self.length >= FEWEST_INPUT_CYCLES * cycle.period else gains * ~self._is_input
 
     def _heights(self, sources: np.ndarray) -> np.ndarray:
         heights = _line_heights(self.fit)
@@ -124,14 +130,16 @@ class SeasonSearch:
         return heights
 
     def _subtract(self, cycle: Cycle, gains: np.ndarray, harmonics: np.ndarray) -> bool:
-        columns = np.flatnonzero(self._eligible(gains) > FOLLOWER_GAIN)
+        columns = np.flatnonzero(self._eligible(gains, cycle) > FOLLOWER_GAIN)
         if len(columns) == 0:
             return False
         tracks = self.fit.tracks
         own = tracks[columns]
         waves = _profiles(own, cycle, harmonics[columns])[:, cycle.classes]
         is_response = np.zeros(len(columns), dtype=bool)
-        if cycle.has_dummies and self._is_input.any():
+        if cycle.period in self._own_periods and not cycle.is_customary:
+            is_response = ~self._is_input[columns]
+        elif cycle.has_dummies and self._is_input.any():
             is_response = _explained(own, tracks[self._is_input], cycle) & ~self._is_input[columns]
         waves += swell(own - waves, waves, self.length / cycle.period)
         tracks[columns] = own - waves
@@ -140,11 +148,6 @@ class SeasonSearch:
         self._harmonics.append(harmonics[columns])
         self.fit = Autoregression(tracks, self.fit.order)
         return True
-
-
-def is_customary(period: int) -> bool:
-    """Whether clocks and calendars keep this period, so that unrelated things may share it."""
-    return period > 0 and (WEEK % period == 0 or period in (52, 365))
 
 
 def _weigh(fit: Autoregression, cycle: Cycle, most: int = MOST_HARMONICS) -> tuple[np.ndarray, np.ndarray]:
@@ -241,7 +244,7 @@ def _line_heights(fit: Autoregression) -> np.ndarray:
     return heights
 
 
-def _confirm(fit: Autoregression, frequency: float, height: float, threshold: float) -> Cycle | None:
+def _confirm(fit: Autoregression, frequency: float, height: float, threshold: float, is_dated: bool) -> Cycle | None:
     """The cycle at about this frequency, if the one track of `fit` has it beyond doubt."""
     length, flat = fit.tracks.shape[1], _prewhitened(fit)[0]
     line, harmonics = _refine(flat, frequency, 1), 1
@@ -264,7 +267,7 @@ def _confirm(fit: Autoregression, frequency: float, height: float, threshold: fl
                 break
     sharpness = _sharpness(flat, line)
     needed = SHARPNESS_ON_A_HILL if height > HILL * sharpness else SHARPNESS
-    scarcity = max(MANY_CYCLES * cycle.period / length, 1)
+    scarcity = max(MANY_CYCLES[is_dated] * cycle.period / length, 1)
     return (
         cycle if gain[0] > threshold + 2 * math.log(scarcity) and sharpness > needed * scarcity**0.5 else None
     )
