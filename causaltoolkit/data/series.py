@@ -41,12 +41,14 @@ class Unit:
 
     The column was, in this order: turned from a running total into its increments (`is_rate`), logged
     (`is_log`), differenced `differences` times, freed of additive nuisance terms, and divided by `scale`.
+    It `wanders` if it is a random walk that was left in levels for its cointegration.
     """
 
     scale: float = 1.0
     is_rate: bool = False
     is_log: bool = False
     differences: int = 0
+    wanders: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -172,7 +174,7 @@ class TimeSeries:
         units = dict(self.units)
         for name, divisor in zip(self.names, divisors.tolist(), strict=True):
             unit = units.get(name, Unit())
-            units[name] = Unit(unit.scale * divisor, unit.is_rate, unit.is_log, unit.differences)
+            units[name] = Unit(unit.scale * divisor, unit.is_rate, unit.is_log, unit.differences, unit.wanders)
         return replace(self, values=np.ascontiguousarray(tracks.T), units=units)
 
     def with_notes(self, *notes: str) -> TimeSeries:

@@ -30,7 +30,7 @@ def given_common_inputs(ask: Ask, series: TimeSeries, evidence: Evidence, links:
     others = np.setdiff1d(np.arange(series.n_variables), inputs)
     cells, rest = np.ix_(others, others), series.select(others)
     try:
-        values = standardize(without_controls(rest, series.values[:, inputs]))
+        values = standardize(without_controls(rest, series.values[:, inputs], are_inputs=True))
         again = ask(replace(rest, values=values, original=None), suspects[cells])
     except DataError:  # too few rows to tell
         return evidence

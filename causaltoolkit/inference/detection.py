@@ -21,7 +21,7 @@ from causaltoolkit.inference.gaps import Group
 from causaltoolkit.inference.gathering import gather, merge
 from causaltoolkit.inference.influence import without_chance_meetings
 from causaltoolkit.inference.prior import control_columns, named_variables, transformed_columns, wanted_pairs
-from causaltoolkit.inference.rates import in_rows, slow_options, slow_pairs
+from causaltoolkit.inference.rates import above_empty_bands, in_rows, slow_options, slow_pairs
 from causaltoolkit.learning.model_file import Model
 from causaltoolkit.notes import Note
 from causaltoolkit.options import Options
@@ -71,7 +71,7 @@ def _at_true_rates(
     for clock, pairs in slow_pairs(series, wanted) if _is_guarded(method, options) else ():
         if len(clock.rows) >= method.info.min_rows:
             with suppress(DataError):  # then all rows will have to do
-                slow = _examine(method, clock.sample(series), pairs, blocks, slow_options(options, clock))
+                slow = _examine(method, clock.sample(series), pairs, blocks, slow_options(options, clock.interval))
                 parts.append((Group(everything, slow[2]), in_rows(slow[1], clock, series, pairs)))
                 wanted = wanted & ~pairs
     prepared, evidence, tested = _examine(method, series, wanted, blocks, options)
@@ -176,6 +176,8 @@ def _evidence(
     if _is_guarded(method, options):
         ask, links = partial(_ask_again, method, options), decide(evidence, tested, options)
         evidence = without_chance_meetings(ask, prepared, evidence, links)
+        if prepared.original is not None:
+            evidence = above_empty_bands(ask, prepared, evidence, links)
         if prepared.inputs and options.conditional:
             evidence = given_common_inputs(ask, prepared, evidence, links)
     if len(kept) == len(names):
@@ -188,8 +190,8 @@ def _evidence(
     return replace(evidence, **arrays), _widen(tested, kept, len(names))
 
 
-def _ask_again(method: Method, options: Options, series: TimeSeries, pairs: np.ndarray) -> Evidence:
-    evidence, tested = gather(method, series, pairs, options)
+def _ask_again(method: Method, options: Options, series: TimeSeries, pairs: np.ndarray, interval: int = 1) -> Evidence:
+    evidence, tested = gather(method, series, pairs, slow_options(options, interval))
     return replace(evidence, tested=tested)
 
 

@@ -5,8 +5,9 @@ coincidences, and no more of them than chance would supply, the method is asked 
 judges both times, so a link of any form that rests on the other rows stays.
 """
 
-from collections.abc import Callable
+import math
 from dataclasses import replace
+from typing import Protocol
 
 import numpy as np
 
@@ -23,13 +24,18 @@ from causaltoolkit.text import link_text, listed
 
 RARE = 3.0  # in standard deviations of a column's innovations
 INFLUENCE = 0.75  # what one pair of values must add to the z-score of a correlation
+LEAST_PRODUCT = 16.0  # in a short series, smaller pairs are the ordinary tail of the data and no events
 USUAL_LAGS = 12  # these are searched, and those around the link's own lag
 CLEAR_Z = 6.0  # a link with this z-score in the other rows needs no second look
 LEVEL = 0.05  # over all pairs
 MOST_MASKED = 0.05  # of the rows
 MOST_EVENT_NOTES = 3
 
-Ask = Callable[[TimeSeries, np.ndarray], Evidence]  # a method's evidence on these pairs of this series
+
+class Ask(Protocol):
+    """A method's evidence on these `pairs` of a `series` that holds one row in `interval`."""
+
+    def __call__(self, series: TimeSeries, pairs: np.ndarray, interval: int = 1) -> Evidence: ...
 
 
 def without_chance_meetings(
@@ -80,7 +86,7 @@ def _chance_meetings(
         return {}
     resid = _innovations(series, columns)
     largest = np.maximum(resid.max(axis=1), -resid.min(axis=1))
-    bar = INFLUENCE * np.sqrt(series.n_rows)
+    bar = _bar(series.n_rows)
     largest[largest < RARE] = 0
     n_pairs, found = links.size - len(links), {}
     for a, b in np.argwhere(links[np.ix_(columns, columns)] & (np.outer(largest, largest) > bar)).tolist():
@@ -91,6 +97,10 @@ def _chance_meetings(
         if meeting := _meeting(resid[a], resid[b], lags[lags < series.n_rows], series.reach, n_pairs):
             found[pair] = meeting
     return found
+
+
+def _bar(n_rows: int) -> float:
+    return max(INFLUENCE * math.sqrt(n_rows), LEAST_PRODUCT)
 
 
 def _innovations(series: TimeSeries, columns: np.ndarray) -> np.ndarray:
@@ -111,7 +121,7 @@ def _meeting(
     cause: np.ndarray, effect: np.ndarray, lags: np.ndarray, reach: np.ndarray, n_pairs: int
 ) -> tuple[np.ndarray, np.ndarray] | None:
     n_rows = len(cause)
-    bar = INFLUENCE * np.sqrt(n_rows)
+    bar = _bar(n_rows)
     rows = np.flatnonzero(abs(effect) > RARE)
     earlier = cause[(rows - lags[:, None]).clip(0)] * (reach[rows] >= lags[:, None])
     products = earlier * effect[rows] * (abs(earlier) > RARE)

@@ -1,4 +1,4 @@
-"""Tests held and interpolated columns at the rate at which they were measured."""
+"""Tests held, interpolated and filtered columns at the rate at which they hold new values."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -7,7 +7,11 @@ import numpy as np
 
 from causaltoolkit.data.held import Clock, clocks
 from causaltoolkit.data.series import TimeSeries
+from causaltoolkit.data.stationarize.grid import Grid
+from causaltoolkit.data.stationarize.noise_floor import oversampling
+from causaltoolkit.errors import DataError
 from causaltoolkit.evidence import Evidence
+from causaltoolkit.inference.influence import Ask, weaker
 from causaltoolkit.notes import Note
 from causaltoolkit.options import Options
 from causaltoolkit.text import listed
@@ -41,10 +45,10 @@ def slow_pairs(series: TimeSeries, wanted: np.ndarray) -> Iterator[tuple[Clock, 
     yield from [(clock, pairs) for clock, pairs in groups.values() if pairs.any()][:MOST_CLOCKS]
 
 
-def slow_options(options: Options, clock: Clock) -> Options:
-    """With `lag` and `max_lag` in the clock's steps."""
+def slow_options(options: Options, interval: int) -> Options:
+    """With `lag` and `max_lag` in steps of `interval` rows."""
     lags: dict = {
-        name: -(-lag // clock.interval) for name in ("lag", "max_lag") if (lag := getattr(options, name))
+        name: -(-lag // interval) for name in ("lag", "max_lag") if (lag := getattr(options, name))
     }
     return replace(options, **lags)
 
@@ -60,3 +64,24 @@ def in_rows(evidence: Evidence, clock: Clock, series: TimeSeries, pairs: np.ndar
     )
     lags = None if evidence.lags is None else evidence.lags * clock.interval
     return replace(evidence, lags=lags, notes=[Note(text, f"one row in {clock.interval}", names)])
+
+
+def above_empty_bands(ask: Ask, series: TimeSeries, evidence: Evidence, links: np.ndarray) -> Evidence:
+    """The `evidence`, weakened for `links` between band-limited columns that are weaker at their true rate.
+
+    All rows tell the direction and the lag best, but overstate the evidence.
+    """
+    filtered = [note.columns for note in series.notes if isinstance(note, Note) and note.kind == "noise floor"]
+    is_filtered = np.isin(series.names, filtered[-1] if filtered else ())
+    suspects = links & np.outer(is_filtered, is_filtered)
+    if not suspects.any() or series.original is None:
+        return evidence
+    intervals = oversampling(Grid(series).tracks(series.original[:, suspects.any(axis=0) | suspects.any(axis=1)]))
+    if (interval := int(np.median(intervals))) < 2:
+        return evidence
+    slow = series.take(np.flatnonzero(series.steps % interval == 0))
+    try:
+        again = ask(replace(slow, steps=slow.steps // interval), suspects, interval)
+    except DataError:  # too few rows to tell
+        return evidence
+    return weaker(evidence, again, suspects, np.arange(series.n_variables))

@@ -34,20 +34,28 @@ def stationarize(series: TimeSeries, policy: Policy, record: Record) -> TimeSeri
         steps.withdraw("schedule", "irregular")
         steps.add("schedule", schedules)
     record.extend(steps)
-    inputs = frozenset(steps.names("input", "schedule"))
-    series = replace(series, inputs=inputs, exogenous=frozenset(schedules), notes=(*series.notes, *first.notes()))
-    if not steps.changes_values:
+    if not steps.steps:
         return series
-
     units = dict(series.units)
     for column, name in enumerate(series.names):
-        if first.is_logged[column]:
-            units[name] = replace(units[name], scale=1.0, is_log=True)
-        if first.differences[column]:
-            units[name] = replace(units[name], differences=int(first.differences[column]))
-    return replace(series, original=series.values, units=units).with_values(
-        tracks, standardize_tracks(tracks)
+        unit = units[name]
+        units[name] = replace(
+            unit,
+            scale=1.0 if first.is_logged[column] else unit.scale,
+            is_log=unit.is_log or bool(first.is_logged[column]),
+            differences=unit.differences + int(first.differences[column]),
+            wanders=bool(first.is_tied_walk[column]),
+        )
+    series = replace(
+        series,
+        units=units,
+        inputs=frozenset(steps.names("input", "schedule")),
+        exogenous=frozenset(schedules),
+        notes=(*series.notes, *first.notes()),
     )
+    if not steps.changes_values:
+        return series
+    return replace(series, original=series.values).with_values(tracks, standardize_tracks(tracks))
 
 
 def _with_other_pieces(series: TimeSeries, first: Cleaner, stops: np.ndarray) -> np.ndarray:

@@ -68,6 +68,7 @@ class Cleaner:
         self.grid, self.record = Grid(self.series), Record()
         self.tracks = self.grid.tracks(self.series.values)
         self.is_logged = np.zeros(series.n_variables, dtype=bool)
+        self.is_tied_walk = np.zeros(series.n_variables, dtype=bool)
         self.differences = np.zeros(series.n_variables, dtype=int)
         self._calendar = Calendar(self.grid)
         self._has_runs = len(self.grid.starts) > 1
@@ -201,6 +202,8 @@ class Cleaner:
             is_open = self._is_process & self._may_transform & ~self._settles
             logged = growing_columns(self.fit, values[self._rows], self.grid, is_open)
             logged = logged[~(values[:, logged] <= 0).any(axis=0)]
+            if len(logged) and self._is_input.any() and self._is_response(logged):
+                logged = logged[:0]
         else:
             logged = np.flatnonzero(like.is_logged)
         if self._did("logarithm", logged):
@@ -211,6 +214,11 @@ class Cleaner:
             for times in range(like.differences.max()):
                 self._difference(np.flatnonzero(like.differences > times))
             self._may_transform[:], self._keeps_level = False, like._keeps_level.copy()
+
+    def _is_response(self, columns: np.ndarray) -> bool:
+        """Whether the inputs explain the rise of any of these columns, which is then no growth."""
+        drift = explain_drift(self.fit, np.isin(np.arange(len(self.tracks)), columns), self._n_tests)
+        return drift is not None and any(driven_levels(self.fit, np.flatnonzero(self._is_input), columns, drift.score))
 
     def _align_runs(self) -> None:
         if self._has_runs:
@@ -370,7 +378,7 @@ class Cleaner:
         is_effect = ~self._is_input & ~self._keeps_level
         is_tied = cointegrated(fit, np.flatnonzero(wanders), is_effect, scores - self.fit.gain(fit.ssr))
         tied = np.flatnonzero(is_tied & self._is_process)
-        self._keeps_level[tied] = True
+        self._keeps_level[tied], self.is_tied_walk[tied] = True, wanders[tied]
         self._note("cointegrated", tied)
         if is_trending:  # all lose their line or none does, so that their relation stays as it is
             self.tracks[tied] = unlined[tied]

@@ -9,6 +9,8 @@ from causaltoolkit.data.stationarize.autoregression import Autoregression, centr
 # About the 1% point of the squared t statistic of error correction, for two unlinked random walks.
 THRESHOLD = 12.0
 SEARCH_SLOPE = 2.2  # its growth with the logarithm of the number of pairs
+MOST_CHANGES, ROWS_A_CHANGE = 8, 50
+CONFIRMING_SHARE = 0.7  # of the threshold, once the causes' changes are in the model too
 RIVAL_MARGIN = 6.0  # by which a level must beat a trend or shifts
 # The other forms are less likely, so they need this much more.
 VARIANCE_MARGIN, SQUARE_MARGIN, JOINT_MARGIN = 5.0, 10.0, 5.0
@@ -33,6 +35,9 @@ def cointegrated(
     ties = is_other & (gains > np.maximum(needed[:, None], needed[walks]))
     if 2 <= len(walks) <= MOST_JOINT and n_tracks > 2:
         ties |= is_other & _jointly_tied(fit, causes, is_other, needed)
+    for effect in np.flatnonzero(ties.any(axis=1)):
+        strongest = np.argsort(-gains[effect] * ties[effect])[: min(ties[effect].sum(), MOST_JOINT)]
+        ties[effect] &= _gain_beyond_changes(fit, effect, walks[strongest]) > CONFIRMING_SHARE * threshold
     keeps_level = ties.any(axis=1)
 
     # A level may also act through its square, or on the size of another track's noise.
@@ -47,6 +52,16 @@ def cointegrated(
     keeps_level |= curved.any(axis=1)
     keeps_level[walks] |= (ties | curved).any(axis=0)
     return keeps_level
+
+
+def _gain_beyond_changes(fit: Autoregression, effect: int, causes: np.ndarray) -> float:
+    """What the causes' levels add to their last changes, which alone carry a link between two walks."""
+    levels = centred(fit.tracks[causes])
+    changes = centred(np.diff(fit.tracks[causes], prepend=np.nan))
+    n_lags = int(np.clip(fit.n_obs[effect] // (ROWS_A_CHANGE * len(causes)), 1, MOST_CHANGES))
+    basis = [np.pad(changes, ((0, 0), (lag, 0)))[:, :-lag] for lag in range(1, n_lags + 1)]
+    gains = fit.of(np.array([effect])).nested_gains(np.vstack([*basis, np.roll(levels, 1, axis=1)]))[0]
+    return gains[-1] - gains[-1 - len(causes)] - 2 * (len(causes) - 1)
 
 
 def _overlaps(fit: Autoregression, causes: np.ndarray) -> np.ndarray:

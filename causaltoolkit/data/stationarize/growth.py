@@ -14,7 +14,7 @@ LEAST_SLOW_SHARE = 0.6  # of the variance lies between stretches; a skewed but s
 LEAST_TREND = 0.7  # the correlation of the stretches' levels with time; one flood or wave is no growth
 LEAST_RATIO = 1.5  # of the highest stretch's level to the lowest; below it a logarithm is nearly a line
 # Gains are twice the log likelihood ratio of the logarithm against the level.
-LEAST_GAIN = 12.0  # of all the growing columns together
+LEAST_GAIN = 5.0  # of all the growing columns together
 LIKE_GAIN = -10.0  # a growing column goes with the others unless it does worse than this
 
 
