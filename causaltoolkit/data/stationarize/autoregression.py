@@ -101,6 +101,12 @@ class Autoregression:
         change = self.factor[:, -1, 1:]
         return (self.order > 1) * change[:, 0] / np.sqrt(np.vecdot(change, change))
 
+    @property
+    def normalized_bias(self) -> np.ndarray:
+        """Dickey and Fuller's other statistic: minus the number of the track's decay times in its length."""
+        params = -self.whitener[:, -1, :-1] / self.whitener[:, -1, -1:]
+        return self.n_obs * params[:, -1] / np.maximum(1 - params[:, 1:-1].sum(axis=1), 1e-9)
+
     def gain(self, ssr: np.ndarray) -> np.ndarray:
         """Twice the log likelihood ratio of a model with this ssr against the autoregression."""
         return self.df_resid * np.log(self.ssr / ssr)

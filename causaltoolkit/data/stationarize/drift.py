@@ -23,6 +23,7 @@ WALK_BONUS = 7.5
 WALK_BONUS_A_DEGREE = 3.0
 WALK_MEMORY = 0.75  # on a short series much is consistent with a walk, but less memory than this is harmless
 SLOW_MEMORY, SLOW_DOUBT = 0.9, 8.0  # a slow stationary track drifts by chance more often
+FEWEST_DECAYS = 2.0  # growth that speeds up or slows down rejects a unit root, but never comes back
 SMOOTH_CHANGES = 0.95  # with changes this autocorrelated, any curve fits well and none is real
 NEAR_WALK, UNEVEN = -15.0, 6.0  # a track with a lower walk score and a lower χ² is not searched
 LIKE_MARGIN = 10.0  # beside a random walk, a track is one too unless a path beats that by more than this
@@ -55,7 +56,9 @@ def explain_drift(fit: Autoregression, is_open: np.ndarray, n_tests: int) -> Dri
     tracks, (n_tracks, length) = fit.tracks, fit.tracks.shape
     doubt = 2 * math.log(n_tests) + (2 if length > 100 else 0)
     memory, change_memory = fit.autocorrelation, fit.change_autocorrelation
-    walk_score = np.where(memory > WALK_MEMORY, WALK_BONUS + fit.gain(fit.walk_ssr) * (fit.adf < 0), -np.inf)
+    walk_score = np.where(memory > WALK_MEMORY, WALK_BONUS + fit.gain(fit.walk_ssr), -np.inf)
+    if (memory > SLOW_MEMORY).any():
+        walk_score[(memory > SLOW_MEMORY) & (fit.normalized_bias > -FEWEST_DECAYS)] = WALK_BONUS
     unevenness = np.where(walk_score > NEAR_WALK, np.inf, _unevenness(fit) - doubt)
     suspects = np.flatnonzero(is_open & fit.is_noisy & (unevenness > UNEVEN))
     if len(suspects) == 0:
