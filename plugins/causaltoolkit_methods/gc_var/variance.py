@@ -1,7 +1,7 @@
 """The robust variance: by how much heteroskedasticity inflates each lag's sum of squares.
 
 Without it a turbulent spell that two variables share, or two spikes that happen to be a step apart, would
-make the F-test too bold. ``python -m benchmarks.corrections`` shows what each constant is for.
+make the F-test too bold. ``python -m benchmarks.corrections`` tries other values of the last two constants.
 """
 
 import numpy as np
@@ -13,8 +13,6 @@ from causaltoolkit.numerics.least_squares import NEGLIGIBLE
 RATIO_VARIANCE = 8
 # One lag's own ratio counts half where it stands this many standard errors above 1, squared.
 SINGLE_LAG_DOUBT = 6
-# A series this short shows only half of the volatility that two variables share.
-HALF_SEEN_ROWS = 160
 # Fitted trends and seasons use up degrees of freedom, which matters on a short series.
 ROWS_SPENT_ON_CLEANING = 7
 
@@ -41,5 +39,5 @@ def variance_inflation(
     mean = ratios.mean(axis=-1, keepdims=True)
     shared = excess((mean + mean.swapaxes(0, 1)) / 2, RATIO_VARIANCE / order)
     single = excess(ratios, SINGLE_LAG_DOUBT * RATIO_VARIANCE)
-    inflation = 1 + np.maximum(shared * (1 + HALF_SEEN_ROWS / df_resid), single)
+    inflation = 1 + np.maximum(shared, single)
     return inflation * (1 + is_cleaned * ROWS_SPENT_ON_CLEANING / df_resid)
