@@ -1,27 +1,27 @@
 """Whatever the user passes as data, to one TimeSeries."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import fields, replace
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from causaltoolkit.data.reading import combine
+from causaltoolkit.data.options import DataOptions
+from causaltoolkit.data.reading import categories, combine
 from causaltoolkit.data.reading.files import file_table
 from causaltoolkit.data.reading.objects import object_table
-from causaltoolkit.data.reading.recording import Recording
-from causaltoolkit.data.reading.roles import in_usual_layout, record
-from causaltoolkit.data.reading.steps import count_steps, resampled
-from causaltoolkit.data.reading.table import Table
+from causaltoolkit.data.reading.roles import find_roles, in_usual_layout, record
+from causaltoolkit.data.reading.steps import Recording, count_steps, resampled
+from causaltoolkit.data.reading.table import Table, is_text, joined
 from causaltoolkit.data.reading.variables import requested
 from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.errors import DataError, OptionError, unknown_name
-from causaltoolkit.options import DataOptions
 
 
 def load(data: Any, options: DataOptions) -> TimeSeries:
@@ -30,9 +30,16 @@ def load(data: Any, options: DataOptions) -> TimeSeries:
         return data if options.columns is None else _selected(data, options.columns)
     recording, sources = _recording(data, options)
     recording, steps = count_steps(recording)
-    names = tuple(recording.names)
     return TimeSeries(
-        recording.values, names, recording.runs, steps, recording.times, None, recording.notes, sources
+        recording.values,
+        tuple(recording.names),
+        recording.runs,
+        steps,
+        recording.times,
+        notes=recording.notes,
+        sources=sources,
+        blocks=categories.blocks(recording.names, recording.values),
+        run_names=() if recording.run_labels is None else tuple(joined([recording.run_labels])),
     )
 
 
@@ -42,7 +49,7 @@ def read(data: Any, **options: Any) -> pd.DataFrame:
     Parameters
     ----------
     data
-        A path, DataFrame, Series, dict or array, or a list of these.
+        A path (``"-"`` is standard input), DataFrame, Series, dict, array or xarray object, or a list.
     **options
         The options about data: see `DataOptions`.
 
@@ -75,32 +82,43 @@ def _selected(series: TimeSeries, columns: Sequence[str]) -> TimeSeries:
 
 def _recording(data: Any, options: DataOptions) -> tuple[Recording, tuple[Path, ...]]:
     items = _labelled(data)
-    inputs = []
+    tables, settings = [], []
     for label, item in items.items():
         with _blamed(item, label, len(items)):
-            table = file_table(Path(item).expanduser(), options) if _is_path(item) else object_table(item)
+            is_file = _is_path(item)
+            table = file_table(Path(item).expanduser(), options) if is_file else object_table(item, options)
             table.label = label
-            inputs.append(in_usual_layout(table, options))
-    tables = [given.table for given in inputs]
+            table, fitting = in_usual_layout(table, options)
+            tables.append(table)
+            settings.append(fitting)
+    roles = {}
+    for table, fitting, wanted in zip(tables, settings, requested(tables, options.columns), strict=True):
+        if wanted != [] or len(items) == 1:
+            with _blamed(items[table.label], table.label, len(items)):
+                roles[table.label] = find_roles(table, fitting, wanted, is_alone=len(items) == 1)
+    # Every input codes a column of categories alike, even one that lacks some of its labels.
+    levels = {
+        name: categories.levels(
+            [t.columns[name] for t in tables if is_text(t.columns.get(name, np.empty(0)))]
+        )
+        for name in {name for found in roles.values() for name in found.categories}
+    }
     parts = {}
-    for given, wanted in zip(inputs, requested(tables, options.columns), strict=True):
-        label = given.table.label
-        if wanted != [] or len(inputs) == 1:
-            with _blamed(items[label], label, len(items)):
-                part = record(given, wanted, is_alone=len(inputs) == 1)
-                parts[label] = part if options.resample is None else resampled(part, options.resample)
-
     are_files = all(map(_is_path, items.values()))
-    if len(parts) == 1:
-        (recording,) = parts.values()
-    elif (options.combine or combine.default_way(parts, are_files=are_files)) == "runs":
-        recording = combine.stack(parts)
-    else:
+    for label, found in roles.items():
+        with _blamed(items[label], label, len(items)):
+            parts[label] = record(found, levels)
+
+    if len(parts) > 1 and (options.combine or combine.default_way(parts, are_files=are_files)) == "join":
         counts = Counter(name for table in tables for name in table.columns)
-        recording = combine.join(parts, {name for name, count in counts.items() if count > 1})
+        recording = combine.join(parts, {name for name in counts if counts[name] > 1}, options.resample)
+    else:
+        if options.resample is not None:
+            parts = {label: resampled(part, options.resample) for label, part in parts.items()}
+        recording = combine.stack(parts) if len(parts) > 1 else parts.popitem()[1]
     if options.resample is not None:
         note = f"Resampled: each row is the mean over one step ({options.resample})."
-        recording = replace(recording, notes=(*recording.notes, note))
+        recording = recording.with_note(note)
     return recording, tuple(source for table in tables for source in table.sources)
 
 
@@ -109,6 +127,7 @@ def _labelled(data: Any) -> dict[str, Any]:
     if (
         isinstance(data, Mapping)
         and data
+        and not hasattr(data, "coords")  # xarray's Dataset
         and all(_is_path(item) or _dimensions(item) > 1 for item in data.values())
     ):
         return {str(label): item for label, item in data.items()}
@@ -125,7 +144,7 @@ def _labelled(data: Any) -> dict[str, Any]:
         paths = [Path(item).absolute() for item in data]
         if twice := [path for path, count in Counter(paths).items() if count > 1]:
             raise DataError(f"{twice[0]} is given twice. Name each file once.")
-        stems = [Path(path.name.removesuffix(".gz")).stem for path in paths]
+        stems = [Path(re.sub(r"\.(gz|bz2|xz|zip)$", "", path.name)).stem for path in paths]
         choices = (stems, [path.parent.name for path in paths], [path.name for path in paths], labels)
         labels = next(names for names in choices if len(set(names)) == len(names))
     return dict(zip(labels, data, strict=True))

@@ -10,6 +10,8 @@ from causaltoolkit.errors import OptionError
 from causaltoolkit.ranges import Choice, check_fields, documented, option
 from causaltoolkit.text import number_or_text
 
+ROW_ORDERS = ("none", "oldest-first", "newest-first")  # the values of `time` that count each row as one step
+
 
 def _columns(name: str, value: Any) -> Any:
     if not (isinstance(value, Collection) and len(value)):
@@ -47,13 +49,16 @@ class DataOptions:
     """
 
     columns: Sequence[str] | None = option(
-        None, _columns, "The variables to analyse. The default is every column of numbers.", nargs="+"
+        None,
+        _columns,
+        "The variables to analyse. The default is every column of numbers or categories.",
+        nargs="+",
     )
     time: str | Sequence[str] | None = option(
         None,
         None,
         "The column of time stamps, or several such as 'year,month'. It is found by default. "
-        "'none' counts each row as one step.",
+        "'none' counts each row as a step, as do 'oldest-first' and 'newest-first', which say how they run.",
     )
     group: str | Sequence[str] | None = option(
         None,
@@ -69,7 +74,7 @@ class DataOptions:
     resample: str | float | None = option(
         None,
         None,
-        "Average over steps of this length first: 'month', '15 minutes', or a number if time is one.",
+        "Average over steps of this length first: 'month', '15min', 'W-SAT', or a number if time is one.",
         metavar="STEP",
         type=number_or_text,
     )
@@ -79,7 +84,9 @@ class DataOptions:
         "'long' if a column names each row's variable, 'transposed' if time runs across the columns.",
         metavar="KIND",
     )
-    sheet: str | None = option(None, None, "The sheet of a workbook. The default is the fullest.")
+    sheet: str | None = option(
+        None, None, "The sheet, zipped file or MATLAB variable. The default is the fullest."
+    )
     encoding: str | None = option(None, _encoding, "The encoding of a text file. The default is UTF-8.")
     decimal: str | None = option(
         None, Choice(".", ","), "The decimal mark, '.' or ',', where a file leaves it open.", metavar="MARK"

@@ -1,8 +1,9 @@
 """The stages behind `load`.
 
 1. Each input becomes a `Table`: `objects`, or `files` with `delimited`, `header`, `trimming`.
-2. `roles` makes a `Recording` of it, with `layouts`, `time_column`, `runs`, `variables` and `order`.
-3. `combine` joins or stacks several recordings.
+2. `roles` makes a `Recording` of it, with `layouts`, `long`, `time_column`, `runs`, `variables`,
+   `categories` and `order`.
+3. `combine`, with `align`, joins or stacks several recordings.
 4. `steps` counts time in whole steps.
 
 `numbers`, `dates`, `calendar`, `counters` and `names` interpret cells and names for all of these.

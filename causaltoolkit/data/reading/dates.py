@@ -1,52 +1,61 @@
-"""Dates as people write them: 2024-01-31, 31.01.2024, Jan 31, 2024, 2024Q1, 1/31/24 5:00 PM."""
+"""Dates as people write them: 2024-01-31, 31.01.2024, Jan 31, 2024, FY2024 Q1, 05-Jan, 1/31/24 5:00 PM."""
 
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from datetime import date
-from functools import cache
+from datetime import date, timedelta, timezone
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from causaltoolkit.data.reading.counters import drift
 from causaltoolkit.data.reading.table import plain, sample
 from causaltoolkit.data.reading.wording import option
 from causaltoolkit.errors import DataError
 
 DAY = 86400
 ORDERS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
-_MONTHS = (
-    "january januar janner janvier enero gennaio janeiro januari",
-    "february februar fevrier febrero febbraio fevereiro februari",
-    "march marz maerz mrz mars marzo marco maart mrt",
-    "april avril abril aprile",
-    "may mai mayo maggio maio mei",
-    "june juni juin junio giugno junho",
-    "july juli juillet julio luglio julho",
-    "august aout agosto augustus",
-    "september septembre septiembre settembre setembro",
-    "october oktober octobre octubre ottobre outubro",
-    "november novembre noviembre novembro",
-    "december dezember decembre diciembre dicembre dezembro",
+_MONTH_NAMES = (
+    "january januar janner janvier enero gennaio janeiro januari, february februar fevrier febrero febbraio "
+    "fevereiro februari, march marz maerz mrz mars marzo marco maart mrt, april avril abril aprile, may mai "
+    "mayo maggio maio mei, june juni juin junio giugno junho, july juli juillet julio luglio julho, august "
+    "aout agosto augustus, september septembre septiembre settembre setembro, october oktober octobre "
+    "octubre ottobre outubro, november novembre noviembre novembro, december dezember decembre diciembre "
+    "dicembre dezembro"
 )
+_MONTHS = {
+    word[:length]: number
+    for number, words in enumerate(_MONTH_NAMES.split(","), start=1)
+    for word in words.split()
+    for length in range(3, len(word) + 1)
+    if word[:length] != "jui"  # juin or juillet
+}
+_MONTHS_IN = {"m": 1, "month": 1, "h": 6, "s": 6} | dict.fromkeys(("q", "t", "k", "qtr", "quarter"), 3)
+_WEEKS = ("w", "wk", "week", "kw", "cw", "woche", "semaine", "semana")
+WEEKDAY = re.compile(r"(mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?")
 _FILLERS = re.compile(
-    r"\b(?:(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?|of|de|at)\b"
+    rf"\b(?:{WEEKDAY.pattern}|of|de|at|year|(?:week )?(?:ending|starting))\b|\b[fc]y(?![a-z])"
     r"|(?<=\d)(?:st|nd|rd|th|er)\b|[年月日년월일]"
 )
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?)?(?P<utc>Z)?")
 _CLOCK = r"(\d{1,2}):(\d\d)(?::(\d\d(?:[.,]\d+)?))?\s*([AaPp])?(?:\.?[Mm]\.?)?"
-_ZONE = r"(?:Z|UTC|GMT)?(?:([-+])(\d\d):?(\d\d)?)?"
-_TIME_OF_DAY = re.compile(rf"{_CLOCK}\s*({_ZONE})(?:\s*[A-Z]{{3,4}})?")
+_TIME_OF_DAY = re.compile(rf"{_CLOCK}\s*((?:Z|UTC|GMT)?(?:([-+])(\d\d):?(\d\d)?)?)(?:\s*[A-Z]{{3,4}})?")
 _FROM_CLOCK_ON = r"[T\s,_]*\d{1,2}:\d\d.*$"
-_MONTHS_IN = {"m": 1, "q": 3, "t": 3, "k": 3, "h": 6, "s": 6}
+# One zone for each common rule of daylight saving: offsets in a file name none.
+_ZONES = (
+    "Europe/London Europe/Berlin Europe/Athens America/New_York America/Chicago America/Denver America/"
+    "Los_Angeles America/Halifax America/Santiago Australia/Sydney Australia/Adelaide Pacific/Auckland"
+)
 
 
 def is_date(text: str) -> bool:
+    """Whether `text` is a date by its looks alone. 1/5 is not, as it may be a fraction or a score."""
     if _ISO.match(text):
         return True
     day = re.sub(_FROM_CLOCK_ON, "", text)
-    if len(day) > 40 or (day == text and re.fullmatch(r"[-+]?[\d.,]*", day) and day.count(".") != 2):
+    is_number = re.fullmatch(r"[-+]?[\d.,]*|\d\d?\W\d\d?", day) and day.count(".") != 2
+    if len(day) > 40 or (day == text and is_number):
         return False
     tokens = _tokens(day)
     return any(_day(tokens, order) for order in (*ORDERS, "span"))
@@ -63,7 +72,7 @@ def holds(test: Callable[[str], object], column: pd.Index) -> bool:
 
 
 def month_number(word: str) -> int | None:
-    return _month_numbers().get(plain(word).rstrip("."))
+    return _MONTHS.get(plain(word).rstrip("."))
 
 
 def read_dates(name: str, column: pd.Index, date_format: str | None) -> tuple[pd.DatetimeIndex, list[str]]:
@@ -71,10 +80,9 @@ def read_dates(name: str, column: pd.Index, date_format: str | None) -> tuple[pd
     texts = column.astype("string")
     if date_format and date_format not in ORDERS:
         try:
-            stamps = pd.to_datetime(texts, format=date_format, errors="coerce", utc="%z" in date_format)
+            return pd.to_datetime(texts, format=date_format, errors="coerce", utc="%z" in date_format), []
         except ValueError as error:
             raise DataError(f"date_format={date_format!r} is no date format: {error}.") from error
-        return stamps, []
     if iso := _ISO.fullmatch(next(iter(sample(column, 1)), "")):
         with suppress(pa.ArrowInvalid):  # if some cell is written otherwise, each is looked at below
             zone = "UTC" if iso["utc"] else None
@@ -83,22 +91,23 @@ def read_dates(name: str, column: pd.Index, date_format: str | None) -> tuple[pd
 
     # Days and times of day repeat, so each distinct one is parsed once.
     texts = texts.str.strip()
-    day_codes, days = pd.factorize(texts.str.replace(_FROM_CLOCK_ON, "", regex=True))
-    clocks = texts.str.replace(r"^.*?(\d{1,2}:\d\d.*)?$", r"\1", regex=True)
-    seconds, offsets = read_clocks(clocks)
+    codes, days = pd.factorize(texts.str.replace(_FROM_CLOCK_ON, "", regex=True))
+    seconds, offsets = read_clocks(texts.str.replace(r"^.*?(\d{1,2}:\d\d.*)?$", r"\1", regex=True))
     tokens = [_tokens(day) for day in days.tolist()]
     readings = {}
     for order in [date_format] if date_format else [*ORDERS, "span"]:
-        ordinals = np.array([*(_day(day, order) for day in tokens), None], dtype=float)
-        readings[order] = (
-            np.datetime64("0000-12-31") + ordinals[day_codes].astype("timedelta64[D]") + as_duration(seconds)
-        )
-        if not np.isnan(ordinals[:-1]).any() and all(map(_has_one_reading, tokens)):
+        fields = np.array([*(_day(day, order) or (None,) * 3 for day in tokens), (None,) * 3], dtype=float)
+        year, month, day = fields[codes].T
+        if is_yearless := (year == 0).any():
+            year = stand_in_years(month, day)
+            if not date_format and 2 * np.count_nonzero(np.diff(day)) <= np.count_nonzero(np.diff(month)):
+                continue  # Jan-24, Feb-24: a number that outlasts the months is a year
+        note = f"The dates in {name!r} have no year: one was made up, so their weekdays mean nothing."
+        readings[order] = stamps_of(year, month, (day - 1) * DAY + seconds), [note] if is_yearless else []
+        if not np.isnan(fields[:-1]).any() and all(len(day) == 3 and len(day[0]) == 4 for day in tokens):
             break
     local, notes = _best_reading(name, texts, readings)
-    if np.isnan(offsets).all() or np.nanmin(seconds) == np.nanmax(seconds):
-        return pd.DatetimeIndex(local), notes
-    return pd.DatetimeIndex(local - as_duration(offsets), tz="UTC"), notes
+    return (local if np.isnan(offsets).all() else _in_zone(local, offsets)), notes
 
 
 def read_clocks(column: pd.Index) -> tuple[np.ndarray, np.ndarray]:
@@ -106,6 +115,20 @@ def read_clocks(column: pd.Index) -> tuple[np.ndarray, np.ndarray]:
     codes, clocks = pd.factorize(column)
     parsed = np.array([*(_clock(str(clock).strip()) for clock in clocks.tolist()), (np.nan, np.nan)])
     return parsed[codes, 0], parsed[codes, 1]
+
+
+def stamps_of(
+    year: np.ndarray, month: np.ndarray | int = 1, seconds: np.ndarray | int = 0
+) -> pd.DatetimeIndex:
+    months = ((year - 1970) * 12 + month - 1).astype("timedelta64[M]")
+    return pd.DatetimeIndex(np.datetime64("1970-01") + months + as_duration(np.asarray(seconds, dtype=float)))
+
+
+def stand_in_years(month: np.ndarray, day: np.ndarray) -> np.ndarray:
+    """Years that change between December and January, with a leap year where there is a 29 February."""
+    years = np.cumsum(-np.trunc(pd.Series(month).ffill().diff().fillna(0).to_numpy() / 7))
+    leap = years[(month == 2) & (day == 29)]
+    return years + (2000 - leap[0] if len(leap) else 2001 - years.min())
 
 
 def as_array(times: pd.Index) -> np.ndarray:
@@ -117,33 +140,39 @@ def as_duration(seconds: np.ndarray) -> np.ndarray:
     return np.round(seconds * 1e6).astype("timedelta64[us]")
 
 
+def _in_zone(local: pd.DatetimeIndex, offsets: np.ndarray) -> pd.DatetimeIndex:
+    """The instants, in a zone whose clock shows the times as written. Failing that, at the usual offset."""
+    instants = (local - as_duration(offsets)).tz_localize("UTC")
+    zones = _ZONES.split() if np.nanmin(offsets) < np.nanmax(offsets) else []
+    fitting = (zone for zone in zones if instants.tz_convert(zone).tz_localize(None).equals(local))
+    return instants.tz_convert(next(fitting, timezone(timedelta(seconds=pd.Series(offsets).mode()[0]))))
+
+
 def _best_reading(
-    name: str, texts: pd.Index, readings: dict[str, np.ndarray]
-) -> tuple[np.ndarray, list[str]]:
+    name: str, texts: pd.Index, readings: dict[str, tuple[pd.DatetimeIndex, list[str]]]
+) -> tuple[pd.DatetimeIndex, list[str]]:
     """The order of day, month and year that reads the most cells or, in a tie, spaces them evenly."""
-    failures = {order: np.isnat(stamps).sum() for order, stamps in readings.items()}
-    rivals: dict[str, np.ndarray] = {}
-    for order, stamps in readings.items():
-        is_new = not any(np.array_equal(stamps, other, equal_nan=True) for other in rivals.values())
-        if failures[order] == min(failures.values()) and is_new:
+    fewest = min(stamps.isna().sum() for stamps, _ in readings.values())
+    rivals: dict[str, pd.DatetimeIndex] = {}
+    for order, (stamps, _) in readings.items():
+        if stamps.isna().sum() == fewest and not any(map(stamps.equals, rivals.values())):
             rivals[order] = stamps
-    if len(rivals) == 1 or "span" in rivals:
-        return rivals.popitem()[1], []
+    if "span" in rivals or len(rivals) == 1:
+        return readings[rivals.popitem()[0]]
+    if any(readings[order][1] for order in rivals):  # 02-Jan, 03-Jan: read as years, they would jump about
+        rivals = {order: at for order, at in rivals.items() if abs(drift(at.to_numpy())) == 1} or rivals
     unevenness = {order: _unevenness(stamps) for order, stamps in rivals.items()}
-    best, second = sorted(rivals, key=unevenness.__getitem__)[:2]
-    if 5 * unevenness[best] < unevenness[second]:
-        return rivals[best], [
-            f"The dates in {name!r} were read {ORDERS[best]}: only so are they evenly spaced."
-        ]
-    example = texts[(rivals[best] != rivals[second]) & ~np.isnat(rivals[best])][0]
+    best, *others = sorted(rivals, key=unevenness.__getitem__)
+    if not others or 5 * unevenness[best] < unevenness[others[0]]:
+        note = f"The dates in {name!r} were read {ORDERS[best]}: only so are they evenly spaced."
+        return rivals[best], readings[best][1] or [note]
+    example = texts[(rivals[best] != rivals[others[0]]) & rivals[best].notna()][0]
     choices = " or ".join(f"{option('date_format', order)} for {ORDERS[order]}" for order in rivals)
-    raise DataError(
-        f"In column {name!r}, the date {example!r} can be read in more than one way. Pass {choices}."
-    )
+    raise DataError(f"In column {name!r}, the date {example!r} can be read in several ways. Pass {choices}.")
 
 
-def _unevenness(stamps: np.ndarray) -> float:
-    gaps = np.diff(np.unique(stamps[~np.isnat(stamps)])).astype(float)
+def _unevenness(stamps: pd.DatetimeIndex) -> float:
+    gaps = np.diff(np.unique(stamps.dropna())).astype(float)
     return float(gaps.max() / np.median(gaps)) if len(gaps) else 1.0
 
 
@@ -152,55 +181,44 @@ def _tokens(text: str) -> list[str]:
     return re.findall(r"\d+|[^\W\d_]+", _FILLERS.sub(" ", plain(text)))
 
 
-def _has_one_reading(tokens: list[str]) -> bool:
-    return len(tokens) == 3 and (
-        len(tokens[0]) == 4 or (len(tokens[2]) == 4 and not "".join(tokens).isdigit())
-    )
+def _day(tokens: list[str], order: str) -> tuple[int, int, int] | None:
+    """Year (0 if there is none), month and day. The order "span" reads 2019/20 as a year."""
+    with suppress(KeyError, ValueError, IndexError, OverflowError):
+        if marks := [token for token in tokens if token in _MONTHS_IN or token in _WEEKS]:  # 2024Q1, Week 5
+            numbers = [token for token in tokens if token != marks[0]]
+            count, year = sorted(numbers if tokens[0] in marks else numbers[::-1], key=len)
+            if marks[0] in _WEEKS:
+                return date.fromisocalendar(_full_year(year), int(count), 1).timetuple()[:3]
+            return date(_full_year(year), (int(count) - 1) * _MONTHS_IN[marks[0]] + 1, 1).timetuple()[:3]
+        if [len(token) for token in tokens] == [8]:
+            return date.fromisoformat(tokens[0]).timetuple()[:3]
+        fields = dict(zip(_roles(tokens, order), tokens, strict=True))
+        month = _MONTHS.get(fields.get("m", "")) or int(fields.get("m", 1))
+        day = date(_full_year(fields.get("y", "2000")), month, int(fields.get("d", 1)))
+        return day.year if "y" in fields else 0, day.month, day.day
+    return None
 
 
-def _day(tokens: list[str], order: str) -> int | None:
-    """The ordinal of the first day that the tokens name. The order "span" reads 2019/20 as a year."""
-    numbers = [token for token in tokens if token.isdigit()]
-    words = [token for token in tokens if not token.isdigit()]
-    try:
-        if words == ["w"]:
-            week, year = sorted(numbers, key=len)
-            return date.fromisocalendar(_full_year(year), int(week), 1).toordinal()
-        fields = _worded_fields(numbers, words, order) if words else _numeric_fields(numbers, order)
-        return date(_full_year(fields["y"]), int(fields.get("m", 1)), int(fields.get("d", 1))).toordinal()
-    except (KeyError, ValueError, OverflowError):
-        return None
-
-
-def _worded_fields(numbers: list[str], words: list[str], order: str) -> dict[str, str]:
-    (word,) = words
-    if word in _MONTHS_IN:  # 2024Q1, Q1 2024, 2024M01
-        count, year = sorted(numbers, key=len)
-        return {"y": year, "m": str((int(count) - 1) * _MONTHS_IN[word] + 1)}
-    first, *rest = numbers
-    year_first = not rest or len(first) == 4 or (order == "ymd" and len(rest[0]) == 2)
-    roles = "yd"[: len(numbers)] if year_first else "dy"
-    return dict(zip(roles, numbers, strict=True), m=str(_month_numbers()[word]))
-
-
-def _numeric_fields(numbers: list[str], order: str) -> dict[str, str]:
-    lengths = [len(number) for number in numbers]
+def _roles(tokens: list[str], order: str) -> str:
+    """Which token is the year, the month and the day. `order` settles what their shapes leave open."""
+    shape = "".join("b" if not token.isdigit() else "Y" if len(token) == 4 else "n" for token in tokens)
+    if shape in ("", "n"):
+        return "ymd"
     if order == "span":
-        first, last = numbers
-        return {"y": first} if lengths in ([4, 2], [4, 4]) and str(int(first) + 1).endswith(last) else {}
-    if lengths == [8]:
-        return {"y": numbers[0][:4], "m": numbers[0][4:6], "d": numbers[0][6:]}
-    if lengths[:1] == [4]:
-        return dict(zip("ymd", numbers, strict=len(numbers) > 3))
-    return dict(zip("my" if lengths[1:] == [4] else order, numbers, strict=True))
+        return "y-" if shape in ("Yn", "YY") and str(int(tokens[0]) + 1).endswith(tokens[1]) else ""
+    if shape[0] == "Y" or shape[1:] == "Y":
+        return "ymd"[: len(shape)] if shape[0] == "Y" else "my"
+    if "b" in shape and len(shape) == 2:
+        return shape.replace("b", "m").replace("n", "y" if order == "ymd" else "d")
+    if "b" in shape:
+        return "mdy" if shape[0] == "b" else "ymd" if order == "ymd" and shape[-1] == "n" else "dmy"
+    return order[: len(shape)]
 
 
 def _full_year(digits: str) -> int:
     if len(digits) == 2:  # at most ten years from now
         return int(digits) + (2000 if int(digits) <= date.today().year - 1990 else 1900)
-    if len(digits) != 4:
-        raise ValueError(digits)
-    return int(digits)
+    return int(digits) if len(digits) == 4 else 0
 
 
 def _clock(text: str) -> tuple[float, float]:
@@ -208,19 +226,6 @@ def _clock(text: str) -> tuple[float, float]:
         return (np.nan if text else 0.0), np.nan
     hour, minute, second, half, zone, sign, zone_hours, zone_minutes = found.groups()
     hours = int(hour) % 12 + 12 * (half in "Pp") if half else int(hour)
+    seconds = 3600 * hours + 60 * int(minute) + float((second or "0").replace(",", "."))
     offset = (3600 * int(zone_hours or 0) + 60 * int(zone_minutes or 0)) * (-1 if sign == "-" else 1)
-    return 3600 * hours + 60 * int(minute) + float(
-        (second or "0").replace(",", ".")
-    ), offset if zone else np.nan
-
-
-@cache
-def _month_numbers() -> dict[str, int]:
-    """Month names in seven languages, and their abbreviations."""
-    return {
-        word[:length]: number
-        for number, words in enumerate(_MONTHS, start=1)
-        for word in words.split()
-        for length in range(3, len(word) + 1)
-        if word[:length] != "jui"  # juin or juillet
-    }
+    return seconds, offset if zone else np.nan

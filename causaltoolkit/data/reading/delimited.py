@@ -1,42 +1,42 @@
 """A text file of separated cells (CSV, TSV, ...) to a Table."""
 
-import bz2
-import codecs
 import csv
-import gzip
 import io
-import lzma
 import re
 import warnings
-from collections.abc import Callable
 from itertools import islice
-from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
 from causaltoolkit.data import limits
+from causaltoolkit.data.options import DataOptions
 from causaltoolkit.data.reading.header import HEAD_ROWS, Header, count_values, find_header, is_word
-from causaltoolkit.data.reading.names import time_kind
+from causaltoolkit.data.reading.names import has_word, time_kind
 from causaltoolkit.data.reading.numbers import MISSING, decimal_mark
 from causaltoolkit.data.reading.table import Table
 from causaltoolkit.data.reading.trimming import trimmed_table
 from causaltoolkit.errors import DataError
-from causaltoolkit.options import DataOptions
 
-_OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 _SEPARATORS = "\t;|, "  # in a tie the first wins, since commas and spaces also occur inside numbers
 _NO_DECIMAL_MARK = "\x01"  # keeps 1.234 as text until its whole column has been seen
-_MISSING = sorted(MISSING | {"NA", "NaN", "NULL", "N/A"})
+_MISSING = sorted(MISSING - {"none"} | {"NA", "NaN", "NULL", "N/A"})
+_LOSES_TINY_DIGITS = pd.__version__.startswith(("2.", "3.0."))  # counts leading zeros among its 17 digits
 _RAGGED = "Correct it, and put cells that contain the separator (such as 1,5) in quotes."
+_PROSE = (  # words that mark a comment as a description, and not as the columns' names
+    "data|file|log|logger|dump|export(ed)?|record(ed|ings?)|measurements|readings|results|raw|test|experiment"
+    "|generated|created|saved|version|sample|example|by|of|the|from|for|with|my|and|at|no|is"
+)
 
 
-def text_table(path: Path, options: DataOptions) -> Table:
+def text_table(content: bytes, options: DataOptions) -> Table:
     """Study the first lines cell by cell, then let pandas read the whole at its own speed."""
-    content = _content(path, options.encoding)
     lines = list(islice(io.TextIOWrapper(io.BytesIO(content), "utf-8", newline=""), HEAD_ROWS))
     separator = _separator(lines)
     rows, line_starts = _split_lines(lines, separator)
+    usual = len(rows[len(rows) * 2 // 3]) if rows else 0
+    for at, row in enumerate(rows):
+        if lines[line_starts[at]].startswith("#") and _is_comment(row, usual):
+            rows[at] = []
     header = find_header(rows)
     body = {start + 1: row for start, row in zip(line_starts, rows, strict=False) if any(row)}
     skipped = line_starts[header.start]
@@ -47,26 +47,29 @@ def text_table(path: Path, options: DataOptions) -> Table:
     proven = decimal_mark(cell for row in list(body.values())[:: len(body) // 20 + 1] for cell in row[:60])
     # Commas that separate cells leave the point as the only decimal mark outside quotes.
     mark = options.decimal or proven or ("." if separator in ", " else _NO_DECIMAL_MARK)
+    has_tiny = _LOSES_TINY_DIGITS and f"0{mark}00000".encode() in content
+    mark = _NO_DECIMAL_MARK if has_tiny and mark == "," else mark
     footnotes = (line.count(separator.encode()) + 1 for line in content[-2000:].splitlines()[1:])
     width = max(len(header.names), *map(len, body.values()), *footnotes, 0)
-    stream = io.BytesIO(content)
-    stream.seek(len("".join(lines[:skipped]).encode()))
-    table = trimmed_table(
-        header, (cells for _, cells in _parse(stream, separator, width, mark, skipped).items())
-    )
+    content = content[len("".join(lines[:skipped]).encode()) :]
+    content = re.sub(rb"\n# [^\r\n]*", b"\n", content) if b"\n# " in content else content
+    frame = _parse(content, separator, width, mark, skipped, is_exact=has_tiny and mark == ".")
+    table = trimmed_table(header, (cells for _, cells in frame.items()))
     table.decimal = proven
     return table
 
 
-def _content(path: Path, encoding: str | None) -> bytes:
-    """The text as UTF-8. Read in pieces, so that an archive of a huge file cannot fill the memory."""
-    content = io.BytesIO()
-    with _OPENERS.get(path.suffix.lower(), open)(path, "rb") as file:
-        while piece := file.read(1 << 20):
-            content.write(piece)
-            limits.check_bytes(content.tell())
-    text = content.getvalue().decode(encoding).encode() if encoding else content.getvalue()
-    return text.removeprefix(codecs.BOM_UTF8)
+def _is_comment(row: list[str], width: int) -> bool:
+    """Whether a line that starts with # is prose. NumPy and gnuplot put the columns' names there."""
+    if (
+        not row
+        or row[0].casefold() in MISSING - {""}
+        or any(time_kind(c) not in (None, "count") for c in row[:1])
+    ):
+        return False
+    text = " ".join(row)
+    is_sentence = re.search(r"[.:!]( |$)| \d+$", text) or re.fullmatch(r"[A-Z][a-z]+( [a-z]{2,})+", text)
+    return (width < 4 and (has_word(text, _PROSE) or bool(is_sentence))) or len(row) < width
 
 
 def _separator(lines: list[str]) -> str:
@@ -109,9 +112,12 @@ def _fitted(header: Header, body: dict[int, list[str]], separator: str) -> Heade
     elif separator == " " and len(surplus) == 1 and min(surplus) < 0:
         header = Header.absent(len(first[0]), header.start, header.notes)  # it was a title
     width = len(header.names)
+    last_full = max(
+        (line for line, row in body.items() if len(row) == width and not is_word(row[0])), default=0
+    )
     for line, row in body.items():
-        is_short = separator == " " and len(row) < width  # spaces cannot show which cell is empty
-        if (is_short or any(row[width:])) and not is_word(row[0]):
+        is_short = separator == " " and len(row) < width and line < last_full  # which cell is empty?
+        if (is_short or any(row[width:])) and not is_word(row[0]) and (line < last_full or separator != " "):
             raise DataError(f"Line {line:,} has {len(row)} cells, but the table {width} columns. {_RAGGED}")
     return header
 
@@ -123,11 +129,12 @@ def _start_with_row_names(rows: list[list[str]], names: list[str], separator: st
     return separator != "," and not time_kind(names[0]) and not rows[0][0].lstrip("-").isdigit()
 
 
-def _parse(stream: io.BytesIO, separator: str, width: int, mark: str, skipped: int) -> pd.DataFrame:
+def _parse(text: bytes, separator: str, width: int, mark: str, skipped: int, is_exact: bool) -> pd.DataFrame:
+    exact: dict = {"float_precision": "round_trip"} if is_exact else {}
     try:
         with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
             return pd.read_csv(
-                stream,
+                io.BytesIO(text),
                 sep=r"\s+" if separator == " " else separator,
                 names=range(width),
                 decimal=mark,
@@ -135,6 +142,7 @@ def _parse(stream: io.BytesIO, separator: str, width: int, mark: str, skipped: i
                 keep_default_na=False,
                 skipinitialspace=True,
                 comment="#" if separator == " " else None,
+                **exact,
             )
     except pd.errors.ParserError as error:
         if found := re.search(r"in line (\d+), saw (\d+)", str(error)):

@@ -59,14 +59,12 @@ def find_header(rows: Sequence[Row]) -> Header:
 
     def starts_data(at: int) -> bool:
         known = [[cell for cell in cells(n) if not is_missing(cell)] for n in range(at, len(filled))[:3]]
-        return (
-            len(filled[at]) > width / 2 and bool(known[0]) and all(is_value(row[0]) for row in known if row)
-        )
+        is_wide = len(filled[at]) > width / 2
+        return is_wide and bool(known[0]) and all(is_value(row[0]) for row in known if row)
 
     def could_be_header(at: int) -> bool:
-        return 2 * sum(map(bool, cells(at))) >= len(places) and sum(map(bool, filled[at])) >= min(
-            2, len(places)
-        )
+        is_wide = sum(map(bool, filled[at])) >= min(2, len(places))
+        return is_wide and 2 * sum(map(bool, cells(at))) >= len(places)
 
     first = next(filter(starts_data, range(len(filled))), None)
     if first is None:
@@ -78,16 +76,24 @@ def find_header(rows: Sequence[Row]) -> Header:
         return Header.absent(len(filled[first]), numbers[first], _skipped(first))
 
     line = max(above, key=lambda at: (*_merit(filled[at], width), at))
-    # Rows under the header that hold mostly values are data, even if a word has strayed into them.
-    first = next((at for at in range(line + 1, first) if 2 * count_values(cells(at)) >= len(places)), first)
     names = list(filled[line])
-    for other in (line + 1, line - 1):
-        if (
-            0 <= other < first
-            and abs(numbers[other] - numbers[line]) == 1
-            and sum(map(bool, filled[other])) > 1
-        ):
-            names = _told_apart(names, filled[other])
+    # Rows of values under the header are data even with a stray word, unless it stands above dates.
+    if not (is_date(filled[first][0]) or time_kind(names[0])):
+        rest = (at for at in range(line + 1, first) if not filled[at][0].endswith(":"))
+        first = next((at for at in rest if 2 * count_values(cells(at)) >= len(places)), first)
+    near = [at for at in range(first)[-_HEADER_ROWS:] if numbers[at] - numbers[line] == at - line]
+    if (
+        first - line > 1
+        and filled[first - 1][0]
+        and not any(filled[first - 1][1:])
+        and len(set(names)) < len(names)
+    ):
+        # As pandas writes them: a row for each level of the names, and then the name of the index.
+        levels = [filled[at] for at in near[:-1] if len(set(filled[at][1:])) > 1]
+        names = [" ".join(cells) for cells in zip(*levels, strict=False)]
+        names[:1] = filled[first - 1][:1]
+    for other in sorted(near, key=lambda at: (abs(at - line), -at))[1:]:
+        names = _told_apart(names, filled[other]) if sum(map(bool, filled[other])) > 1 else names
     return Header(names, [*numbers, len(rows)][first], _skipped(first - 1))
 
 
@@ -110,9 +116,7 @@ def _names_by_number(cells: list[str]) -> bool:
 
 def _merit(row: Row, width: int) -> tuple[bool, int, bool]:
     """Names are distinct and span the table, unlike titles, units and the names of groups of columns."""
-    distinct = {
-        cell for cell in row if cell and not _UNIT.fullmatch(cell) and not _PLAIN_NUMBER.fullmatch(cell)
-    }
+    distinct = {c for c in row if c and not _UNIT.fullmatch(c) and not _PLAIN_NUMBER.fullmatch(c)}
     return width - 1 <= len(row) <= width + 1, len(distinct), any(map(time_kind, row[:COLUMNS_SEEN]))
 
 

@@ -4,13 +4,12 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
 import pandas as pd
 
-from causaltoolkit.data.reading.table import sample, tidy
+from causaltoolkit.data.reading.table import Table, sample, tidy
 from causaltoolkit.data.reading.wording import counted, listed, option
 
 MISSING = frozenset(
@@ -21,7 +20,9 @@ MISSING = frozenset(
 _WORDS = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
 _WORDS |= {sign + word: np.inf for sign in ("", "+", "-") for word in ("inf", "infinity", "∞")}
 _MAGNITUDES = {"k": 1e3, "K": 1e3, "M": 1e6, "B": 1e9, "bn": 1e9, "T": 1e12}
-_SENTINELS = (-99999, -9999.9, -9999, -999.99, -999.9, -999, -99.99, -99.9, -99, 999.9, 9999, 9999.9, 99999)
+# The sizes of the usual codes for "missing": rows of nines, and the ends of the integer types.
+_CODES = {round(10**digits - 10**-places, 2) for digits in range(2, 6) for places in range(3)}
+_CODES |= {9.99, 999_999, 9_999_999, 888, 8888, 7777, 6999, 32767, 32768, 65535, 2**31 - 1, 2**31, 2**32 - 1}
 _TOLERATED_SHARE = 0.05  # of a column's cells may be unreadable, and then count as missing
 
 _NUMBER = re.compile(
@@ -34,18 +35,7 @@ _DIGITS = {
     mark: re.compile(rf"(?:\d*|[1-9]\d{{0,2}}(?:[{other} '’]\d{{2,3}})*[{other} '’]\d{{3}})(?:[{mark}]\d*)?")
     for mark, other in (".,", ",.")
 }
-
-
 _TO_PLAIN = {".": str.maketrans("", "", ", '’"), ",": str.maketrans(",", ".", ". '’")}
-
-
-@dataclass(frozen=True)
-class Numbers:
-    """A column's values, with what to tell the user if the column is analysed."""
-
-    values: np.ndarray
-    notes: tuple[str, ...] = ()
-    problem: str | None = None
 
 
 def is_missing(text: str) -> bool:
@@ -59,7 +49,9 @@ def is_number(text: str) -> bool:
 
 def holds_numbers(column: pd.Index) -> bool:
     cells = [cell for cell in sample(column) if not is_missing(cell)]
-    return 2 * sum(map(is_number, cells)) >= len(cells)
+    numbers = [cell for cell in cells if is_number(cell)]
+    are_answers = all(cell.casefold() in _WORDS for cell in numbers)  # yes, no and maybe are categories
+    return len(numbers) >= (1 - _TOLERATED_SHARE if are_answers else 0.5) * len(cells)
 
 
 def decimal_mark(cells: Iterable[str]) -> str | None:
@@ -73,17 +65,21 @@ def _proven_mark(cells: Iterable[re.Match[str] | None]) -> str | None:
     return "." if counts["."] > 20 * counts[","] else "," if counts[","] > 20 * counts["."] else None
 
 
-def read_numbers(name: str, column: pd.Index, *, given: str | None, usual: str | None) -> Numbers:
+def read_numbers(table: Table, name: str, *, given: str | None, usual: str | None) -> None:
     """Parse a column with the `given` decimal mark, or the one that it proves, or the file's `usual` one."""
-    codes, distinct = pd.factorize(column)
+    codes, distinct = pd.factorize(table.columns[name])
     cells = distinct.tolist()
     texts = {place: cell.strip() for place, cell in enumerate(cells) if isinstance(cell, str)}
     parts = {place: _split(text) for place, text in texts.items()}
     mark = given or _proven_mark(parts.values()) or usual
     if mark is None:
         marked = [text for text in texts.values() if ("." in text or "," in text) and is_number(text)]
-        if marked and not _all_have_points(texts.values()):
-            return Numbers(np.full(len(column), np.nan), problem=_ambiguous(name, marked[0]))
+        # Thousands points would be absent from the smaller numbers; a fixed three decimals are on all.
+        if marked and not all("." in text for text in texts.values() if is_number(text)):
+            table.problems[name] = (
+                f"In column {name!r}, it is not clear whether {marked[0]!r} has a decimal or a thousands "
+                f"mark. Name the decimal mark: {option('decimal', '.')} or {option('decimal', ',')}."
+            )
         mark = "."
 
     units = Counter(found["unit"] for found in parts.values() if found)
@@ -100,7 +96,7 @@ def read_numbers(name: str, column: pd.Index, *, given: str | None, usual: str |
         if (found := parts.get(place)) and found["below"]:
             limits.append(place)
 
-    notes = []
+    table.columns[name], notes = values[codes], table.remarks.setdefault(name, [])
     if limits:
         count = counted(np.isin(codes, limits).sum(), "cell")
         notes.append(f"In {name!r}, {count} such as {tidy(texts[limits[0]])!r} were read as half that limit.")
@@ -108,30 +104,52 @@ def read_numbers(name: str, column: pd.Index, *, given: str | None, usual: str |
         rows = np.flatnonzero(np.isin(codes, unreadable))
         shown = listed((cells[place] for place in unreadable), 3)
         what = f"{name!r} holds no number in {counted(len(rows), 'cell')} ({shown}; data row {rows[0] + 1:,})"
-        if len(rows) > max(1, _TOLERATED_SHARE * len(column)):
+        if len(rows) > max(1, _TOLERATED_SHARE * len(codes)):
             cure = "Correct or empty those cells, or choose other variables with columns= (--columns)."
-            return Numbers(values[codes], problem=f"Column {what}. {cure}")
+            table.problems.setdefault(name, f"Column {what}. {cure}")
         notes.append(f"{what}: treated as missing.")
-    return Numbers(values[codes], tuple(notes))
 
 
-def blank_non_values(values: np.ndarray, names: list[str]) -> list[str]:
-    """Turn infinities and codes such as -999 into NaN, in place, and say so."""
-    notes = []
-    extremes = np.array([np.fmin.reduce(values), np.fmax.reduce(values)])
-    suspect = np.isinf(extremes) | (extremes[..., None] == _SENTINELS).any(axis=-1)
-    for place in np.flatnonzero(suspect.any(axis=0)):
-        column, name = values[:, place], names[place]
-        if (infinite := np.isinf(column)).any():
-            column[infinite] = np.nan
-            notes.append(f"{name!r} has {counted(infinite.sum(), 'infinite value')}: treated as missing.")
-        for code in np.intersect1d(column, _SENTINELS):
-            rest = column[~np.isin(column, _SENTINELS) & ~np.isnan(column)]
-            if len(rest) and np.abs(rest - code).min() > np.ptp(rest) > 0:
-                count = counted((column == code).sum(), "cell")
-                column[column == code] = np.nan
-                notes.append(f"{name!r} has {code:g} in {count}, far from all else: treated as missing.")
+def blank_non_values(columns: dict[str, np.ndarray]) -> list[str]:
+    """Put NaN for infinities and for codes such as -999, in copies of those columns, and say so."""
+    ends = {name: (float(np.fmin.reduce(c)), float(np.fmax.reduce(c))) for name, c in columns.items()}
+    suspects = [name for name, (low, high) in ends.items() if _may_be_code(low) or _may_be_code(high)]
+    codes = {name: _codes(columns[name]) for name in suspects}
+    proven, notes = {code for found in codes.values() for code in found if code <= -99}, []
+    for name, found in codes.items():
+        column = columns[name]
+        if (low := ends[name][0]) in proven - set(found) and not (column[column != low] < 0).any():
+            found.append(low)  # the table's code, as the one value below zero
+        for code in found:
+            where = counted((column == code).sum(), "cell")
+            notes.append(f"{name!r} has {code:g} in {where}, far from all else: treated as missing.")
+        columns[name] = np.where(np.isin(column, found), np.nan, column) if found else column
     return notes
+
+
+def _is_usual_code(value: float) -> bool:
+    return abs(value) >= 1e20 or round(abs(value), 2) in _CODES
+
+
+def _may_be_code(value: float) -> bool:
+    return (value < 0 and value.is_integer()) or (abs(value) > 9 and _is_usual_code(value))
+
+
+def _codes(column: np.ndarray) -> list[float]:
+    """The outermost values that are infinite, or look like codes and lie far from all others."""
+    distinct, counts = np.unique(column[np.isfinite(column)], return_counts=True)
+    ends = [*zip(distinct[:3], counts[:3], strict=True), *zip(distinct[-3:], counts[-3:], strict=True)]
+    outer = {value: n for value, n in ends if _may_be_code(value) and (n > 2 or _is_usual_code(value))}
+    rest, found = np.setdiff1d(distinct, list(outer)), np.unique(column[np.isinf(column)]).tolist()
+    for value, count in outer.items() if len(rest) > 1 else ():
+        gap = np.abs(rest - value).min() / np.ptp(rest)
+        if _is_usual_code(value) and (count > 1 or value < 0 or value > 999):
+            is_code = gap > 1 or (value <= -99 and rest[0] >= 0 and count > 1)
+        else:  # any other negative number must recur among measurements: a set-point has few values
+            is_code = value < 0 and count > 2 and len(rest) > 10
+            is_code &= gap > 0.25 if rest[0] >= 0 else gap > 1 and value <= -99
+        found += [value] * bool(is_code)
+    return found
 
 
 def _split(text: str) -> re.Match[str] | None:
@@ -143,11 +161,6 @@ def _split(text: str) -> re.Match[str] | None:
 def _marks(digits: str) -> str:
     """The decimal marks under which these digits are a number."""
     return "".join(mark for mark, pattern in _DIGITS.items() if pattern.fullmatch(digits))
-
-
-def _all_have_points(texts: Iterable[str]) -> bool:
-    """Thousands points would be absent from the smaller numbers; a fixed three decimals are on all."""
-    return all("." in text for text in texts if is_number(text))
 
 
 def _value(text: str, parts: re.Match[str] | None, mark: str, unit: str | None) -> float | None:
@@ -166,10 +179,3 @@ def _typed_value(cell: object) -> float | None:
         return float(cell)  # type: ignore[arg-type]
     except (TypeError, ValueError):
         return None
-
-
-def _ambiguous(name: str, text: str) -> str:
-    return (
-        f"In column {name!r}, it is not clear whether {text!r} has a decimal mark or a thousands separator. "
-        f"Name the decimal mark: {option('decimal', '.')} or {option('decimal', ',')}."
-    )

@@ -1,4 +1,4 @@
-"""Frames, Series, dicts and arrays to a Table."""
+"""Frames, Series, dicts, arrays and xarray's objects to a Table."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -7,13 +7,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from causaltoolkit.data.limits import check_shape
+from causaltoolkit.data.limits import MAX_VARIABLES, check_shape
+from causaltoolkit.data.options import DataOptions
+from causaltoolkit.data.reading.names import has_word, time_kind
 from causaltoolkit.data.reading.table import Table, as_column
+from causaltoolkit.data.reading.wording import option
 from causaltoolkit.errors import DataError
 
 
-def object_table(data: Any) -> Table:
-    if hasattr(data, "to_pandas"):  # polars, pyarrow, xarray
+def object_table(data: Any, options: DataOptions) -> Table:
+    if hasattr(type(data), "coords"):
+        data = _by_dimension_names(data)
+    if hasattr(type(data), "to_pandas"):  # polars, pyarrow
         data = data.to_pandas()
     if isinstance(data, pd.Series):
         data = data.to_frame("" if data.name is None else data.name)
@@ -27,7 +32,7 @@ def object_table(data: Any) -> Table:
     try:
         if _has_named_columns(data):
             return frame_table(pd.DataFrame(data))
-        return _array_table(np.asanyarray(data))
+        return _array_table(np.asanyarray(data), options)
     except DataError:
         raise
     except (TypeError, ValueError) as error:
@@ -58,13 +63,46 @@ def _has_named_columns(data: Any) -> bool:
     return isinstance(data, Mapping) or bool(np.asarray(data).dtype.names)
 
 
-def _array_table(array: np.ndarray) -> Table:
-    if array.ndim > 3:
+def _by_dimension_names(data: Any) -> Any:
+    """xarray's data as a frame indexed by run and time, or as an array if no dimension is time."""
+    dims = [dim for dim in data.dims if data[dim].dtype.kind in "Mm" or time_kind(str(dim))]
+    if not dims:
+        return data.to_dataframe() if isinstance(data, Mapping) else data.to_numpy()
+    time = min(dims, key=lambda dim: (data[dim].dtype.kind not in "Mm", not has_word(str(dim), "times?")))
+    others = [dim for dim in data.dims if dim != time]
+    if not isinstance(data, Mapping) and others:
+        runs, variables = "(trial|epoch|run|subject|member|session)s?", "(chan(nel)?|var(iable)?|feature)s?"
+        others.sort(key=lambda dim: has_word(str(dim), variables) - has_word(str(dim), runs))
+        data = data.to_dataset(dim=others.pop())
+    data = data if isinstance(data, Mapping) else data.to_dataset(name=data.name or "x0")
+    frame = data.reset_coords(drop=True).to_dataframe(dim_order=[*others, time])
+    return frame.rename_axis([*(f"{dim} id" for dim in others), "time"])
+
+
+def _refuse_swapped(array: np.ndarray) -> None:
+    """Time is the axis along which values change least, or one far longer than the rows."""
+    rows, columns = array.shape[-2:]
+    if columns <= max(rows, 20) or rows < 2:
+        return
+    part = array[:20, :100, :1000] if array.ndim == 3 else array[:100, :1000]
+    down, across = (np.nan_to_num(np.abs(np.diff(part.astype(float), axis=a))).mean() for a in (-2, -1))
+    if across < 0.8 * down or columns >= max(50, rows * (10 if array.ndim == 3 else 30)):
         raise DataError(
-            f"The array has {array.ndim} dimensions. Pass (rows, variables) or (runs, rows, variables)."
+            f"The array's axes look swapped (transposed): its shape {array.shape} would mean {rows:,} time "
+            f"steps of {columns:,} variables. If time comes last, pass {option('layout', 'transposed')}. "
+            f"If the shape is right, pass DataFrames, within the limit of {MAX_VARIABLES:,} variables."
         )
+
+
+def _array_table(array: np.ndarray, options: DataOptions) -> Table:
+    if array.ndim > 3:
+        raise DataError(f"The array has {array.ndim} dimensions. Pass ([runs,] rows, variables).")
     if array.size == 0:
         return Table()
+    if options.layout == "transposed" and array.ndim == 3:
+        array = array.swapaxes(1, 2)
+    if options.layout is None and array.ndim > 1 and array.dtype.kind in "fiub":
+        _refuse_swapped(array)
     n_columns = array.shape[-1] if array.ndim > 1 else 1
     check_shape(array.size // n_columns, n_columns)
     rows = array.reshape(-1, n_columns)

@@ -5,65 +5,57 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from causaltoolkit.data.reading import layouts
+from causaltoolkit.data.reading import long
 from causaltoolkit.data.reading.calendar import comes_round
+from causaltoolkit.data.reading.counters import drift
 from causaltoolkit.data.reading.dates import as_array
-from causaltoolkit.data.reading.recording import Recording
 from causaltoolkit.data.reading.runs import in_repeated_hour, repeats, restarts
+from causaltoolkit.data.reading.steps import Recording
 from causaltoolkit.data.reading.table import Table
 from causaltoolkit.data.reading.time_column import Time
 from causaltoolkit.data.reading.wording import EACH_ROW_A_STEP, counted, listed, moment
 from causaltoolkit.errors import DataError
 
 
-def in_order(
-    recording: Recording, table: Table, time: Time, group: str | None, *, use_times: bool
-) -> Recording:
-    stamps = recording.times
-    if stamps is not None and not use_times:
-        recording = _without_times(recording)
+def in_order(recording: Recording, table: Table, time: Time, group: str | None, way: str | None) -> Recording:
+    """`way` is one of `ROW_ORDERS`, if each row is to count as one step."""
+    if (stamps := recording.times) is not None and way and recording.run_labels is None:
+        recording = _as_runs(recording, restarts(stamps))
+    if way:
+        recording = _without_times(recording, way)
     elif stamps is not None and not (stamps.is_monotonic_increasing and stamps.is_unique):
         recording = _settle_repeats(_without_unstamped(recording), table, time, group)
     return _sorted(recording)
 
 
-def _without_times(recording: Recording) -> Recording:
-    """For time="none". The stamps still show the borders of runs, and whether the newest row comes first."""
-    assert recording.times is not None
-    stamps = as_array(recording.times)
-    if recording.run_labels is None and (runs := restarts(recording.times)) is not None:
-        recording = _as_runs(recording, runs)
-    recording = replace(recording, times=None, notes=(*recording.notes, "Counted each row as one step."))
-    if np.count_nonzero(stamps[1:] < stamps[:-1]) > np.count_nonzero(stamps[1:] > stamps[:-1]):
-        return recording.take(np.arange(len(stamps))[::-1], "Reversed the rows, to put the oldest first.")
-    return recording
+def _without_times(recording: Recording, way: str = "none") -> Recording:
+    """Unless the user says so, the stamps show whether the newest row comes first."""
+    if recording.times is not None:
+        way = "newest-first" if way == "none" and drift(as_array(recording.times)) < 0 else way
+        recording = replace(recording, times=None).with_note("Counted each row as one step.")
+    if way != "newest-first":
+        return recording
+    return recording.take(np.arange(len(recording.runs))[::-1], "Reversed the rows, to put the oldest first.")
 
 
 def _without_unstamped(recording: Recording) -> Recording:
-    assert recording.times is not None
-    if not recording.times.hasnans:
+    if not (unstamped := np.asarray(recording.stamps.isna())).any():
         return recording
-    unstamped = np.asarray(recording.times.isna())
     lost = np.count_nonzero(~np.isnan(recording.values[unstamped]).all(axis=1))
     if unstamped.all() or lost > len(unstamped) / 2:
         raise DataError(f"Most rows have no time stamp. Fill them in, or {EACH_ROW_A_STEP}.")
-    return recording.take(
-        ~unstamped, *([f"Dropped {counted(lost, 'row')} without a time stamp."] if lost else [])
-    )
+    return recording.take(~unstamped, f"Dropped {counted(lost, 'row')} without a time stamp." if lost else "")
 
 
 def _settle_repeats(recording: Recording, table: Table, time: Time, group: str | None) -> Recording:
     """Give every run each time stamp once, or say why that cannot be done."""
-    times, runs = recording.times, recording.runs
-    assert times is not None
+    times, runs = recording.stamps, recording.runs
     if times.is_unique or not (repeated := repeats(times, runs)).any():
         return recording
-    layouts.refuse_stacked(table, time, group)
-    copies = repeats(
-        times, runs, pd.util.hash_pandas_object(pd.DataFrame(recording.values), index=False).to_numpy()
-    )
-    clashes = times[repeated & ~copies]
-    if clashes.empty:
+    long.refuse_stacked(table, time, group)
+    contents = pd.util.hash_pandas_object(pd.DataFrame(recording.values), index=False).to_numpy()
+    copies = repeats(times, runs, contents)
+    if (clashes := times[repeated & ~copies]).empty:
         return recording.take(
             ~copies, f"Dropped {counted(copies.sum(), 'row')} that repeated an earlier row."
         )
@@ -72,8 +64,7 @@ def _settle_repeats(recording: Recording, table: Table, time: Time, group: str |
         return recording.take(~copies & ~times.isin(clashes), note)
     name = time.columns[0]
     if not isinstance(times, pd.DatetimeIndex) and comes_round(name, table.columns[name]):
-        note = f"Counted each row as one step, as {name!r} comes round again."
-        return replace(recording, times=None, notes=(*recording.notes, note))
+        return _without_times(recording)
     if recording.run_labels is None and (runs_found := restarts(times)) is not None:
         return _as_runs(recording, runs_found)
     raise DataError(
@@ -83,13 +74,11 @@ def _settle_repeats(recording: Recording, table: Table, time: Time, group: str |
     )
 
 
-def _as_runs(recording: Recording, runs: np.ndarray) -> Recording:
-    if runs[-1] == 0:
+def _as_runs(recording: Recording, runs: np.ndarray | None) -> Recording:
+    if runs is None or runs[-1] == 0:
         return recording
     note = f"Time starts again {counted(runs[-1], 'time')}: took the rows as {runs[-1] + 1:,} separate runs."
-    return replace(
-        recording, runs=runs, run_labels=pd.RangeIndex(runs[-1] + 1), notes=(*recording.notes, note)
-    )
+    return replace(recording, runs=runs, run_labels=pd.RangeIndex(runs[-1] + 1)).with_note(note)
 
 
 def _sorted(recording: Recording) -> Recording:
@@ -98,6 +87,4 @@ def _sorted(recording: Recording) -> Recording:
         return recording
     by_run = np.argsort(runs, kind="stable")
     order = by_run if times is None else np.lexsort((as_array(times), runs))
-    return recording.take(
-        order, *([] if (order == by_run).all() else ["Sorted the rows by time, oldest first."])
-    )
+    return recording.take(order, "" if (order == by_run).all() else "Sorted the rows by time, oldest first.")

@@ -16,9 +16,7 @@ def run_labels(name: str, column: Column) -> pd.Index:
     if labels.hasnans:
         if pd.isna(labels[0]) or labels.dropna().has_duplicates:
             row = np.argmax(labels.isna()) + 1
-            raise DataError(
-                f"The group column {name!r} is empty in data row {row:,}. Fill or remove such rows."
-            )
+            raise DataError(f"The group column {name!r} is empty in data row {row:,}. Fill or remove it.")
         labels = pd.Index(pd.Series(labels).ffill())
     return labels
 
@@ -28,17 +26,10 @@ def repeats(*keys: Column | None) -> np.ndarray:
     return pd.DataFrame(dict(enumerate(key for key in keys if key is not None))).duplicated().to_numpy()
 
 
-def label_columns(table: Table, used: list[str]) -> list[str]:
-    """The columns of text or whole numbers whose values recur, as the labels of runs or variables do."""
-    return [name for name, column in table.columns.items() if name not in used and _are_labels(column)]
-
-
 def find_group(table: Table, stamps: pd.Index | None, used: list[str]) -> list[str]:
     """The columns that by their names and their values can only be the labels of runs."""
-    names = [
-        name for name in table.columns if name not in used and (name in table.index or is_run_name(name))
-    ]
-    names = [name for name in names if _are_labels(_tidied(table.columns[name]))]
+    names = [name for name in table.columns if name in table.index or is_run_name(name)]
+    names = [name for name in names if name not in used and are_labels(_tidied(table.columns[name]))]
     choices = [[name] for name in names] + [names] * (len(names) > 1)
     if stamps is not None and stamps.has_duplicates:
         return next((keys for keys in choices if repeats(stamps, _codes(table, keys)).mean() < 0.01), [])
@@ -62,12 +53,8 @@ def _tidied(labels: Column) -> Column:
 
 
 def _codes(table: Table, names: list[str]) -> np.ndarray:
-    return (
-        pd.DataFrame({name: _tidied(table.columns[name]) for name in names})
-        .groupby(names, dropna=False)
-        .ngroup()
-        .to_numpy()
-    )
+    labels = pd.DataFrame({name: _tidied(table.columns[name]) for name in names})
+    return labels.groupby(names, dropna=False).ngroup().to_numpy()
 
 
 def restarts(stamps: pd.Index) -> np.ndarray | None:
@@ -86,7 +73,8 @@ def in_repeated_hour(stamps: pd.Index) -> bool:
     return bool((on_the_night & stamps.hour.isin((1, 2, 3))).all())
 
 
-def _are_labels(column: Column) -> bool:
+def are_labels(column: Column) -> bool:
+    """Whether these are text or whole numbers that recur, as the labels of runs or variables do."""
     if isinstance(column, np.ndarray) and not (np.round(column) == column).all():
         return False
     return 1 < pd.Index(column).nunique() <= len(column) / _SHORTEST_RUN

@@ -1,34 +1,77 @@
-"""Counts time in whole steps, so that a missing step shows as a jump."""
+"""A recording, and its time counted in whole steps, so that a missing step shows as a jump."""
 
-from dataclasses import replace
+import re
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import cast
 
 import numpy as np
 import pandas as pd
 
 from causaltoolkit.data.reading.dates import DAY, as_array
-from causaltoolkit.data.reading.recording import Recording
 from causaltoolkit.data.reading.wording import EACH_ROW_A_STEP, counted, moment, option
 from causaltoolkit.errors import DataError, OptionError
+from causaltoolkit.text import SECONDS
 
-MONTH = 365.25 * DAY / 12
-UNITS = {"year": 12 * MONTH, "quarter": 3 * MONTH, "month": MONTH, "week": 7 * DAY, "day": DAY}
-UNITS |= {"hour": 3600, "minute": 60, "second": 1}
+MONTH = SECONDS["month"]
+UNITS = {"year": 12 * MONTH, "quarter": 3 * MONTH} | SECONDS
+_ALIASES = {"year": "[YA][SE]?|y|yr", "quarter": "Q[SE]?|q", "month": "M[SE]?|mo", "week": "[Ww]|W-[A-Z]{3}"}
+_ALIASES |= {"day": "[Dd]|daily", "minute": "T"}
+_WEEK_ENDS = ("SUN", "MON", "TUE", "WED", "THU", "FRI", "SAT")
 _LONGEST_HOLIDAY = 4  # working days; a longer closure is a gap
 _JITTER = 0.35  # of a step, by which the time between two rows may be off
 _UNEVEN_SHARE = 0.1  # of the rows may be off by more
 
 
+@dataclass(frozen=True)
+class Recording:
+    """A TimeSeries to be. `runs` indexes `run_labels`; `time_words` are what the input calls its time."""
+
+    values: np.ndarray
+    names: list[str]
+    times: pd.Index | None
+    runs: np.ndarray
+    run_labels: pd.Index | None = None
+    notes: tuple[str, ...] = ()
+    time_words: str = ""
+
+    @property
+    def stamps(self) -> pd.Index:
+        """The times, where there are known to be some."""
+        return cast("pd.Index", self.times)
+
+    @property
+    def dates(self) -> pd.DatetimeIndex:
+        return cast("pd.DatetimeIndex", self.times)
+
+    def with_note(self, note: str) -> "Recording":
+        return replace(self, notes=(*self.notes, note)) if note else self
+
+    def take(self, rows: np.ndarray, note: str) -> "Recording":
+        times = None if self.times is None else self.times[rows]
+        return replace(self, values=self.values[rows], times=times, runs=self.runs[rows]).with_note(note)
+
+    def to_frame(self) -> pd.DataFrame:
+        index = None if self.times is None else self.times.rename("time")
+        if self.run_labels is not None:
+            within = pd.Series(self.runs).groupby(self.runs).cumcount() if index is None else index
+            index = pd.MultiIndex.from_arrays([self.run_labels[self.runs], within], names=["run", "time"])
+        return pd.DataFrame(self.values, index=index, columns=self.names)
+
+
 def count_steps(recording: Recording) -> tuple[Recording, np.ndarray]:
     """The recording without its market holidays, and each row's step."""
-    times = recording.times
-    if times is None or len(times) < 2:
-        starts = np.flatnonzero(np.diff(recording.runs, prepend=-1))
-        return recording, np.arange(len(recording.runs)) - starts[recording.runs]
+    if recording.times is None or len(recording.runs) < 2:
+        return recording, _from_zero(np.arange(len(recording.runs)), recording.runs)
     step, notes = usual_step(recording), []
+    if step > 0.9 * DAY and getattr(recording.times, "tz", None):
+        # Days and longer steps follow the local calendar; shorter ones run on through daylight saving.
+        recording = replace(recording, times=recording.dates.tz_localize(None))
     if week := working_week(recording, step):
-        recording = _without_holidays(recording)
-        assert recording.times is not None
-        days = as_array(recording.times).astype("datetime64[D]")
+        if 0 < (empty := np.isnan(recording.values).all(axis=1)).sum() < len(empty):
+            note = f"Dropped {counted(empty.sum(), 'row')} without values, as market holidays."
+            recording = recording.take(~empty, note)
+        days = as_array(recording.stamps).astype("datetime64[D]")
         jumps = np.busday_count(days[:-1], days[1:], weekmask=week)
         jumps[jumps <= _LONGEST_HOLIDAY + 1] = 1
         notes.append("The rows are trading days: weekends and holidays do not count as steps.")
@@ -36,16 +79,17 @@ def count_steps(recording: Recording) -> tuple[Recording, np.ndarray]:
         jumps = _jumps(recording, step)
     within = np.diff(recording.runs) == 0
     if len(gaps := np.flatnonzero(within & (jumps > 1))):
-        assert recording.times is not None
         missing = counted(int((jumps[gaps] - 1).sum()), "missing step")
         notes.append(
             f"Time has {counted(len(gaps), 'gap')} ({missing}), the first after "
-            f"{moment(recording.times[gaps[0]])}. No lag reaches across a gap."
+            f"{moment(recording.stamps[gaps[0]])}. No lag reaches across a gap."
         )
-    steps = np.concatenate(([0], np.cumsum(np.where(within, jumps, 0)))).astype(int)
-    if not within.all():
-        steps -= steps[np.searchsorted(recording.runs, recording.runs)]
-    return replace(recording, notes=(*recording.notes, *notes)), steps
+    steps = np.concatenate(([0], np.cumsum(np.where(within, jumps, 0), dtype=int)))
+    return replace(recording, notes=(*recording.notes, *notes)), _from_zero(steps, recording.runs)
+
+
+def _from_zero(steps: np.ndarray, runs: np.ndarray) -> np.ndarray:
+    return steps if runs[0] == runs[-1] else steps - steps[np.searchsorted(runs, runs)]
 
 
 def usual_step(recording: Recording) -> float:
@@ -64,8 +108,7 @@ def working_week(recording: Recording, step: float) -> list[bool] | None:
     times = recording.times
     if not isinstance(times, pd.DatetimeIndex) or not 0.9 * DAY < step < 1.1 * DAY or len(times) < 10:
         return None
-    weekdays = (as_array(times).astype("datetime64[D]").astype(int) + 3) % 7
-    counts = np.bincount(weekdays, minlength=7)
+    counts = np.bincount(times.day_of_week, minlength=7)
     is_open = counts > 0.1 * counts.max()
     return is_open.tolist() if 5 <= is_open.sum() < 7 else None
 
@@ -82,7 +125,7 @@ def resampled(recording: Recording, step: str | float) -> Recording:
     times = recording.times
     if times is None:
         raise DataError("resample= needs time stamps, and the data have none. Name their column with time=.")
-    starts, length = _step_starts(times, step)
+    starts, length = step_starts(times, step)
     if usual_step(recording) > 1.2 * length:
         raise DataError(f"resample={step!r} is finer than the data's own step. Choose a longer one.")
     means = pd.DataFrame(recording.values).groupby([recording.runs, starts]).mean()
@@ -90,35 +133,36 @@ def resampled(recording: Recording, step: str | float) -> Recording:
     return replace(recording, values=means.to_numpy(), runs=runs, times=times)
 
 
-def _step_starts(times: pd.Index, step: str | float) -> tuple[pd.Index, float]:
-    words = str(step).lower().split()
-    unit = words.pop().removesuffix("s") if words and words[-1].isalpha() else None
-    try:
-        (count,) = map(float, words or ["1"])
-    except ValueError:
-        count = np.nan
+def step_starts(times: pd.Index, step: str | float) -> tuple[pd.Index, float]:
+    """The start of the step that each stamp lies in, and the step's length."""
+    number, word = re.findall(r"(?s)^\s*([\d.]*(?:e-?\d+)?)\s*(.*?)\s*$", str(step))[0]
+    unit = next((unit for unit, alias in _ALIASES.items() if re.fullmatch(alias, word)), word.lower())
+    unit, length, week_end = re.sub("(?<=...)(s|ly)$", "", unit), np.nan, 0
+    with suppress(ValueError, OverflowError):
+        week_end = _WEEK_ENDS.index(word[2:]) if word.startswith("W-") else 0
+        length = float(number or 1) * (
+            UNITS.get(unit) or (pd.Timedelta(f"1 {unit}").value / 1e9 if unit else 1)
+        )
     if not isinstance(times, pd.DatetimeIndex):
-        if unit is not None or not count > 0:
+        if unit or not length > 0:
             raise OptionError(
-                f"Time is a plain number here, so resample must be a positive number too, not {step!r}."
+                f"Time is a plain number here, so resample must be a positive one, not {step!r}."
             )
-        return pd.Index(np.floor(times.to_numpy() / count + 1e-9) * count), count
-    if unit not in UNITS or not count > 0:
-        raise OptionError(f'resample must be one of {", ".join(UNITS)}, or like "15 minutes", not {step!r}.')
-    length = count * UNITS[unit]
+        return pd.Index(np.floor(times.to_numpy() / length + 1e-9) * length), length
+    if not unit or not 1e-6 <= length < 200 * UNITS["year"]:
+        raise OptionError(f'resample must be one of {", ".join(UNITS)}, or like "15min", not {step!r}.')
     if length >= DAY:
         times = times.tz_localize(None)
-    if UNITS[unit] >= MONTH:
+    if UNITS.get(unit, 0) >= MONTH:
         months = as_array(times).astype("datetime64[M]").astype(int)
         months -= (months + 1970 * 12) % max(1, round(length / MONTH))
         return pd.DatetimeIndex(months.astype("datetime64[M]").astype("datetime64[s]")), length
-    monday = pd.Timestamp("1970-01-05", tz=times.tz)
-    return monday + (times - monday).floor(pd.Timedelta(seconds=length)), length
+    origin = pd.Timestamp(year=1970, month=1, day=5 + week_end, tz=times.tz)  # the 5th was a Monday
+    return origin + (times - origin).floor(pd.Timedelta(seconds=length)), length
 
 
 def _waits(recording: Recording) -> np.ndarray:
-    assert recording.times is not None
-    waits = np.diff(as_array(recording.times))
+    waits = np.diff(as_array(recording.stamps))
     return waits / np.timedelta64(1, "s") if waits.dtype.kind == "m" else waits
 
 
@@ -141,12 +185,3 @@ def _jumps(recording: Recording, step: float) -> np.ndarray:
             f"as with {option('resample', longer)}, or {EACH_ROW_A_STEP}."
         )
     return np.clip(np.rint(in_steps), np.where(off, 2, 1), 1e9)
-
-
-def _without_holidays(recording: Recording) -> Recording:
-    empty = np.isnan(recording.values).all(axis=1)
-    if not empty.any() or empty.all():
-        return recording
-    return recording.take(
-        ~empty, f"Dropped {counted(empty.sum(), 'row')} without values, as market holidays."
-    )

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TypeGuard
 
@@ -29,6 +29,8 @@ class Table:
         Each row's run, if the shape of the input tells it.
     decimal
         The decimal mark of the file, if its first rows settle it.
+    remarks, problems
+        For a column, what to tell the user if it is analysed, and why it cannot be.
     """
 
     columns: dict[str, Column] = field(default_factory=dict)
@@ -40,6 +42,8 @@ class Table:
     label: str = ""
     sources: tuple[Path, ...] = ()
     notes: list[str] = field(default_factory=list)
+    remarks: dict[str, list[str]] = field(default_factory=dict)
+    problems: dict[str, str] = field(default_factory=dict)
 
     @classmethod
     def of(cls, names: Iterable[object], columns: Iterable[Column]) -> "Table":
@@ -51,6 +55,21 @@ class Table:
     @property
     def n_rows(self) -> int:
         return len(next(iter(self.columns.values()), ()))
+
+    @property
+    def numeric(self) -> list[str]:
+        return [
+            name for name, c in self.columns.items() if isinstance(c, np.ndarray) and name not in self.index
+        ]
+
+    def notes_on(self, names: Sequence[str]) -> list[str]:
+        """The remarks on columns that are about to be used. A problem with one of them is an error."""
+        for name in filter(self.problems.__contains__, names):
+            raise DataError(self.problems[name])
+        return [note for name in names for note in self.remarks.get(name, ())]
+
+    def replacing(self, other: "Table", notes: list[str]) -> "Table":
+        return replace(self, label=other.label, sources=other.sources, notes=notes)
 
     def add(self, given: object, column: Column) -> str:
         """Add a column under a tidy name that no other has, and return that name."""
@@ -84,9 +103,8 @@ class Table:
         """One column or several, given as a list or with commas."""
         if isinstance(wanted, str) and self.match(wanted) is None:
             wanted = wanted.split(",")
-        return list(
-            dict.fromkeys(map(self.require, wanted if isinstance(wanted, list | tuple) else [wanted]))
-        )
+        names = wanted if isinstance(wanted, list | tuple) else [wanted]
+        return list(dict.fromkeys(map(self.require, names)))
 
 
 def tidy(name: object) -> str:
@@ -137,8 +155,5 @@ def sample(column: pd.Index, size: int = 40) -> list[str]:
 
 def joined(columns: Sequence[Column]) -> list[str]:
     """For each row, its cells in these columns as one label."""
-    cells = (
-        [f"{cell:.15g}" if isinstance(cell, float) else str(cell) for cell in column.tolist()]
-        for column in columns
-    )
+    cells = ([f"{c:.15g}" if isinstance(c, float) else str(c) for c in column.tolist()] for column in columns)
     return [" ".join(row) for row in zip(*cells, strict=True)]

@@ -1,28 +1,19 @@
 """Finds the column, or columns, that say when each row was recorded."""
 
+import re
 from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
-from causaltoolkit.data.reading import calendar
-from causaltoolkit.data.reading.counters import is_counter, runs_like_time, share_of_usual_step
-from causaltoolkit.data.reading.dates import (
-    DAY,
-    as_duration,
-    holds,
-    is_clock,
-    is_date,
-    month_number,
-    read_clocks,
-    read_dates,
-)
-from causaltoolkit.data.reading.names import time_kind
+from causaltoolkit.data.options import ROW_ORDERS, DataOptions
+from causaltoolkit.data.reading import calendar, counters, dates
+from causaltoolkit.data.reading.dates import DAY, holds
+from causaltoolkit.data.reading.names import ROW_NUMBERS, is_run_name, time_kind
 from causaltoolkit.data.reading.numbers import is_missing
-from causaltoolkit.data.reading.table import Table, is_text, varies
+from causaltoolkit.data.reading.table import Table, is_text, plain, sample, varies
 from causaltoolkit.data.reading.wording import EACH_ROW_A_STEP, listed, option
 from causaltoolkit.errors import DataError
-from causaltoolkit.options import DataOptions
 
 
 @dataclass
@@ -34,119 +25,213 @@ class Time:
     notes: list[str] = field(default_factory=list)
 
 
-def find_time(table: Table, options: DataOptions, group: str | None) -> Time:
+def find_time(table: Table, options: DataOptions, group: str | None, *, is_alone: bool = True) -> Time:
     """The time that the user named or else, in this order: dates, parts of dates, a clock, a count."""
-    if options.time not in (None, "none", []):
+    if options.time not in (None, [], *ROW_ORDERS):
         return _named_time(table, options)
     columns = {name: column for name, column in table.columns.items() if name != group}
     numeric = {name: column for name, column in columns.items() if isinstance(column, np.ndarray)}
     others = {name: column for name, column in columns.items() if isinstance(column, pd.Index)}
-    clocks = [name for name, column in others.items() if is_text(column) and holds(is_clock, column)]
-    dated = [name for name, column in others.items() if not is_text(column) or holds(is_date, column)]
-    dated = [name for name in dated if clocks or varies(others[name])]
-    parts = {} if dated else calendar.find_parts(columns, table.unnamed)
+    clocks = [name for name, column in others.items() if is_text(column) and holds(dates.is_clock, column)]
+    found = [name for name, column in others.items() if not is_text(column) or holds(dates.is_date, column)]
+    found = [name for name in found if clocks or varies(others[name])]
+    parts = {} if found else calendar.find_parts(columns, table.unnamed)
     if "year" in parts and len(parts) > 1:
-        return _with_time_of_day(Time(*calendar.assemble(parts)), table, clocks)
-
-    candidates = dated or [name for name, column in numeric.items() if _is_named_time(name, column)]
-    if not candidates and "year" in parts and varies(parts["year"][1]):
+        return _refined(Time(*calendar.assemble(parts)), table, clocks)
+    if not found:
+        named = {name: column for name, column in numeric.items() if time_kind(name)}
+        ordered = {name: column for name, column in numeric.items() if counters.is_monotonic(column)}
+        found = [name for name, column in (named | ordered).items() if is_coded_time(name, column)]
+        if not found and not named.keys() & ordered:  # a day's number, say, beside a clock
+            found = [a for a in named if any(counters.nests(named[a], named[b]) for b in named)]
+            found = sorted(found, key=lambda name: np.count_nonzero(np.diff(named[name])))[:1]
+        found = found or [name for name, column in named.items() if _is_named_time(table, name, column)]
+        found = [name for name in found if time_kind(name) not in ("count", "countdown")] or found
+    if not found and "year" in parts and varies(parts["year"][1]):
         return Time(*calendar.assemble(parts))
-    if len(candidates) > 1:
-        candidates.sort(key=lambda name: (-pd.Index(columns[name]).nunique(), name not in table.index))
-    if candidates:
-        return _with_time_of_day(_column_time(table, candidates[0], options), table, clocks)
-    for name, column in others.items():
-        if name in clocks:
-            return _column_time(table, name, options)
-        if time_kind(name) == "date" and varies(column) and not holds(month_number, column):
-            return _column_time(table, name, options)  # in the user's format, or else refused
-    for place, (name, values) in enumerate(numeric.items()):
-        if _is_unnamed_time(values, is_first=place == 0, is_index=name in table.index):
-            return _column_time(table, name, options)
-    return Time()
+    if len(found) > 1:
+        found.sort(key=lambda name: (-pd.Index(columns[name]).nunique(), name not in table.index))
+    name = next(iter(found or clocks), None) or _labels(others, options, is_alone)
+    name = name or _count(table, numeric, ordered)
+    return Time() if name is None else _refined(_column_time(table, name, options), table, clocks)
 
 
-def _is_named_time(name: str, column: np.ndarray) -> bool:
+def is_coded_time(name: str, column: np.ndarray) -> bool:
+    """Whether numbers are dates. Without a telling name, they must be steady: a population rises too."""
     kind = time_kind(name)
-    if kind == "date" and varies(column) and calendar.coded_dates(column, kind) is not None:
-        return True
-    return kind is not None and runs_like_time(column)
-
-
-def _is_unnamed_time(column: np.ndarray, *, is_first: bool, is_index: bool) -> bool:
-    if len(column) < 2:
+    if column[0] < 1000 and kind != "date" or kind == "year" or not varies(column):
         return False
-    if not column[1] > column[0]:  # without a name, only years give reason to turn the rows round
-        return 1900 < column[0] < 2200 and column[1] == column[0] - 1 and is_counter(column)
-    if is_first and column[0] > 1e5 and calendar.coded_dates(column, None) is not None:
-        return runs_like_time(column)
-    if is_index and (np.diff(column) > 0).all():  # rows that were filtered out leave gaps
-        return share_of_usual_step(column) > 0.5
-    return is_counter(column)
+    fits = counters.runs_like_time(column) if kind else counters.share_of_usual_step(column) > 0.75
+    return (fits or kind == "date") and calendar.coded_dates(column, kind) is not None
+
+
+def label_order(column: pd.Index) -> int:
+    """1 or -1 if a number in labels such as "Spring 2019" keeps rising or falling, otherwise 0."""
+    cells = [plain(str(cell)) for cell in column[:300].tolist()]
+    rows = [re.findall(r"\d{1,15}", cell) or _calendar_word(cell) for cell in cells]
+    width = int(np.median([len(row) for row in rows]))
+    for numbers in np.array([row for row in rows if len(row) == width], dtype=float).T:
+        drift, changes = counters.drift(numbers), np.count_nonzero(np.diff(numbers))
+        if changes > 2 and abs(drift) > (0.55 if changes > 30 else 0.99):  # five weekdays give 0.6
+            return int(np.sign(drift)) if 2 * pd.Series(cells).ne(["", *cells[:-1]]).sum() > len(cells) else 0
+    return 0
+
+
+def _calendar_word(cell: str) -> list[int]:
+    if dates.WEEKDAY.fullmatch(cell):
+        return ["montuewedthufrisatsun".index(cell[:3])]
+    return [month] if (month := dates.month_number(cell)) else []
+
+
+def _is_named_time(table: Table, name: str, column: np.ndarray) -> bool:
+    if (kind := time_kind(name)) == "countdown":
+        return counters.is_counter(column)
+    if kind == "count":  # it must tick evenly, and stand still only for the runs of a panel
+        ticks = np.mean(column[1:] != column[:-1]) > 0.5 or any(map(is_run_name, table.columns))
+        if not ticks or counters.share_of_usual_step(np.unique(column)) < counters.STEADY_SHARE:
+            return False
+    return counters.runs_like_time(column)
+
+
+def _labels(texts: dict[str, pd.Index], options: DataOptions, is_alone: bool) -> str | None:
+    """A text column that counts time, as "Day 12" does. Stop if one looks like time and cannot be read."""
+    for name, column in texts.items():
+        if not is_text(column) or not varies(column):
+            continue
+        kind, order, first = time_kind(name), label_order(column), sample(column)[0]
+        is_count = (kind or time_kind(first.rstrip("0123456789"))) and not holds(dates.month_number, column)
+        if is_count and order and not np.isnan(calendar.as_numbers(column)).any():
+            return name
+        has_digits = holds(re.compile(r"\d").search, column)
+        if kind and has_digits and (options.date_format or re.match(r"\d\d?\W\d\d?$", first)):
+            return name
+        is_stamp = kind == "date" or (has_digits and kind not in (None, "count") and column.is_unique)
+        if order < 0 or (order > 0 and kind and not is_alone) or (is_stamp and not order):
+            ways = {-1: ["newest-first"], 1: ["oldest-first"]}.get(order, ["oldest-first", "newest-first"])
+            raise DataError(
+                f"Column {name!r} looks like time, but {first[:40]!r} cannot be read as a date"
+                f"{', and its numbers run down' * (order < 0)}. Write it like 2024-01-31, or count each row "
+                f"as one step and say which way they run: {' or '.join(option('time', way) for way in ways)}."
+            )
+    return None
+
+
+def _count(table: Table, numeric: dict[str, np.ndarray], ordered: dict[str, np.ndarray]) -> str | None:
+    """A column that counts rows or time under any name. Stop if one leaves the rows' order in doubt."""
+    counts = [name for name, column in numeric.items() if counters.is_counter(column)]
+    rising = [name for name in counts if numeric[name][1] > numeric[name][0]]
+    for name in table.index:  # rows that were filtered out leave gaps
+        if name in numeric and (np.diff(numeric[name]) > 0).all():
+            rising += [name] if counters.share_of_usual_step(numeric[name]) > 0.5 else []
+    # The numbers that a frame or a file gives its rows say nothing: they turn round when the user sorts.
+    labels = {"index", "Unnamed: 0"} | (table.unnamed if len(table.unnamed) < len(numeric) else set())
+    rivals = [name for name in rising if name not in labels and name.casefold() not in ROW_NUMBERS]
+    first = next((name for name in numeric if name not in rising), None)
+    for name in dict.fromkeys([*counts, *ordered]):
+        column, is_label = numeric[name], name in labels
+        if not column[1] < column[0] or (is_label and name in table.index) or time_kind(name) == "countdown":
+            continue
+        is_serial = (name == first or is_run_name(name) or name in table.index) and not (column % 1).any()
+        if is_serial and name in counts and not rivals and not is_label:
+            return name
+        if is_serial or counters.share_of_usual_step(column) > counters.STEADY_SHARE:
+            raise DataError(
+                f"Column {name!r} runs steadily down, so the newest row may come first. If it is the time, "
+                f"pass {option('time', name)}. If the rows are in order, {option('time', 'oldest-first')}."
+            )
+    return next(iter(rising), None)
 
 
 def _named_time(table: Table, options: DataOptions) -> Time:
     names = table.require_all(options.time)
     last = table.columns[names[-1]]
-    clocks = [names.pop()] if len(names) > 1 and is_text(last) and holds(is_clock, last) else []
-    if len(names) == 1:
-        return _with_time_of_day(_column_time(table, names[0], options), table, clocks)
+    clocks = [names.pop()] if len(names) > 1 and is_text(last) and holds(dates.is_clock, last) else []
     columns = {name: table.columns[name] for name in names}
     for parts in (calendar.find_parts(columns, set()), calendar.parts_in_order(columns)):
-        if "year" in parts and len(parts) == len(names):
-            return _with_time_of_day(Time(*calendar.assemble(parts)), table, clocks)
-    raise DataError(
-        f"The columns {listed(names)} make no date. Name the year, the month and the day, in order."
-    )
+        if "year" in parts and len(parts) >= len(names) > 1:
+            return _refined(Time(*calendar.assemble(parts)), table, clocks)
+    time = _refined(_column_time(table, names[0], options), table, clocks, names[1:])
+    if not set(names) <= set(time.columns):
+        raise DataError(f"The columns {listed(names)} make no time. Name the longest unit first.")
+    return time
 
 
 def _column_time(table: Table, name: str, options: DataOptions) -> Time:
-    column, notes = table.columns[name], list[str]()
+    column, notes, kind = table.columns[name], list[str](), time_kind(name)
     if isinstance(column, np.ndarray) and "%" in (options.date_format or ""):
         column = pd.Index([f"{value:.15g}" for value in column])
-    stamps: pd.Index
+    elif is_text(column) and not options.date_format and holds(re.compile(r"\D+\d+").fullmatch, column):
+        column = column if holds(dates.is_date, column) else calendar.as_numbers(column)
+    stamps: pd.Index | None
     if isinstance(column, np.ndarray):
-        coded = calendar.coded_dates(column, time_kind(name))
-        stamps = pd.Index(np.where(np.isfinite(column), column, np.nan)) if coded is None else coded
-    elif isinstance(column, pd.TimedeltaIndex):
-        stamps = column.total_seconds()
-    elif isinstance(column, pd.DatetimeIndex):
-        stamps = column
-    elif holds(is_clock, column):
-        seconds = read_clocks(column)[0]
-        stamps = pd.Index(seconds + DAY * np.cumsum(np.diff(seconds, prepend=0) < -DAY / 2))  # past midnight
+        column = np.where(np.isfinite(column), -column if kind == "countdown" else column, np.nan)
+        clock = calendar.clock_seconds(column) if kind in ("time", "hour") else None
+        if clock is not None and counters.share_of_usual_step(clock) > counters.share_of_usual_step(column):
+            stamps = _past_midnight(clock)
+        elif (stamps := calendar.coded_dates(column, kind)) is None:
+            stamps = pd.Index(column)
+    elif not is_text(column):
+        stamps = column.total_seconds() if isinstance(column, pd.TimedeltaIndex) else column
+    elif holds(dates.is_clock, column):
+        stamps = _past_midnight(dates.read_clocks(column)[0])
     else:
-        stamps, notes = read_dates(name, column, options.date_format)
-    if is_text(column) and stamps.hasnans:
-        _refuse_unreadable(name, column[stamps.isna()].dropna())
-    if isinstance(stamps, pd.DatetimeIndex) and stamps.tz is not None:
-        # Days and longer steps follow the local calendar; shorter ones run on through daylight saving.
-        local = stamps.tz_localize(None)
-        stamps = stamps if varies(local - local.normalize()) else local
+        stamps, notes = dates.read_dates(name, column, options.date_format)
+    for text in column[stamps.isna()].dropna() if is_text(column) and stamps.hasnans else ():
+        if not is_missing(text := str(text).strip()):
+            raise DataError(
+                f"The time column {name!r} holds {text[:40]!r}, which cannot be read as a date. Correct it, "
+                f"{EACH_ROW_A_STEP}, or give date_format a pattern such as %d.%m.%Y."
+            )
     return Time(stamps, [name], notes)
 
 
-def _with_time_of_day(time: Time, table: Table, clocks: list[str]) -> Time:
-    """Add a clock, or hours and minutes, to dates that repeat without them."""
+def _past_midnight(seconds: np.ndarray) -> pd.Index:
+    jumps = np.nan_to_num(np.diff(seconds, prepend=seconds[0]))
+    return pd.Index(seconds - DAY * np.cumsum(np.sign(jumps) * (np.abs(jumps) > DAY / 2)))
+
+
+def _refined(time: Time, table: Table, clocks: list[str], named: list[str] | None = None) -> Time:
+    """Add a clock, hours and minutes, or a count within the day, to stamps that repeat without them."""
     stamps = time.stamps
-    if not isinstance(stamps, pd.DatetimeIndex):
-        return time
-    added = {name: read_clocks(pd.Index(table.columns[name]))[0] for name in clocks[:1]} or {
-        name: np.asarray(column) * calendar.SECONDS[kind]
+    is_dated = isinstance(stamps, pd.DatetimeIndex)
+    free = {
+        name: column
         for name, column in table.columns.items()
-        if (kind := time_kind(name)) in ("hour", "minute") and calendar.is_calendar_part(name, column)
+        if isinstance(column, np.ndarray)
+        and name not in time.columns
+        and (time_kind(name) or name in (named or ()))
     }
-    if not added or stamps.is_unique or not stamps.dropna().is_normalized or added.keys() & set(time.columns):
+    added = {name: dates.read_clocks(pd.Index(table.columns[name]))[0] for name in clocks[:1]}
+    if stamps is None or not (added or free) or added.keys() & time.columns or stamps.is_unique:
         return time
-    return Time(
-        stamps + as_duration(np.sum(list(added.values()), axis=0)), [*time.columns, *added], time.notes
+    if isinstance(stamps, pd.DatetimeIndex) and not stamps.dropna().is_normalized:
+        return time
+    coarse = dates.as_array(stamps).astype(float)
+    fine = next((name for name, column in free.items() if counters.nests(coarse, column)), "")
+    clock = calendar.clock_seconds(free[fine]) if fine else None
+    added = (
+        added
+        or ({} if clock is None else {fine: clock})
+        or {
+            name: column * calendar.SECONDS[kind]
+            for name, column in free.items()
+            if (kind := time_kind(name)) in ("hour", "minute", "second")
+            and (name == fine or ((fine or is_dated) and calendar.is_calendar_part(name, column)))
+        }
     )
-
-
-def _refuse_unreadable(name: str, cells: pd.Index) -> None:
-    for text in (str(cell).strip() for cell in cells):
-        if not is_missing(text):
-            raise DataError(
-                f"The time column {name!r} holds {text[:40]!r}, which cannot be read as a date. Correct it, "
-                f"give the format, as in {option('date_format', '%d.%m.%Y')}, or {EACH_ROW_A_STEP}."
-            )
+    unit, notes = calendar.SECONDS.get(str(time_kind(time.columns[0])), DAY), time.notes
+    if not added and fine:
+        slots = np.unique(free[fine][np.isfinite(free[fine])])
+        step = np.median(np.diff(slots))
+        span = np.ptp(slots) + step
+        unit = np.diff(np.unique(stamps.dropna())).min() / np.timedelta64(1, "s") if is_dated else span
+        added = {fine: (free[fine] - slots[0]) * unit / span}
+        notes = [
+            *notes,
+            f"The last {fine!r} of one {time.columns[0]!r} is followed by the first of the next.",
+        ]
+    if not added:
+        return time
+    within = np.sum(list(added.values()), axis=0)
+    stamps = stamps + dates.as_duration(within) if is_dated else stamps * unit + within
+    return Time(stamps, [*time.columns, *added], notes)

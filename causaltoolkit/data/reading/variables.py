@@ -1,22 +1,23 @@
 """Decides which of a table's columns are variables."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 import numpy as np
 import pandas as pd
 
+from causaltoolkit.data.options import DataOptions
 from causaltoolkit.data.reading.calendar import is_calendar_part
 from causaltoolkit.data.reading.counters import is_counter
 from causaltoolkit.data.reading.dates import holds, is_date
-from causaltoolkit.data.reading.names import is_row_number_name
-from causaltoolkit.data.reading.numbers import Numbers, decimal_mark, holds_numbers, read_numbers
-from causaltoolkit.data.reading.table import Table, is_text, sample, tidy
+from causaltoolkit.data.reading.names import ROW_NUMBERS, time_kind
+from causaltoolkit.data.reading.numbers import decimal_mark, holds_numbers, read_numbers
+from causaltoolkit.data.reading.table import Table, is_text, tidy
+from causaltoolkit.data.reading.time_column import is_coded_time
 from causaltoolkit.data.reading.wording import listed
 from causaltoolkit.errors import DataError, unknown_name
-from causaltoolkit.options import DataOptions
 
 
-def parse_numbers(table: Table, options: DataOptions) -> dict[str, Numbers]:
+def parse_numbers(table: Table, options: DataOptions) -> None:
     """Turn the text columns that hold numbers into floats, in place."""
     texts = {
         name: column
@@ -25,9 +26,8 @@ def parse_numbers(table: Table, options: DataOptions) -> dict[str, Numbers]:
     }
     first_cells = (cell for column in texts.values() for cell in column[:50].tolist())
     usual = table.decimal or decimal_mark(cell for cell in first_cells if isinstance(cell, str))
-    parsed = {name: read_numbers(name, texts[name], given=options.decimal, usual=usual) for name in texts}
-    table.columns |= {name: numbers.values for name, numbers in parsed.items()}
-    return parsed
+    for name in texts:
+        read_numbers(table, name, given=options.decimal, usual=usual)
 
 
 def requested(tables: Sequence[Table], columns: Sequence[object] | None) -> list[list[str] | None]:
@@ -44,54 +44,47 @@ def requested(tables: Sequence[Table], columns: Sequence[object] | None) -> list
                 break
         else:
             if "," not in pieces[0]:
-                raise DataError(
-                    unknown_name(
-                        "column", pieces[0], dict.fromkeys(name for table in tables for name in table.columns)
-                    )
-                )
+                known = dict.fromkeys(name for table in tables for name in table.columns)
+                raise DataError(unknown_name("column", pieces[0], known))
             pieces[:1] = pieces[0].split(",")
             continue
         del pieces[:count]
-        for names, name in zip(chosen, found, strict=True):
-            if name and name not in names:
-                names.append(name)
+        for names, more in zip(chosen, found, strict=True):
+            names += [name for name in more if name not in names]
     return [*chosen]
 
 
-def choose_variables(table: Table, wanted: list[str] | None, used: list[str]) -> tuple[list[str], list[str]]:
+def choose_variables(
+    table: Table, wanted: list[str] | None, used: list[str], categories: Container[str]
+) -> tuple[list[str], list[str]]:
     """The variables, and notes on the columns that are left out. `used` are the time and group columns."""
-    if wanted is not None:
-        names = [name for name in wanted if name not in used]
-        for name in names:
-            if isinstance(column := table.columns[name], pd.Index):
-                raise DataError(
-                    f"Column {name!r} holds text or dates ({listed(sample(column)[:1])}), not numbers. "
-                    "Leave it out of columns=, or code it as numbers."
-                )
-        return names, []
     names, texts, counters = [], [], []
-    for name, column in table.columns.items():
-        if name in used or name in table.index:
+    for name in [name for name in table.columns if name not in table.index] if wanted is None else wanted:
+        if name in used:
             continue
-        if isinstance(column, pd.Index):
-            texts.append(name)
-        elif is_counter(column) or is_calendar_part(name, column) or _is_row_number(name, column):
-            counters.append(name)
+        if isinstance(column := table.columns[name], pd.Index):
+            (names if name in categories else texts).append(name)
         else:
-            names.append(name)
+            (counters if wanted is None and _is_count(name, column) else names).append(name)
+    if wanted and texts:
+        raise DataError(
+            f"Column {texts[0]!r} holds text or dates, not numbers or a few categories. "
+            "Leave it out of columns=, or code it as numbers."
+        )
     reasons = (("text or dates, not numbers", texts), ("a count of rows or of time", counters))
     return names, [f"Left out {listed(left)}: {reason}." for reason, left in reasons if left]
 
 
-def _match(table: Table, wanted: str) -> str | None:
+def _match(table: Table, wanted: str) -> list[str]:
+    """The column, if need be without the spaces after its commas, or else the indicators of that name."""
     bare = tidy(wanted).removeprefix(f"{table.label}.")
-    found = table.match(wanted) or table.match(bare)
-    if found is None and "," in bare:  # spaces after the commas may have been lost
-        return next((name for name in table.columns if name.replace(", ", ",") == bare), None)
-    return found
+    if found := table.match(wanted) or table.match(bare):
+        return [found]
+    return [name for name in table.columns if bare in (name.replace(", ", ","), name.partition("=")[0])]
 
 
-def _is_row_number(name: str, column: np.ndarray) -> bool:
-    return (
-        is_row_number_name(name) and bool((np.round(column) == column).all()) and pd.Index(column).is_unique
-    )
+def _is_count(name: str, column: np.ndarray) -> bool:
+    if name.casefold() in ROW_NUMBERS and (np.round(column) == column).all() and pd.Index(column).is_unique:
+        return True
+    is_time = time_kind(name) and (is_calendar_part(name, column) or is_coded_time(name, column))
+    return bool(is_time) or is_counter(column)

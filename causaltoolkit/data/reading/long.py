@@ -1,0 +1,136 @@
+"""Long tables and logs, in which a label says which series each row belongs to."""
+
+import numpy as np
+import pandas as pd
+
+from causaltoolkit.data.limits import check_shape
+from causaltoolkit.data.reading.dates import DAY, WEEKDAY, as_array, holds
+from causaltoolkit.data.reading.names import has_word, time_kind
+from causaltoolkit.data.reading.runs import are_labels, repeats
+from causaltoolkit.data.reading.table import Table, is_text, joined, plain
+from causaltoolkit.data.reading.time_column import Time
+from causaltoolkit.data.reading.wording import listed, option
+from causaltoolkit.errors import DataError
+
+_VALUE_NAMES = ("value", "values", "val", "_value", "obs_value", "reading", "wert", "valeur", "valor")
+_SERIES_WORDS = "sensor|variable|metric|tag|channel|series|signal|topic|parameter|entity|device|probe|field"
+
+
+def refuse_stacked(table: Table, time: Time, group: str | None) -> None:
+    """Explain repeated time stamps, if labels do: as a long table, or as runs that need `group`."""
+    keys = _keys(table, time, group)
+    if keys and (value := _value_column(table, [*time.columns, *keys, group])):
+        raise _long_layout(keys, value)
+    if len(keys) == 1 and group is None:
+        raise DataError(
+            f"Time stamps repeat, once for each {keys[0]!r}, as in a long or panel table. "
+            f"If these are separate runs, pass {option('group', keys[0])}. "
+            f"If they are separate variables, pass {option('layout', 'long')}."
+        )
+
+
+def refuse_log(table: Table, time: Time, group: str | None) -> None:
+    """Refuse a log in which several series take turns: as one column, they would be interleaved."""
+    if keys := _log_keys(table, time, group):
+        raise _long_layout(keys, _value_column(table, [*time.columns, *keys, group]))
+
+
+def widened(table: Table, time: Time, group: str | None, *, by_rounds: bool) -> Table:
+    """A long table with a column for each label, or for each label and value column."""
+    keys = _keys(table, time, group) or _log_keys(table, time, group, is_sure=True)
+    if time.stamps is None or not keys:
+        raise DataError('layout="long" needs a time column, and a column of labels that name the series.')
+    used = [*time.columns, *keys, group]
+    value = _value_column(table, used)
+    values = [value] if value else [name for name in table.numeric if name not in used]
+    notes = [*table.notes, *time.notes, *table.notes_on(values)]
+    notes.append(f"Made a variable of each {listed(keys)} in the long table, from {listed(values)}.")
+    labels, stamps = pd.Index(joined([table.columns[key] for key in keys])), time.stamps
+    if by_rounds and (stamps := _rounds(stamps, labels)) is not time.stamps:
+        notes.append("The series are logged in turn: each round of readings counts as one time step.")
+    rows = {time.columns[0]: stamps} | ({group: table.columns[group]} if group else {})
+    check_shape(stamps.nunique(), labels.nunique() * len(values))
+    frame = pd.DataFrame({name: table.columns[name] for name in values})
+    wide = pd.DataFrame(frame.groupby([*rows.values(), labels]).mean().unstack())
+    turned = Table.of([pair[1] if value else pair[::-1] for pair in wide.columns], wide.to_numpy().T)
+    for level, name in enumerate(rows):
+        turned.add(name, wide.index.get_level_values(level))
+    return turned.replacing(table, notes)
+
+
+def _long_layout(keys: list[str], value: str | None) -> DataError:
+    return DataError(
+        f"The table is in long layout: its rows belong to several series, named in {listed(keys)}"
+        f"{f', with the numbers in {value!r}' if value else ''}. Pivot it so that each variable is a column, "
+        f"or pass {option('layout', 'long')}; columns= then picks the series."
+    )
+
+
+def _keys(table: Table, time: Time, group: str | None) -> list[str]:
+    """The fewest label columns that tell apart the rows of one time stamp."""
+    if time.stamps is None:
+        return []
+    labels = {
+        name: c for name, c in table.columns.items() if name not in (*time.columns, group) and are_labels(c)
+    }
+    texts = [name for name, column in labels.items() if isinstance(column, pd.Index)]
+    known = [time.stamps, table.columns[group] if group else None]
+    rows_per_stamp = len(time.stamps) / np.count_nonzero(~repeats(*known))
+    codes = [name for name in labels if name not in texts and len(set(labels[name])) <= 2 * rows_per_stamp]
+    for keys in [*([name] for name in texts + codes), texts] if rows_per_stamp > 1.2 else []:
+        if keys and not (repeats(*known, *(labels[key] for key in keys)) & time.stamps.notna()).any():
+            return keys
+    return []
+
+
+def _log_keys(table: Table, time: Time, group: str | None, *, is_sure: bool = False) -> list[str]:
+    """The column whose labels take turns by rote, or that is named like "sensor" beside a "value"."""
+    for name, column in table.columns.items() if time.stamps is not None else ():
+        if name in (*time.columns, group) or not (is_text(column) or has_word(name, _SERIES_WORDS)):
+            continue
+        if (
+            time_kind(name)
+            or not are_labels(column)
+            or holds(WEEKDAY.fullmatch, pd.Index(column).astype(str).str.lower())
+        ):
+            continue
+        assert time.stamps is not None
+        order = np.argsort(as_array(time.stamps), kind="stable")
+        codes = pd.factorize(column)[0][order]
+        in_turn = (
+            np.mean(codes[codes.max() + 1 :] == codes[: -codes.max() - 1])
+            > 0.6
+            > np.mean(codes[1:] == codes[:-1]) * 3
+        )
+        is_named, value = has_word(name, _SERIES_WORDS), _value_column(table, [*time.columns, name, group])
+        is_log = (in_turn and (is_named or value)) or (is_named and plain(value or "") in _VALUE_NAMES)
+        if is_sure or (is_log and time.stamps.nunique() > 0.8 * len(column)):
+            return [name]
+    return []
+
+
+def _rounds(stamps: pd.Index, labels: pd.Index) -> pd.Index:
+    """For each row, the start of its round. A round opens with the series that ends the longest pause."""
+    origin = stamps.min()
+    unit = pd.Timedelta(seconds=1) if isinstance(stamps, pd.DatetimeIndex) else 1
+    rows = pd.DataFrame({"at": (stamps - origin) / unit, "label": labels}).dropna().sort_values("at")
+    rows = rows.drop_duplicates().assign(
+        pause=lambda f: f["at"].diff(), step=lambda f: f.groupby("label")["at"].diff()
+    )
+    usual = rows.groupby("label", sort=False)[["pause", "step"]].median().dropna()
+    if usual.empty or (usual["pause"] == 0).sum() >= len(usual) - 1 or usual["step"].max() > 27 * DAY:
+        return stamps  # the series share their stamps, or are too far apart to be a log
+    slowest = usual[usual["step"] > 0.8 * usual["step"].max()]
+    leader = slowest.index[slowest["pause"] >= 0.9 * slowest["pause"].max()][0]
+    pause, step = slowest.loc[leader]
+    starts = rows["at"][rows["label"] == leader].to_numpy()
+    at = ((stamps - origin) / unit).to_numpy() + pause / 2
+    latest = starts[np.maximum(0, np.searchsorted(starts, at, side="right") - 1)]
+    # A round without its leader starts a whole step on; one that is only a little late does not.
+    return origin + pd.Index(latest + step * np.floor((at - latest) / step)) * unit
+
+
+def _value_column(table: Table, used: list[str | None]) -> str | None:
+    """The one column of a long table that holds the numbers."""
+    names = [name for name in table.numeric if name not in used and not np.isnan(table.columns[name]).all()]
+    return names[0] if len(names) == 1 else next((n for n in names if plain(n) in _VALUE_NAMES), None)
