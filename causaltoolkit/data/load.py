@@ -132,7 +132,7 @@ def _labelled(data: Any) -> dict[str, Any]:
     ):
         return {str(label): item for label, item in data.items()}
     if not isinstance(data, list | tuple) or not data or not all(map(_is_input, data)):
-        return {"data": data}
+        return {Path(data).stem if _is_path(data) else "data": data}
     if (
         all(isinstance(item, np.ndarray) and item.ndim == 1 for item in data)
         and len({len(item) for item in data}) == 1

@@ -41,7 +41,9 @@ ROW_NUMBERS = ("index", "id", "row", "obs", "no", "nr", "#", "rownames", "unname
 def time_kind(name: str) -> str | None:
     """The key of `_NAMES` or `_WORDS` that a name belongs to: "Time (s)" is a "time" and "Jahr" a "year"."""
     kind = _KINDS.get(re.sub(r"[\W_]", "", _UNIT.sub("", plain(name))))
-    return kind or next((kind for kind, words in _WORDS.items() if has_word(name, words)), None)
+    if kind or is_run_name(name):
+        return kind
+    return next((kind for kind, words in _WORDS.items() if has_word(name, words)), None)
 
 
 def has_word(name: str, pattern: str) -> bool:

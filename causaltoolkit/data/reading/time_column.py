@@ -43,7 +43,8 @@ def find_time(table: Table, options: DataOptions, group: str | None, *, is_alone
         ordered = {name: column for name, column in numeric.items() if counters.is_monotonic(column)}
         found = [name for name, column in (named | ordered).items() if is_coded_time(name, column)]
         if not found and not named.keys() & ordered:  # a day's number, say, beside a clock
-            found = [a for a in named if any(counters.nests(named[a], named[b]) for b in named)]
+            pairs = [(a, b) for a in named for b in named if time_kind(a) not in ("time", "count")]
+            found = [a for a, b in pairs if counters.nests(named[a], named[b])]
             found = sorted(found, key=lambda name: np.count_nonzero(np.diff(named[name])))[:1]
         found = found or [name for name, column in named.items() if _is_named_time(table, name, column)]
         found = [name for name in found if time_kind(name) not in ("count", "countdown")] or found
