@@ -10,7 +10,7 @@ Examples
 >>> import causaltoolkit as toolkit
 >>> from causaltoolkit.testing import linked_frame
 >>> units = [linked_frame(rows=30, seed=unit) * [1, (-1) ** unit] for unit in range(10)]
->>> toolkit.run("dumitrescu_hurlin", units, lag=1).direction("x", "y")
+>>> toolkit.run("dumitrescu_hurlin", units, lag=1, alpha=0.01).direction("x", "y")
 '->'
 """
 

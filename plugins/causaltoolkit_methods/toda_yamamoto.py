@@ -9,7 +9,7 @@ Examples
 --------
 >>> import causaltoolkit as toolkit
 >>> from causaltoolkit.testing import linked_frame
->>> toolkit.run("toda_yamamoto", linked_frame().cumsum()).direction("x", "y")
+>>> toolkit.run("toda_yamamoto", linked_frame().cumsum(), alpha=0.01).direction("x", "y")
 '->'
 """
 

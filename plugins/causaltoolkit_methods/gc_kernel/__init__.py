@@ -9,7 +9,7 @@ Examples
 --------
 >>> import causaltoolkit as toolkit
 >>> from causaltoolkit.testing import linked_frame
->>> toolkit.run("gc_kernel", linked_frame(), kernel="polynomial").direction("x", "y")
+>>> toolkit.run("gc_kernel", linked_frame(), kernel="polynomial", alpha=0.01).direction("x", "y")
 '->'
 """
 

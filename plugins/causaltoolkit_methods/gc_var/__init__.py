@@ -9,7 +9,7 @@ Examples
 --------
 >>> import causaltoolkit as toolkit
 >>> from causaltoolkit.testing import linked_frame
->>> toolkit.run("gc_var", linked_frame(), lag=1).direction("x", "y")
+>>> toolkit.run("gc_var", linked_frame(), lag=1, alpha=0.01).direction("x", "y")
 '->'
 """
 

@@ -8,7 +8,7 @@ Examples
 --------
 >>> import causaltoolkit as toolkit
 >>> from causaltoolkit.testing import linked_frame
->>> toolkit.run("transfer_entropy", linked_frame()).direction("x", "y")
+>>> toolkit.run("transfer_entropy", linked_frame(), alpha=0.01).direction("x", "y")
 '->'
 """
 
