@@ -136,10 +136,11 @@ def scan_delays(
     if observed is None or observed.all():
         n_obs, counts = length, np.maximum(length - np.arange(last + 1.0), 1)
     else:
-        n_obs, counts = observed.sum(), cross_products(*2 * [observed[None]], last)[0, 0].round().clip(1)
+        n_obs = int(observed.sum())
+        counts = cross_products(observed[None], observed[None], last)[0, 0].round().clip(1)
     causes, effects = (_unit_variance(tracks, n_obs) for tracks in (causes, effects))
     priors = delay_priors(last)
-    bonus, precision = np.float32([2 * np.log(priors[first - 1 :]), 1 / counts[first:]])
+    bonus, precision = np.array([2 * np.log(priors[first - 1 :]), 1 / counts[first:]], np.float32)
     for part, sums in _lagged_sums(causes, effects, last):
         merits = np.square(sums[..., first - 1 :])
         merits *= precision
@@ -151,7 +152,7 @@ def scan_delays(
     found.correlations[:] = (found.z / counts).clip(-1, 1)
     found.z[:] /= np.sqrt(counts)
     notable = np.nonzero(priors > NOTABLE * 2 * ndtr(-abs(found.z)))
-    squares = _squared_products(causes, effects, *notable, found.lags[notable])
+    squares = _squared_products(causes, effects, notable[0], notable[1], found.lags[notable])
     classical = found.z.copy()
     found.z[notable] /= np.sqrt(np.maximum(squares / counts[notable], 0.5))
     if jackknife:

@@ -76,7 +76,8 @@ def find_evidence(series: TimeSeries, options: Options) -> Evidence:
         p_values = np.minimum(2 * ndtr(-z_tilde), 1)
     else:
         if not is_published:
-            memory = np.outer(*2 * [[each.memory for each in found]]).clip(0, 1)
+            own = [each.memory for each in found]
+            memory = np.outer(own, own).clip(0, 1)
             # An extra lag takes out the part of the bias that grows without bound near a unit root.
             memory = memory / (1 + memory) if extra else memory
             # A fitted trend about doubles it, as half the rows would.

@@ -23,6 +23,7 @@ RANGES: dict[str, Range] = {"integration": Whole(0, 2), "trend": switch}
 HIGHEST_ORDER = 12  # unless max_lag is given
 FEWEST_DF_RESID = 5  # with fewer, an F statistic has no variance
 ROWS_A_REGRESSOR = 3  # for what the method adds by itself: further lags, and the other variables
+EXACT_FIT = 1e-6  # of a variable's variance. Rounding error below this must not sway the choice of the order.
 MOST_CELLS, MOST_TERMS = 100_000_000, 2000
 
 
@@ -128,7 +129,7 @@ class AugmentedVar:
         if n_obs <= n_params[-1] + size + 1:
             return np.zeros(highest)
         gram = self._grams(rows, [(0, 1), *((1, lag) for lag in range(1, highest)), (1, 0)])
-        targets, floor = cholesky(gram)[:, -size:], NEGLIGIBLE * gram[:, -size:, -size:] * np.eye(size)
+        targets, floor = cholesky(gram)[:, -size:], EXACT_FIT * gram[:, -size:, -size:] * np.eye(size)
         log_dets = [
             2 * np.log(cholesky(left @ left.mT + floor).diagonal(axis1=1, axis2=2)).sum()
             for left in (targets[..., used:] for used in n_params)

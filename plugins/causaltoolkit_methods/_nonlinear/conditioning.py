@@ -65,7 +65,8 @@ class Conditioning:
 
         # For each effect, with no block left out, and then with each one that it chose: a cause may have
         # stood in for a true driver.
-        self._best = self._best_terms([(effect, None) for effect in np.flatnonzero(pairs.any(axis=0))])
+        effects = np.flatnonzero(pairs.any(axis=0)).tolist()
+        self._best = self._best_terms([(effect, None) for effect in effects])
         self._best |= self._best_terms(
             [
                 (effect, leader)
