@@ -77,9 +77,12 @@ class AugmentedVar:
         )
         if highest == 1:
             return model
-        return replace(
-            model, order=int(np.argmin(sum(model._aicc(sample, highest) for sample in samples))) + 1
-        )
+        aicc = np.sum([model._aicc(sample, highest, 1) for sample in samples], axis=(0, 1))
+        # A missing own lag lets other variables stand in for it, so each variable alone has a say too. The
+        # highest of their many choices counts, which the penalty makes up for.
+        alone = replace(model, systems=np.arange(n_variables)[:, None])
+        own = np.sum([alone._aicc(sample, highest, 1 + np.log(n_variables)) for sample in samples], axis=0)
+        return replace(model, order=int(max(aicc.argmin(), own.argmin(axis=1).max())) + 1)
 
     @property
     def lag_terms(self) -> np.ndarray:
@@ -122,20 +125,20 @@ class AugmentedVar:
             notes.append(Note(text, "screened"))
         return notes
 
-    def _aicc(self, sample: np.ndarray, highest: int) -> np.ndarray:
-        """Hurvich and Tsai's AICc at orders 1 to `highest`, on the same rows, summed over the systems."""
+    def _aicc(self, sample: np.ndarray, highest: int, strictness: float) -> np.ndarray:
+        """Hurvich and Tsai's AICc, as (systems, orders 1 to `highest`), with its penalty times `strictness`."""
         rows, size = sample[self.depth[sample] >= highest], self.systems.shape[1]
         n_obs, n_params = len(rows) - len(np.unique(self.runs[rows])), size * np.arange(1, highest + 1)
         if n_obs <= n_params[-1] + size + 1:
-            return np.zeros(highest)
+            return np.zeros((len(self.systems), highest))
         gram = self._grams(rows, [(0, 1), *((1, lag) for lag in range(1, highest)), (1, 0)])
         targets, floor = cholesky(gram)[:, -size:], EXACT_FIT * gram[:, -size:, -size:] * np.eye(size)
         log_dets = [
-            2 * np.log(cholesky(left @ left.mT + floor).diagonal(axis1=1, axis2=2)).sum()
+            2 * np.log(cholesky(left @ left.mT + floor).diagonal(axis1=1, axis2=2)).sum(axis=1)
             for left in (targets[..., used:] for used in n_params)
         ]
-        penalty = 2 * self.systems.size * n_params * n_obs / (n_obs - n_params - size - 1)
-        return n_obs * np.array(log_dets) + penalty
+        penalty = 2 * strictness * size * n_params * n_obs / (n_obs - n_params - size - 1)
+        return n_obs * np.transpose(log_dets) + penalty
 
     def _grams(self, rows: np.ndarray, terms: list[tuple[int, int]]) -> np.ndarray:
         """For each system, of its variables' (differences, lag) `terms`, less intercepts and any trend."""
