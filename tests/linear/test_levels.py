@@ -70,6 +70,11 @@ def test_toda_yamamoto_holds_its_level_on_unit_roots_and_trends(memory, slope):
     assert false_share("toda_yamamoto", values) < 0.09
 
 
+def test_toda_yamamoto_pools_runs_of_unequal_size():
+    values = np.exp(2 * noise((30, 1, 1), 0, seed=1)) * (20 + noise((30, 40, 10), 0.7))
+    assert false_share("toda_yamamoto", values) < 0.12
+
+
 def test_toda_yamamoto_tests_blocks_jointly():
     values = noise((200, 4), 1)
     options = {"lag": 2, "integration": 1, "blocks": {"a": ["x0", "x1"], "b": ["x2", "x3"]}}

@@ -65,9 +65,7 @@ class AugmentedVar:
         by_cost = min(MOST_CELLS // max(map(len, samples)), MOST_TERMS) // n_variables - extra - 1
         if least > by_cost:
             raise DataError(f"At {least} lags this model is too large. Use a smaller lag, or fewer columns.")
-        model = cls(
-            by_variable(series.values), depth, series.runs, series.steps, least, extra, has_trend, systems
-        )
+        model = cls(_on_one_scale(series), depth, series.runs, series.steps, least, extra, has_trend, systems)
         if options.lag:
             return model
         limit = min(options.max_lag or max(round(counts[1] ** (1 / 3)), 1), by_cost)
@@ -126,7 +124,7 @@ class AugmentedVar:
         return notes
 
     def _aicc(self, sample: np.ndarray, highest: int, strictness: float) -> np.ndarray:
-        """Hurvich and Tsai's AICc, as (systems, orders 1 to `highest`), with its penalty times `strictness`."""
+        """Hurvich and Tsai's AICc with its penalty times `strictness`, as (systems, orders from 1)."""
         rows, size = sample[self.depth[sample] >= highest], self.systems.shape[1]
         n_obs, n_params = len(rows) - len(np.unique(self.runs[rows])), size * np.arange(1, highest + 1)
         if n_obs <= n_params[-1] + size + 1:
@@ -159,3 +157,14 @@ class AugmentedVar:
         # What the intercepts and the trend leave of a term that they explain is rounding error.
         gram[np.diag_indices(len(gram))] += NEGLIGIBLE**2 * len(rows)
         return gram[used[:, :, None], used[:, None]]
+
+
+def _on_one_scale(series: TimeSeries) -> np.ndarray:
+    """Each variable over the size of its changes in each run, or the largest run would decide for all."""
+    tracks = by_variable(series.values)
+    for track, changes in zip(tracks, (series.values - series.shifted(1)).T, strict=True):
+        is_known = ~np.isnan(changes)
+        squares = np.bincount(series.runs, np.where(is_known, changes, 0) ** 2)
+        scales = np.sqrt(squares / np.bincount(series.runs, is_known).clip(1))
+        track /= np.where(scales > NEGLIGIBLE, scales, 1)[series.runs]
+    return tracks
