@@ -20,7 +20,7 @@ from causaltoolkit.data.stationarize.autoregression import (
 )
 from causaltoolkit.data.stationarize.changing_seasons import follow_season
 from causaltoolkit.data.stationarize.cointegration import cointegrated
-from causaltoolkit.data.stationarize.cycles import Calendar, Cycle
+from causaltoolkit.data.stationarize.cycles import DAILY, Calendar, Cycle
 from causaltoolkit.data.stationarize.drift import LINE_PENALTY, Drift, explain_drift
 from causaltoolkit.data.stationarize.grid import Grid
 from causaltoolkit.data.stationarize.growth import growing_columns
@@ -244,7 +244,9 @@ class Cleaner:
         for span in self._spans:
             own = (self._may_change, self._is_input, self._responses[:, span], self._n_tests)
             search = SeasonSearch(self._fit_of(span), *own)
-            search.try_known(cycle.within(span) for cycle in self._calendar.cycles)
+            cycles = [cycle.within(span) for cycle in self._calendar.cycles]
+            search.try_known(cycle for cycle in cycles if cycle.name == DAILY)  # or the week would hold it
+            search.try_known(cycle for cycle in cycles if cycle.name != DAILY)
             search.try_schedules(set(self._schedules.values()) - {0})
             search.try_lines(sines, is_dated=self._calendar.seconds > 0)
             searches.append(search)
@@ -360,7 +362,8 @@ class Cleaner:
         rest, columns = np.array(list(rests.values())), np.array(list(rests))
         lines = runs.run_paths(rest, self.grid, with_slopes=True)
         gains = Autoregression(rest, self._order).gain(Autoregression(rest - lines, self._order).ssr)
-        has_line = gains > 2 * LINE_PENALTY * len(self.grid.starts)
+        is_most = 2 * sum_of_squares(rest - lines) < sum_of_squares(rest)  # or it may be the fit's own error
+        has_line = is_most & (gains > 2 * LINE_PENALTY * len(self.grid.starts))
         self.tracks[columns[has_line]] -= lines[has_line]
         return self._did("line", columns[has_line])
 

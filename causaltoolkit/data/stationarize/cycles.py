@@ -11,6 +11,7 @@ import pandas as pd
 from causaltoolkit.data.stationarize.grid import Grid
 
 MINUTE, HOUR, DAY, WEEK, YEAR = 60, 3600, 86_400, 604_800, 31_556_952
+DAILY = "a daily cycle"
 MOST_PHASES = 4096  # a period that is no whole number of steps is resolved to this many
 
 
@@ -107,7 +108,7 @@ class Calendar:
         if step <= DAY / 2:
             clock = (local - days) / np.timedelta64(1, "s")
             n_day, n_week = (round(DAY / max(step, finest)) for finest in (MINUTE, 5 * MINUTE))
-            self._add("a daily cycle", DAY, clock * n_day // DAY, n_day)
+            self._add(DAILY, DAY, clock * n_day // DAY, n_day)
             self._add("a weekly cycle", WEEK, weekday * n_week + clock * n_week // DAY, 7 * n_week)
         if step < WEEK / 2:
             self._add("a weekly cycle", WEEK, weekday, 7)

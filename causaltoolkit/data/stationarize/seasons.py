@@ -14,6 +14,8 @@ from causaltoolkit.numerics.least_squares import cholesky, solve, whitener
 # Cycles that the data must hold: of the calendar, for a free value in each class, and of any other period.
 FEWEST_KNOWN_CYCLES, FEWEST_DUMMY_CYCLES, FEWEST_CYCLES = 1.9, 2.9, 2.9
 MOST_SEASONS, MOST_HARMONICS, ROWS_A_HARMONIC = 12, 26, 6
+# In fewer years, only the dates that stand out by this z-score lose their mean. The others' is mostly noise.
+FEWEST_SURE_CYCLES, SPECIAL_DAY = 20, 3.0
 DUMMIES = 0  # in place of a number of harmonics
 # Gains are twice a log likelihood ratio, so a sine and a cosine gain 2 by chance.
 HARMONIC_PENALTY = 4.5
@@ -31,6 +33,7 @@ FEWEST_INPUT_CYCLES = 10  # before two inputs lose a season that they share
 # An input explains a season if the cycle holds this share of its variance, and its delayed and smoothed
 # profile leaves no more than that share of the season's changes.
 REGULAR_SHARE, MISMATCH = 0.5, 0.1
+SWING_SHARE = 0.15  # of an input's variance in one sine: an operator who switches at about even intervals
 LONGEST_DELAY_SHARE = 0.25  # of the cycle; later, the column could as well be early
 
 
@@ -73,13 +76,16 @@ class SeasonSearch:
         self._harmonics: list[np.ndarray] = []
 
     def try_known(self, cycles: Iterable[Cycle], is_certain: bool = False) -> None:
-        """Subtract those of the `cycles` that the tracks have."""
+        """Subtract those of the `cycles` that the tracks have. They overlap, so the clearest goes first."""
         needed = FOLLOWER_GAIN if is_certain else KNOWN_GAIN + 2 * math.log(self._n_tests)
-        for cycle in cycles:
-            if self.length >= FEWEST_KNOWN_CYCLES * cycle.period and self._is_open.any():
-                gains, harmonics = _weigh(self.fit, cycle)
-                if self._eligible(gains, cycle).max() > needed:
-                    self._subtract(cycle, gains, harmonics)
+        left = [cycle for cycle in cycles if self.length >= FEWEST_KNOWN_CYCLES * cycle.period]
+        while left and self._is_open.any():
+            weighed = [(cycle, *_weigh(self.fit, cycle)) for cycle in left]
+            leads = np.array([self._eligible(gains, cycle).max() for cycle, gains, _ in weighed])
+            if leads.max() < needed:
+                return
+            self._subtract(*weighed[leads.argmax()])
+            left.pop(leads.argmax())
 
     def try_schedules(self, periods: set[int]) -> None:
         """The same for the periods of exactly repeating inputs. One that no clock keeps must be the input's."""
@@ -102,7 +108,7 @@ class SeasonSearch:
             alone = self.fit.of(np.array([lead]))
             cycle = _confirm(alone, peak / bins, heights[lead, peak], 2 * by_chance + SEARCH_GAIN, is_dated)
             refused.append(peak / bins)
-            if cycle is not None and self._subtract(cycle, *_weigh(self.fit, cycle)):
+            if cycle and not self._is_an_inputs(cycle) and self._subtract(cycle, *_weigh(self.fit, cycle)):
                 heights = self._heights(sources)
                 continue
             misses += 1
@@ -114,6 +120,15 @@ class SeasonSearch:
             columns = np.union1d(season.columns, season.responses)
             own = self.fit.tracks[columns]
             self.fit.tracks[columns] -= _profiles(own, season.cycle, harmonics)[:, season.cycle.classes]
+
+    def _is_an_inputs(self, cycle: Cycle) -> bool:
+        """Whether an input swings at this period too, and that cannot be put down to a clock."""
+        is_common = cycle.is_customary and self.length >= FEWEST_INPUT_CYCLES * cycle.period
+        if is_common or not self._is_input.any():
+            return False
+        inputs = centred(self.fit.tracks[self._is_input])
+        power = ((cycle.totals(inputs) @ cycle.harmonics(1).T) ** 2).sum(axis=1) * 2 / self.length
+        return bool((power > SWING_SHARE * np.vecdot(inputs, inputs)).any())
 
     def _eligible(self, gains: np.ndarray, cycle: Cycle) -> np.ndarray:
         gains = gains * self._is_open
@@ -189,6 +204,9 @@ def _profiles(tracks: np.ndarray, cycle: Cycle, harmonics: np.ndarray) -> np.nda
         totals = cycle.totals(centred(rest))
         smooth = np.matvec(root.mT, np.matvec(root, totals @ basis.T * is_used)) @ basis
         profiles = np.where(harmonics[:, None] == DUMMIES, totals / np.maximum(counts, 1), smooth)
+    if not cycle.has_harmonics and tracks.shape[1] < FEWEST_SURE_CYCLES * cycle.period:
+        variances = (centred(rest - profiles[:, cycle.classes]) ** 2).mean(axis=1, keepdims=True)
+        profiles *= counts * profiles**2 > SPECIAL_DAY**2 * variances
     return profiles
 
 
