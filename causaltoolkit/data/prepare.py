@@ -7,7 +7,7 @@ import numpy as np
 
 from causaltoolkit.data.controls import without_controls
 from causaltoolkit.data.record import Record
-from causaltoolkit.data.redundant import redundant_columns, twin_columns
+from causaltoolkit.data.redundant import are_independent, redundant_columns, twin_columns
 from causaltoolkit.data.scale import standardize, standardize_tracks
 from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.data.stationarize import Policy, stationarize
@@ -65,14 +65,17 @@ def prepare(
     series = _without_infinities(series, record)
     raw = transformed(series, transform, make_stationary and not keep_levels, record)
     series = _standardized(_without(raw, unusable_columns(raw), record, names, controls))
-    series = _without(series, _repeats(series, favoured, controls), record, names, controls)
+    if not (is_cleared := are_independent(series)):
+        series = _without(series, _repeats(series, favoured, controls), record, names, controls)
     inputs = series.values[:, [name in controls for name in series.names]]
     if make_stationary:
         chosen = {name: how for name, how in transform.items() if how != "rate"}
         series = stationarize(series, Policy(raw, chosen, keep_levels), record)
     if inputs.size:
         series = _conditioned(series, inputs, controls, record, names)
-    if make_stationary and not keep_levels:
+    if series.original is not None or inputs.size:
+        is_cleared = are_independent(series)
+    if make_stationary and not keep_levels and not is_cleared:
         series = _without_twins(series, favoured, record)
     return record.written_into(series, names)
 

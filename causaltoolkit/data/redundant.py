@@ -14,7 +14,7 @@ from causaltoolkit.text import listed
 
 # Shares of a column's variance that the others leave unexplained.
 SUSPECT = 0.05  # below this, a link of ordinary strength no longer shows which of two columns it comes from
-FINEST = 3e-5  # a sum is tried below this, however many digits its parts have
+FINE = 3e-5  # rounding or noise below this does not tell two copies apart
 EXACT = 1e-9
 SPARE_ROWS = 5  # with fewer rows than this beyond its terms, a relation could hold by chance
 MAX_PRODUCTS = 2e10  # past this many multiplications, the correlations use a sample of the rows
@@ -32,8 +32,6 @@ def redundant_columns(series: TimeSeries, favoured: Collection[str] = ()) -> dic
     Of two copies, a `favoured` one stays, else the one with fewer gaps, else the finer, else the first.
     """
     values, names, sample = series.values, series.names, _sample(series.values)
-    if _clearly_independent(sample):
-        return {}
     digits = _last_digits(values[:MOST_ROWS])
     found = {
         copy: f"is a copy of {names[source]!r}, up to its units"
@@ -52,7 +50,7 @@ def twin_columns(series: TimeSeries, favoured: Collection[str]) -> dict[int, str
 
     Inputs are no sensors: a column that follows one closely is its effect.
     """
-    if series.n_rows < FEWEST_TWIN_ROWS or _clearly_independent(_sample(series.values)):
+    if series.n_rows < FEWEST_TWIN_ROWS:
         return {}
 
     def are_twins(*pair: int) -> bool:
@@ -73,7 +71,9 @@ def _covariances(rows: np.ndarray) -> np.ndarray:
     return rows.T @ rows / len(rows) - means * means[:, None]
 
 
-def _clearly_independent(sample: np.ndarray) -> bool:
+def are_independent(series: TimeSeries) -> bool:
+    """A quick look that clears ordinary data: no column is nearly a sum of others."""
+    sample = _sample(series.values)
     is_complete = ~np.isnan(sample @ np.ones(sample.shape[1]))
     complete = sample if is_complete.all() else sample.compress(is_complete, axis=0)
     if 2 * len(complete) <= len(sample):
@@ -96,8 +96,8 @@ def _copies(
 ) -> Iterator[tuple[int, int]]:
     """Each column that `repeats` the one most like it among those that stay, with that one."""
     gaps = np.isnan(series.values).sum(axis=0)
-    is_coarse = digits**2 / 12 > FINEST
-    ranking = np.lexsort([digits * is_coarse, gaps, [name not in favoured for name in series.names]])
+    is_coarse = digits**2 / 12 > FINE
+    ranking = np.lexsort([(digits * is_coarse).round(6), gaps, [name not in favoured for name in series.names]])
     unexplained = _unexplained_by_one(_sample(series.values)[:, ranking])
     unexplained[np.triu_indices(len(ranking))] = 1
     for copy in np.flatnonzero(unexplained.min(axis=1) < SUSPECT):
@@ -109,6 +109,10 @@ def _copies(
 
 def _unexplained_by_one(values: np.ndarray) -> np.ndarray:
     """One minus the squared correlation of each two columns, over the rows that both have."""
+    if not np.isnan(values).any():
+        covariances = _covariances(values)
+        scales = np.outer(covariances.diagonal(), covariances.diagonal()).clip(1e-12)
+        return 1 - covariances**2 / scales * (len(values) > SPARE_ROWS)
     present, filled = 1.0 * ~np.isnan(values), np.nan_to_num(values)
     counts = (present.T @ present).clip(1)
     sums = filled.T @ present
@@ -129,7 +133,7 @@ def _suspected_sums(
     covariances = _covariances(values[np.ix_(complete[:, len(columns) - 1], columns)])
 
     # In units of each column's rounding error, a relation that holds up to rounding has a variance near 1.
-    precision = np.sqrt(np.maximum(digits[columns] ** 2 / 12, FINEST))
+    precision = np.sqrt(np.maximum(digits[columns] ** 2 / 12, EXACT))
     variances, directions = np.linalg.eigh(covariances / np.outer(precision, precision))
     relations = directions[:, variances < 3].T / precision
     totals = []
@@ -179,7 +183,7 @@ def _are_twins(series: TimeSeries, pair: tuple[int, ...]) -> bool:
     mean, difference = values @ signs / 2, values @ (signs * [1, -1])
     if _mad(difference[rows]) ** 2 > 2 * SUSPECT * _mad(mean[rows]) ** 2:  # they share only a few peaks
         return False
-    if difference[rows].var() < FINEST:  # all that parted them was a trend or a season
+    if difference[rows].var() < FINE:  # all that parted them was a trend or a season
         return bool(_mad(difference[rows]) < BEND_SHARE * _mad(mean[rows] - mean[rows - 1]))
     now, before, slope = difference[rows - 1], difference[rows - 2], mean[rows] - mean[rows - 2]
     memory, lead = np.corrcoef([now, before, slope])[0, 1:]

@@ -11,6 +11,7 @@ THRESHOLD = 12.0
 SEARCH_SLOPE = 2.2  # its growth with the logarithm of the number of pairs
 MOST_CHANGES, ROWS_A_CHANGE = 8, 50
 CONFIRMING_SHARE = 0.7  # of the threshold, once the causes' changes are in the model too
+MANY_WALKS = 100
 RIVAL_MARGIN = 6.0  # by which a level must beat a trend or shifts
 # The other forms are less likely, so they need this much more.
 VARIANCE_MARGIN, SQUARE_MARGIN, JOINT_MARGIN = 5.0, 10.0, 5.0
@@ -38,6 +39,8 @@ def cointegrated(
     for effect in np.flatnonzero(ties.any(axis=1)):
         strongest = np.argsort(-gains[effect] * ties[effect])[: min(ties[effect].sum(), MOST_JOINT)]
         ties[effect] &= _gain_beyond_changes(fit, effect, walks[strongest]) > CONFIRMING_SHARE * threshold
+    if len(walks) <= MOST_JOINT:
+        ties |= is_other & _clearer_in_levels(fit, walks, causes, np.maximum(needed[:, None], needed[walks]))
     keeps_level = ties.any(axis=1)
 
     # A level may also act through its square, or on the size of another track's noise.
@@ -64,9 +67,34 @@ def _gain_beyond_changes(fit: Autoregression, effect: int, causes: np.ndarray) -
     return gains[-1] - gains[-1 - len(causes)] - 2 * (len(causes) - 1)
 
 
+def _clearer_in_levels(fit: Autoregression, walks: np.ndarray, levels: np.ndarray, needed: np.ndarray) -> np.ndarray:
+    """Where a walk's last level and change together predict a track, and BIC wants both levels in that model.
+
+    A short series rejects no unit root, and may yet return to its mean once its cause is known.
+    """
+    changes = centred(np.diff(fit.tracks[walks], prepend=np.nan))[:, fit.order - 1 : -1]
+    of_change, of_level = _overlaps(fit, changes), _overlaps(fit, levels)
+
+    def left(first: np.ndarray, second: np.ndarray, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        return fit.terms[:, 0] @ (first * second).T - (a[:, :-1] * b[:, :-1]).sum(axis=1)
+
+    length = left(changes, changes, of_change, of_change) + 1e-12
+    slope = left(changes, levels, of_change, of_level) / length
+    rest = np.maximum(left(levels, levels, of_level, of_level) - slope**2 * length, 1e-9)
+    share = of_change[:, -1] ** 2 / length + (of_level[:, -1] - slope * of_change[:, -1]) ** 2 / rest
+    ssr = fit.ssr[:, None] * (1 - share).clip(1e-12)
+    covariance = np.vecmat(fit.factor[:, -1, -2:], of_change[:, -2:])
+    ssr_in_changes = fit.walk_ssr[:, None] - covariance**2 / (length + of_change[:, -2] ** 2)
+    df = fit.df_resid[:, None] - 2
+    is_linked = df * np.log(fit.ssr[:, None] / ssr) > needed + 2
+    return is_linked & (fit.n_obs[:, None] * np.log(ssr_in_changes.clip(1e-100) / ssr) > 2 * np.log(fit.n_obs.clip(2))[:, None])
+
+
 def _overlaps(fit: Autoregression, causes: np.ndarray) -> np.ndarray:
     """Of each track's orthonormal terms with each cause, (tracks, terms, causes)."""
-    products = fit.terms.reshape(-1, causes.shape[1]) @ causes.T
+    # Single precision is twice as fast, and enough to screen many pairs.
+    kind = np.float32 if len(causes) > MANY_WALKS else float
+    products = fit.terms.reshape(-1, causes.shape[1]).astype(kind, copy=False) @ causes.T.astype(kind, copy=False)
     return fit.whitener @ products.reshape(len(fit.terms), -1, len(causes))
 
 
