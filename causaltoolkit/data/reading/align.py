@@ -16,11 +16,10 @@ _FRIDAY, _SATURDAY, _SUNDAY = 4, 5, 6
 
 
 def aligned(parts: Parts, resample: str | float | None) -> Parts:
+    """The parts, resampled if asked, with stamps that are equal where they mean the same step."""
     fiscal = [label for label, part in parts.items() if has_word(part.time_words, "fy")]
     if 0 < len(fiscal) < len(parts):
-        raise DataError(
-            f"Only {fiscal[0]!r} counts fiscal years, which may start in any month. Give it dates."
-        )
+        raise DataError(f"Only {fiscal[0]!r} has fiscal years, which may start in any month. Give it dates.")
     if all(isinstance(part.times, pd.DatetimeIndex) for part in parts.values()):
         parts = _in_one_zone(parts, may_ask=resample is None)
         if resample == "week":
@@ -80,6 +79,12 @@ def _have_one_span(parts: Parts, step: str) -> bool:
     return len(set(map(tuple, ends))) == 1
 
 
+def _may_be_midnight(times: pd.DatetimeIndex) -> bool:
+    """23:00 is late on one day, or the next day's midnight in a zone that the input does not name."""
+    earliest = 13 if str(times.tz) == "UTC" else 22
+    return bool((times.hour >= earliest).mean() > 0.3 and (times.minute % 30 == 0).all())
+
+
 def _in_one_zone(parts: Parts, *, may_ask: bool) -> Parts:
     """The same instants go on one clock. Other daily or longer steps each keep their own calendar's date."""
     are_short = any(usual_step(part) < 0.9 * DAY for part in parts.values())
@@ -90,14 +95,10 @@ def _in_one_zone(parts: Parts, *, may_ask: bool) -> Parts:
             return moved
     if are_short:
         return parts
-    late = [
-        k for k, p in parts.items() if (p.dates.hour >= (13 if str(p.dates.tz) == "UTC" else 22)).mean() > 0.3
-    ]
-    late = [label for label in late if (parts[label].dates.minute % 30 == 0).all()]
+    late = [label for label, part in parts.items() if _may_be_midnight(part.dates)]
     parts = {label: replace(part, times=part.dates.tz_localize(None)) for label, part in parts.items()}
     if not late or not may_ask or not any(part.dates.is_normalized for part in parts.values()):
         return parts
-    # 23:00 is late on one day, or the next day's midnight in a zone that the input does not name.
     step = step_name(usual_step(parts[late[0]]))
     moved = parts | {label: replace(parts[label], times=parts[label].dates.ceil("D")) for label in late}
     for choice in (parts, moved):

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Sequence
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
 
-from causaltoolkit.data.reading.dates import WEEKDAY, as_array, holds, is_date, month_number
+from causaltoolkit.data.reading.dates import as_array, calendar_number, holds, is_date
 from causaltoolkit.data.reading.names import is_run_name
 from causaltoolkit.data.reading.numbers import is_missing
 from causaltoolkit.data.reading.table import Column, Table, is_text, plain, tidy
@@ -22,15 +23,13 @@ _REMARKS = re.compile(r"(remark|comment|note|unit|source|quality|flag)s?|.*(qc|_
 
 def find(table: Table, wanted: list[str] | None, time: Time, group: str | None) -> list[str]:
     """The text columns of a few short labels that come and go, or that the user asked for."""
-    found = []
+    found, runs = [], table.columns.get(group or "")
     for name, column in table.columns.items():
         if not is_text(column) or name in (*time.columns, *table.index, group) or holds(is_date, column):
             continue
         if column.nunique() > 4 * MAX_LEVELS or not 1 < len(labels := levels([column])) <= MAX_LEVELS:
             continue
-        if wanted is not None or _are_states(
-            name, labels, _labels(column), time.stamps, table.columns.get(group or "")
-        ):
+        if wanted is not None or _are_states(name, labels, column, time, runs):
             found.append(name)
     return found
 
@@ -76,21 +75,17 @@ def blocks(names: Sequence[str], values: np.ndarray) -> dict[str, tuple[str, ...
 def _labels(column: pd.Index) -> pd.Index:
     """Each cell in lower case, or None. Here "none" is a label like any other."""
     codes, distinct = pd.factorize(column)
-    labels = [tidy(cell).lower() for cell in distinct]
-    return pd.Index([*(None if is_missing(x) and x != "none" else x for x in labels), None], dtype=object)[
-        codes
-    ]
+    labels = [normalize("NFKC", tidy(cell)).lower().rstrip(".") for cell in distinct]
+    known = [None if is_missing(label) and label != "none" else label for label in labels]
+    return pd.Index([*known, None], dtype=object)[codes]
 
 
-def _are_states(
-    name: str, labels: list[str], cells: pd.Index, stamps: pd.Index | None, runs: Column | None
-) -> bool:
+def _are_states(name: str, labels: list[str], cells: pd.Index, time: Time, runs: Column | None) -> bool:
     """Tell states from ids, remarks, the calendar, and runs or phases, which never come back."""
-    if is_run_name(name) or _REMARKS.fullmatch(plain(name)) or len(cells) < _ROWS_PER_LEVEL * len(labels):
+    if is_run_name(name) or _REMARKS.fullmatch(plain(name)) or all(map(calendar_number, labels)):
         return False
-    if all(WEEKDAY.fullmatch(label) or month_number(label) for label in labels):
-        return False
-    rows = pd.DataFrame({"run": 0 if runs is None else runs, "label": cells})
-    rows = rows.iloc[slice(None) if stamps is None else np.argsort(as_array(stamps), kind="stable")].dropna()
+    rows = pd.DataFrame({"run": 0 if runs is None else runs, "label": _labels(cells)})
+    rows = rows.iloc[slice(None) if time.stamps is None else np.argsort(as_array(time.stamps))].dropna()
     changes = np.count_nonzero(rows["label"] != rows.groupby("run")["label"].shift()) - rows["run"].nunique()
-    return changes >= len(labels) and np.median([len(label.split()) for label in labels]) <= _MOST_WORDS
+    are_short = np.median([len(label.split()) for label in labels]) <= _MOST_WORDS
+    return bool(are_short and len(labels) <= min(changes, len(cells) / _ROWS_PER_LEVEL))

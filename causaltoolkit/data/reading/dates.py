@@ -33,9 +33,9 @@ _MONTHS = {
 }
 _MONTHS_IN = {"m": 1, "month": 1, "h": 6, "s": 6} | dict.fromkeys(("q", "t", "k", "qtr", "quarter"), 3)
 _WEEKS = ("w", "wk", "week", "kw", "cw", "woche", "semaine", "semana")
-WEEKDAY = re.compile(r"(mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?")
+_WEEKDAY = r"(mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?"
 _FILLERS = re.compile(
-    rf"\b(?:{WEEKDAY.pattern}|of|de|at|year|(?:week )?(?:ending|starting))\b|\b[fc]y(?![a-z])"
+    rf"\b(?:{_WEEKDAY}|of|de|at|year|(?:week )?(?:ending|starting))\b|\b[fc]y(?![a-z])"
     r"|(?<=\d)(?:st|nd|rd|th|er)\b|[年月日년월일]"
 )
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?)?(?P<utc>Z)?")
@@ -73,6 +73,12 @@ def holds(test: Callable[[str], object], column: pd.Index) -> bool:
 
 def month_number(word: str) -> int | None:
     return _MONTHS.get(plain(word).rstrip("."))
+
+
+def calendar_number(word: str) -> int | None:
+    """The number of a month or a weekday."""
+    is_weekday = re.fullmatch(_WEEKDAY, word.lower())
+    return "montuewedthufrisatsun".index(word[:3].lower()) // 3 + 1 if is_weekday else month_number(word)
 
 
 def read_dates(name: str, column: pd.Index, date_format: str | None) -> tuple[pd.DatetimeIndex, list[str]]:

@@ -61,11 +61,7 @@ def text_table(content: bytes, options: DataOptions) -> Table:
 
 def _is_comment(row: list[str], width: int) -> bool:
     """Whether a line that starts with # is prose. NumPy and gnuplot put the columns' names there."""
-    if (
-        not row
-        or row[0].casefold() in MISSING - {""}
-        or any(time_kind(c) not in (None, "count") for c in row[:1])
-    ):
+    if not row or row[0].casefold() in MISSING - {""} or has_word(row[0], "t|time(stamp)?|date|year"):
         return False
     text = " ".join(row)
     is_sentence = re.search(r"[.:!]( |$)| \d+$", text) or re.fullmatch(r"[A-Z][a-z]+( [a-z]{2,})+", text)
@@ -112,9 +108,7 @@ def _fitted(header: Header, body: dict[int, list[str]], separator: str) -> Heade
     elif separator == " " and len(surplus) == 1 and min(surplus) < 0:
         header = Header.absent(len(first[0]), header.start, header.notes)  # it was a title
     width = len(header.names)
-    last_full = max(
-        (line for line, row in body.items() if len(row) == width and not is_word(row[0])), default=0
-    )
+    last_full = max((at for at, row in body.items() if len(row) == width and not is_word(row[0])), default=0)
     for line, row in body.items():
         is_short = separator == " " and len(row) < width and line < last_full  # which cell is empty?
         if (is_short or any(row[width:])) and not is_word(row[0]) and (line < last_full or separator != " "):

@@ -41,10 +41,8 @@ def file_table(path: Path, options: DataOptions) -> Table:
         limits.check_bytes(path.stat().st_size)
         if (suffix := path.suffix.lower()) == ".zip":
             with zipfile.ZipFile(path) as archive:
-                sizes = {part.filename: part.file_size for part in archive.infolist() if not part.is_dir()}
-                name, notes = _chosen(
-                    "file", {n: size for n, size in sizes.items() if "__MACOSX" not in n}, options
-                )
+                parts = (part for part in archive.infolist() if "__MACOSX" not in part.filename)
+                name, notes = _chosen("file", {part.filename: part.file_size for part in parts}, options)
                 table = _table(_unpacked(archive.open(name)), Path(name).suffix.lower(), options)
             table.notes[:0] = notes
         else:
@@ -58,6 +56,8 @@ def file_table(path: Path, options: DataOptions) -> Table:
             f"The file is not {options.encoding or 'UTF-8'} text. Save it as UTF-8 CSV or name its encoding, "
             f"such as {option('encoding', 'cp1252')} for Windows in Western languages, or utf-16."
         ) from error
+    except json.JSONDecodeError as error:
+        raise DataError(f"The file is no valid JSON ({error}). Name JSON Lines files .jsonl.") from error
     except Exception as error:  # each library has errors of its own for a damaged file
         reason = str(getattr(error, "strerror", None) or error).strip().rstrip(".")
         raise DataError(f"Cannot read the file: {reason}.") from error
@@ -95,7 +95,7 @@ def _table(file: IO[bytes], suffix: str, options: DataOptions) -> Table:
             from pyreadstat import read_sav
         except ImportError:
             raise DataError("SPSS files need pyreadstat: pip install pyreadstat") from None
-        data = read_sav(file.name)[0]
+        data = read_sav(getattr(file, "name", file))[0]
     elif suffix == ".npy":
         data = np.load(file, allow_pickle=False)
     elif suffix == ".mat":
@@ -104,9 +104,8 @@ def _table(file: IO[bytes], suffix: str, options: DataOptions) -> Table:
         text = file.read().decode(options.encoding or "utf-8").removeprefix("\ufeff")
         if suffix not in (".json", ".jsonl", ".ndjson"):
             return text_table(text.encode(), options)
-        data = _json(
-            json.loads(text) if suffix == ".json" else [json.loads(s) for s in text.split("\n") if s.strip()]
-        )
+        lines = (line for line in text.split("\n") if line.strip())
+        data = _json(json.loads(text) if suffix == ".json" else list(map(json.loads, lines)))
     return object_table(data, options)
 
 
@@ -118,9 +117,8 @@ def _chosen(what: str, sizes: Mapping[str, int], options: DataOptions) -> tuple[
         raise DataError("The file is empty.")
     name = options.sheet or max(sizes, key=sizes.__getitem__)
     others = [] if options.sheet else [other for other, size in sizes.items() if size and other != name]
-    return name, [f"Read the fullest {what}, {name!r}, and not {listed(others)}; sheet= chooses."] * bool(
-        others
-    )
+    note = f"Read the fullest {what}, {name!r}, and not {listed(others)}; sheet= chooses."
+    return name, [note] if others else []
 
 
 def _workbook_table(file: IO[bytes], options: DataOptions) -> Table:
@@ -132,22 +130,21 @@ def _workbook_table(file: IO[bytes], options: DataOptions) -> Table:
     try:
         with load_workbook(file) as book:
             shown = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
-            titles = [options.sheet] if options.sheet in book.sheet_names else shown
-            sheets = {
-                str(t): book.get_sheet_by_name(str(t), load_merged_cells=False).to_python() for t in titles
-            }
+            titles = [title for title in book.sheet_names if title == options.sheet] or shown
+            sheets = {t: book.get_sheet_by_name(t, load_merged_cells=False).to_python() for t in titles}
     except CalamineError as error:
         raise DataError(f"The file is empty, damaged or no workbook ({error}). Save it again.") from error
-    sizes = {
-        t: len(rows) + sum(not isinstance(c, str) for row in rows for c in row) for t, rows in sheets.items()
-    }
-    title, notes = _chosen("sheet", sizes, options)
+    title, notes = _chosen("sheet", {title: _fullness(rows) for title, rows in sheets.items()}, options)
     rows = sheets[title]
     header = find_header([[_shown(cell) for cell in row] for row in rows[:HEAD_ROWS]])
     columns = zip(*rows[header.start :], strict=True)
     table = trimmed_table(header, (pd.Series([None if c == "" else c for c in column]) for column in columns))
     table.notes[:0] = notes
     return table
+
+
+def _fullness(rows: list[list[Any]]) -> int:
+    return len(rows) + sum(not isinstance(cell, str) for row in rows for cell in row)
 
 
 def _shown(cell: object) -> str:

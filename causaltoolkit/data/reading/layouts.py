@@ -62,8 +62,8 @@ def transposed(table: Table) -> Table:
 def unfolded(table: Table) -> Table:
     """One series from a row for each year and a column for each month or quarter. Other tables stay."""
     columns = table.columns.items()
-    year = next((n for n, c in columns if isinstance(c, np.ndarray) and whole_within(c, 1500, 2200)), None)
-    if year is None or len(columns) < 5:
+    years = (n for n, c in columns if isinstance(c, np.ndarray) and whole_within(c, 1500, 2200))
+    if not 4 < len(columns) < 25 or (year := next(years, None)) is None:
         return table
     rest = [name for name in table.numeric if name != year]
     periods = [name for name in rest if month_number(name)] or [

@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 
 from causaltoolkit.data.limits import check_shape
-from causaltoolkit.data.reading.dates import DAY, WEEKDAY, as_array, holds
-from causaltoolkit.data.reading.names import has_word, time_kind
+from causaltoolkit.data.reading.counters import share_of_usual_step
+from causaltoolkit.data.reading.dates import DAY, as_array, calendar_number
+from causaltoolkit.data.reading.names import has_word, is_run_name, time_kind
 from causaltoolkit.data.reading.runs import are_labels, repeats
 from causaltoolkit.data.reading.table import Table, is_text, joined, plain
 from causaltoolkit.data.reading.time_column import Time
@@ -70,9 +71,7 @@ def _keys(table: Table, time: Time, group: str | None) -> list[str]:
     """The fewest label columns that tell apart the rows of one time stamp."""
     if time.stamps is None:
         return []
-    labels = {
-        name: c for name, c in table.columns.items() if name not in (*time.columns, group) and are_labels(c)
-    }
+    labels = {n: c for n, c in table.columns.items() if n not in (*time.columns, group) and are_labels(c)}
     texts = [name for name, column in labels.items() if isinstance(column, pd.Index)]
     known = [time.stamps, table.columns[group] if group else None]
     rows_per_stamp = len(time.stamps) / np.count_nonzero(~repeats(*known))
@@ -85,25 +84,18 @@ def _keys(table: Table, time: Time, group: str | None) -> list[str]:
 
 def _log_keys(table: Table, time: Time, group: str | None, *, is_sure: bool = False) -> list[str]:
     """The column whose labels take turns by rote, or that is named like "sensor" beside a "value"."""
-    for name, column in table.columns.items() if time.stamps is not None else ():
-        if name in (*time.columns, group) or not (is_text(column) or has_word(name, _SERIES_WORDS)):
+    for name, column in table.columns.items():
+        if time.stamps is None or name in (*time.columns, group) or time_kind(name):
             continue
-        if (
-            time_kind(name)
-            or not are_labels(column)
-            or holds(WEEKDAY.fullmatch, pd.Index(column).astype(str).str.lower())
-        ):
+        is_named = has_word(name, _SERIES_WORDS) or is_run_name(name)
+        if not (is_named or is_text(column)) or not are_labels(column) or calendar_number(str(column[0])):
             continue
-        assert time.stamps is not None
-        order = np.argsort(as_array(time.stamps), kind="stable")
-        codes = pd.factorize(column)[0][order]
-        in_turn = (
-            np.mean(codes[codes.max() + 1 :] == codes[: -codes.max() - 1])
-            > 0.6
-            > np.mean(codes[1:] == codes[:-1]) * 3
-        )
-        is_named, value = has_word(name, _SERIES_WORDS), _value_column(table, [*time.columns, name, group])
-        is_log = (in_turn and (is_named or value)) or (is_named and plain(value or "") in _VALUE_NAMES)
+        order = np.argsort(stamps := as_array(time.stamps).astype(float), kind="stable")
+        codes, n = pd.factorize(column)[0][order], pd.Index(column).nunique()
+        in_turn = np.mean(codes[n:] == codes[:-n]) > 0.6 and np.mean(codes[1:] == codes[:-1]) < 0.2
+        value = _value_column(table, [*time.columns, name, group])
+        is_log = in_turn and (is_named or value or share_of_usual_step(stamps[order]) < 0.75)
+        is_log = is_log or (has_word(name, _SERIES_WORDS) and plain(value or "") in _VALUE_NAMES)
         if is_sure or (is_log and time.stamps.nunique() > 0.8 * len(column)):
             return [name]
     return []
@@ -114,9 +106,8 @@ def _rounds(stamps: pd.Index, labels: pd.Index) -> pd.Index:
     origin = stamps.min()
     unit = pd.Timedelta(seconds=1) if isinstance(stamps, pd.DatetimeIndex) else 1
     rows = pd.DataFrame({"at": (stamps - origin) / unit, "label": labels}).dropna().sort_values("at")
-    rows = rows.drop_duplicates().assign(
-        pause=lambda f: f["at"].diff(), step=lambda f: f.groupby("label")["at"].diff()
-    )
+    rows = rows.drop_duplicates()
+    rows = rows.assign(pause=rows["at"].diff(), step=rows.groupby("label")["at"].diff())
     usual = rows.groupby("label", sort=False)[["pause", "step"]].median().dropna()
     if usual.empty or (usual["pause"] == 0).sum() >= len(usual) - 1 or usual["step"].max() > 27 * DAY:
         return stamps  # the series share their stamps, or are too far apart to be a log
@@ -126,7 +117,7 @@ def _rounds(stamps: pd.Index, labels: pd.Index) -> pd.Index:
     starts = rows["at"][rows["label"] == leader].to_numpy()
     at = ((stamps - origin) / unit).to_numpy() + pause / 2
     latest = starts[np.maximum(0, np.searchsorted(starts, at, side="right") - 1)]
-    # A round without its leader starts a whole step on; one that is only a little late does not.
+    # A round that lacks its leader starts a whole number of steps after the last that had it.
     return origin + pd.Index(latest + step * np.floor((at - latest) / step)) * unit
 
 

@@ -9,7 +9,7 @@ _NAMES = {
     "date": "date dates datum fecha datetime timestamp yearmonth yyyymm yyyymmdd",
     "time": "time times t zeit zeitpunkt temps tiempo tempo data ds period step timestep timepoint epoch "
     "frame sample ms sec seconds minutes hours days weeks months years hhmm hhmmss clock uhrzeit",
-    "year": "year yr yyyy fy fiscalyear jahr annee an ano anno jaar",
+    "year": "year yr yy yyyy fy fiscalyear jahr annee an ano anno jaar",
     "quarter": "quarter qtr quartal trimestre",
     "month": "month mon mo mm monat mois mes mese maand",
     "week": "week woche kw semaine semana",

@@ -94,9 +94,7 @@ def record(roles: Roles, levels: dict[str, list[str]]) -> Recording:
         notes.append(f"Took each {group!r} as a separate run: {counted(len(labels), 'run')}.")
     elif table.runs is not None:
         runs, labels = table.runs, pd.RangeIndex(table.runs[-1] + 1)
-    words = " ".join(
-        f"{name} {table.columns[name][0]}" if is_text(table.columns[name]) else name for name in time.columns
-    )
+    words = " ".join(f"{name} {table.columns[name][0]}" for name in time.columns)
     values = np.stack(list(columns.values()), axis=1)
     recording = Recording(values, list(columns), time.stamps, runs, labels, tuple(notes), words)
     return in_order(recording, table, time, group, roles.row_order)

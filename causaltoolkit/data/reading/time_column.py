@@ -1,6 +1,7 @@
 """Finds the column, or columns, that say when each row was recorded."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -14,6 +15,8 @@ from causaltoolkit.data.reading.numbers import is_missing
 from causaltoolkit.data.reading.table import Table, is_text, plain, sample, varies
 from causaltoolkit.data.reading.wording import EACH_ROW_A_STEP, listed, option
 from causaltoolkit.errors import DataError
+
+_LABEL_NUMBER = re.compile(r"(?:(?:(?<=^t)|(?<=[a-z] ))-)?\d{1,15}")  # negative only as in t-3 and Day -3
 
 
 @dataclass
@@ -60,7 +63,7 @@ def find_time(table: Table, options: DataOptions, group: str | None, *, is_alone
 def is_coded_time(name: str, column: np.ndarray) -> bool:
     """Whether numbers are dates. Without a telling name, they must be steady: a population rises too."""
     kind = time_kind(name)
-    if column[0] < 1000 and kind != "date" or kind == "year" or not varies(column):
+    if (column[0] < 1000 and kind != "date") or kind == "year" or not varies(column):
         return False
     fits = counters.runs_like_time(column) if kind else counters.share_of_usual_step(column) > 0.75
     return (fits or kind == "date") and calendar.coded_dates(column, kind) is not None
@@ -69,19 +72,13 @@ def is_coded_time(name: str, column: np.ndarray) -> bool:
 def label_order(column: pd.Index) -> int:
     """1 or -1 if a number in labels such as "Spring 2019" keeps rising or falling, otherwise 0."""
     cells = [plain(str(cell)) for cell in column[:300].tolist()]
-    rows = [re.findall(r"\d{1,15}", cell) or _calendar_word(cell) for cell in cells]
+    rows = [_LABEL_NUMBER.findall(cell) or [dates.calendar_number(cell) or 0] for cell in cells]
     width = int(np.median([len(row) for row in rows]))
     for numbers in np.array([row for row in rows if len(row) == width], dtype=float).T:
         drift, changes = counters.drift(numbers), np.count_nonzero(np.diff(numbers))
         if changes > 2 and abs(drift) > (0.55 if changes > 30 else 0.99):  # five weekdays give 0.6
             return int(np.sign(drift)) if 2 * pd.Series(cells).ne(["", *cells[:-1]]).sum() > len(cells) else 0
     return 0
-
-
-def _calendar_word(cell: str) -> list[int]:
-    if dates.WEEKDAY.fullmatch(cell):
-        return ["montuewedthufrisatsun".index(cell[:3])]
-    return [month] if (month := dates.month_number(cell)) else []
 
 
 def _is_named_time(table: Table, name: str, column: np.ndarray) -> bool:
@@ -191,17 +188,11 @@ def _past_midnight(seconds: np.ndarray) -> pd.Index:
     return pd.Index(seconds - DAY * np.cumsum(np.sign(jumps) * (np.abs(jumps) > DAY / 2)))
 
 
-def _refined(time: Time, table: Table, clocks: list[str], named: list[str] | None = None) -> Time:
+def _refined(time: Time, table: Table, clocks: list[str], named: Sequence[str] = ()) -> Time:
     """Add a clock, hours and minutes, or a count within the day, to stamps that repeat without them."""
-    stamps = time.stamps
-    is_dated = isinstance(stamps, pd.DatetimeIndex)
-    free = {
-        name: column
-        for name, column in table.columns.items()
-        if isinstance(column, np.ndarray)
-        and name not in time.columns
-        and (time_kind(name) or name in (named or ()))
-    }
+    stamps, is_dated = time.stamps, isinstance(time.stamps, pd.DatetimeIndex)
+    free = {name: np.asarray(table.columns[name]) for name in table.numeric if name not in time.columns}
+    free = {name: column for name, column in free.items() if time_kind(name) or name in named}
     added = {name: dates.read_clocks(pd.Index(table.columns[name]))[0] for name in clocks[:1]}
     if stamps is None or not (added or free) or added.keys() & time.columns or stamps.is_unique:
         return time
@@ -209,28 +200,21 @@ def _refined(time: Time, table: Table, clocks: list[str], named: list[str] | Non
         return time
     coarse = dates.as_array(stamps).astype(float)
     fine = next((name for name, column in free.items() if counters.nests(coarse, column)), "")
-    clock = calendar.clock_seconds(free[fine]) if fine else None
-    added = (
-        added
-        or ({} if clock is None else {fine: clock})
-        or {
-            name: column * calendar.SECONDS[kind]
-            for name, column in free.items()
-            if (kind := time_kind(name)) in ("hour", "minute", "second")
-            and (name == fine or ((fine or is_dated) and calendar.is_calendar_part(name, column)))
-        }
-    )
+    if not added and fine and (clock := calendar.clock_seconds(free[fine])) is not None:
+        added = {fine: clock}
+    added = added or {
+        name: column * calendar.SECONDS[kind]
+        for name, column in free.items()
+        if (kind := time_kind(name)) in ("hour", "minute", "second")
+        and (name == fine or ((fine or is_dated) and calendar.is_calendar_part(name, column)))
+    }
     unit, notes = calendar.SECONDS.get(str(time_kind(time.columns[0])), DAY), time.notes
     if not added and fine:
         slots = np.unique(free[fine][np.isfinite(free[fine])])
-        step = np.median(np.diff(slots))
-        span = np.ptp(slots) + step
+        span = np.ptp(slots) + np.median(np.diff(slots))
         unit = np.diff(np.unique(stamps.dropna())).min() / np.timedelta64(1, "s") if is_dated else span
         added = {fine: (free[fine] - slots[0]) * unit / span}
-        notes = [
-            *notes,
-            f"The last {fine!r} of one {time.columns[0]!r} is followed by the first of the next.",
-        ]
+        notes = [*notes, f"Counted on from the last {fine!r} of each {time.columns[0]!r} with no gap."]
     if not added:
         return time
     within = np.sum(list(added.values()), axis=0)
