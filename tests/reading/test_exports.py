@@ -35,7 +35,7 @@ def test_values_and_notes():
     gold = read(EXPORTS / "investing_gold_newest_first.csv").iloc[-1]
     assert gold[["Price", "Vol.", "Change %"]].tolist() == pytest.approx([1229.8, 199650, 0.81])
     flu = read(EXPORTS / "google_trends_flu.csv")
-    assert (flu == 0.5).sum(axis=None) == 90 and "États-Unis" in flu.columns[0]
+    assert (flu == 0.5).to_numpy().sum() == 90 and "États-Unis" in flu.columns[0]
     assert any("43 rows" in note for note in read(EXPORTS / "yahoo_dax.csv").attrs["notes"])
     assert read(EXPORTS / "destatis_unemployment.csv").loc["2023-12-01"].tolist() == [2.9, 3.1, 3]
     assert read(EXPORTS / "snb_core_inflation.xlsx").iloc[0].isna().tolist() == [False, True, True, False]

@@ -110,20 +110,22 @@ def read_numbers(table: Table, name: str, *, given: str | None, usual: str | Non
         notes.append(f"{what}: treated as missing.")
 
 
-def blank_non_values(columns: dict[str, np.ndarray]) -> list[str]:
-    """Put NaN for infinities and for codes such as -999, in copies of those columns, and say so."""
-    ends = {name: (float(np.fmin.reduce(c)), float(np.fmax.reduce(c))) for name, c in columns.items()}
-    suspects = [name for name, (low, high) in ends.items() if _may_be_code(low) or _may_be_code(high)]
-    codes = {name: _codes(columns[name]) for name in suspects}
+def blank_non_values(values: np.ndarray, names: list[str]) -> list[str]:
+    """Turn infinities and codes such as -999 into NaN, in place, and say so."""
+    # Down the rows of a narrow table, NumPy reduces slowly.
+    parts = values.T[..., None] if len(values) > 100 * len(names) else [values]
+    lows, highs = (np.concatenate([end.reduce(p) for p in parts]).tolist() for end in (np.fmin, np.fmax))
+    suspects = [at for at in range(len(names)) if _may_be_code(lows[at]) or _may_be_code(highs[at])]
+    codes = {at: _codes(values[:, at]) for at in suspects}
     proven, notes = {code for found in codes.values() for code in found if code <= -99}, []
-    for name, found in codes.items():
-        column = columns[name]
-        if (low := ends[name][0]) in proven - set(found) and not (column[column != low] < 0).any():
-            found.append(low)  # the table's code, as the one value below zero
+    for at, found in codes.items():
+        column = values[:, at]
+        if lows[at] in proven - set(found) and not (column[column != lows[at]] < 0).any():
+            found.append(lows[at])  # the table's code, as the one value below zero
         for code in found:
-            where = counted((column == code).sum(), "cell")
-            notes.append(f"{name!r} has {code:g} in {where}, far from all else: treated as missing.")
-        columns[name] = np.where(np.isin(column, found), np.nan, column) if found else column
+            count = counted((column == code).sum(), "cell")
+            notes.append(f"{names[at]!r} has {code:g} in {count}, far from all else: treated as missing.")
+            column[column == code] = np.nan
     return notes
 
 

@@ -87,15 +87,15 @@ def record(roles: Roles, levels: dict[str, list[str]]) -> Recording:
         notes.append(f"Took {listed(shown)} as the time, not as a variable.")
     notes += table.notes_on([*time.columns, *names])
     columns = categories.as_indicators({name: table.columns[name] for name in names}, levels, notes)
-    notes += blank_non_values(columns)
+    values = np.stack(list(columns.values()), axis=1)
+    notes += blank_non_values(values, list(columns))
     runs, labels = np.zeros(table.n_rows, dtype=int), None
     if group is not None:
         runs, labels = pd.factorize(run_labels(group, table.columns[group]))
         notes.append(f"Took each {group!r} as a separate run: {counted(len(labels), 'run')}.")
     elif table.runs is not None:
         runs, labels = table.runs, pd.RangeIndex(table.runs[-1] + 1)
-    words = " ".join(f"{name} {table.columns[name][0]}" for name in time.columns)
-    values = np.stack(list(columns.values()), axis=1)
+    words = " ".join([*time.columns, *(str(c[0]) for n in time.columns if is_text(c := table.columns[n]))])
     recording = Recording(values, list(columns), time.stamps, runs, labels, tuple(notes), words)
     return in_order(recording, table, time, group, roles.row_order)
 

@@ -9,6 +9,7 @@ from typing import TypeGuard
 import numpy as np
 import pandas as pd
 
+from causaltoolkit.data.reading.counters import is_counter
 from causaltoolkit.errors import DataError, unknown_name
 
 # Numbers are a float array. Dates, text and mixed cells are an Index.
@@ -44,6 +45,7 @@ class Table:
     notes: list[str] = field(default_factory=list)
     remarks: dict[str, list[str]] = field(default_factory=dict)
     problems: dict[str, str] = field(default_factory=dict)
+    _counters: dict[str, bool] = field(default_factory=dict)
 
     @classmethod
     def of(cls, names: Iterable[object], columns: Iterable[Column]) -> "Table":
@@ -61,6 +63,11 @@ class Table:
         return [
             name for name, c in self.columns.items() if isinstance(c, np.ndarray) and name not in self.index
         ]
+
+    def is_counter(self, name: str) -> bool:
+        if name not in self._counters:
+            self._counters[name] = is_counter(np.asarray(self.columns[name]))
+        return self._counters[name]
 
     def notes_on(self, names: Sequence[str]) -> list[str]:
         """The remarks on columns that are about to be used. A problem with one of them is an error."""

@@ -116,7 +116,7 @@ def _labels(texts: dict[str, pd.Index], options: DataOptions, is_alone: bool) ->
 
 def _count(table: Table, numeric: dict[str, np.ndarray], ordered: dict[str, np.ndarray]) -> str | None:
     """A column that counts rows or time under any name. Stop if one leaves the rows' order in doubt."""
-    counts = [name for name, column in numeric.items() if counters.is_counter(column)]
+    counts = [name for name in numeric if table.is_counter(name)]
     rising = [name for name in counts if numeric[name][1] > numeric[name][0]]
     for name in table.index:  # rows that were filtered out leave gaps
         if name in numeric and (np.diff(numeric[name]) > 0).all():

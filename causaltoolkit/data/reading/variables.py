@@ -7,7 +7,6 @@ import pandas as pd
 
 from causaltoolkit.data.options import DataOptions
 from causaltoolkit.data.reading.calendar import is_calendar_part
-from causaltoolkit.data.reading.counters import is_counter
 from causaltoolkit.data.reading.dates import holds, is_date
 from causaltoolkit.data.reading.names import ROW_NUMBERS, time_kind
 from causaltoolkit.data.reading.numbers import decimal_mark, holds_numbers, read_numbers
@@ -65,7 +64,8 @@ def choose_variables(
         if isinstance(column := table.columns[name], pd.Index):
             (names if name in categories else texts).append(name)
         else:
-            (counters if wanted is None and _is_count(name, column) else names).append(name)
+            is_count = wanted is None and (table.is_counter(name) or _is_named_count(name, column))
+            (counters if is_count else names).append(name)
     if wanted and texts:
         raise DataError(
             f"Column {texts[0]!r} holds text or dates, not numbers or a few categories. "
@@ -83,8 +83,7 @@ def _match(table: Table, wanted: str) -> list[str]:
     return [name for name in table.columns if bare in (name.replace(", ", ","), name.partition("=")[0])]
 
 
-def _is_count(name: str, column: np.ndarray) -> bool:
+def _is_named_count(name: str, column: np.ndarray) -> bool:
     if name.casefold() in ROW_NUMBERS and (np.round(column) == column).all() and pd.Index(column).is_unique:
         return True
-    is_time = time_kind(name) and (is_calendar_part(name, column) or is_coded_time(name, column))
-    return bool(is_time) or is_counter(column)
+    return bool(time_kind(name)) and (is_calendar_part(name, column) or is_coded_time(name, column))
