@@ -337,3 +337,8 @@ def test_the_shared_cases_give_their_link(path):
     first = ("x" if series.blocks else series.names[0], series.names[-1], 1)
     assert first in zip(edges["cause"], edges["effect"], edges["lag"], strict=True)
     assert series.names[-1] not in set(edges["cause"])
+
+
+def test_row_order_options_cope_with_a_missing_first_stamp():
+    assert_clean(load(table(date=DAYS.where(ROWS > 0))[::-1], DataOptions(time="none")))
+    assert_clean(load(table(date=DAYS.where(ROWS > 0)), DataOptions(time="oldest-first")))

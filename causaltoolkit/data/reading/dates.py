@@ -58,7 +58,8 @@ def is_date(text: str) -> bool:
     if len(day) > 40 or (day == text and is_number):
         return False
     tokens = _tokens(day)
-    return any(_day(tokens, order) for order in (*ORDERS, "span"))
+    are_known = all(t.isdigit() or t in _MONTHS or t in _MONTHS_IN or t in _WEEKS for t in tokens)
+    return are_known and any(_day(tokens, order) for order in (*ORDERS, "span"))
 
 
 def is_clock(text: str) -> bool:

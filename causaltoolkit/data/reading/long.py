@@ -39,11 +39,13 @@ def refuse_log(table: Table, time: Time, group: str | None) -> None:
 def widened(table: Table, time: Time, group: str | None, *, by_rounds: bool) -> Table:
     """A long table with a column for each label, or for each label and value column."""
     keys = _keys(table, time, group) or _log_keys(table, time, group, is_sure=True)
-    if time.stamps is None or not keys:
+    if time.stamps is None or time.stamps.isna().all() or not keys:
         raise DataError('layout="long" needs a time column, and a column of labels that name the series.')
     used = [*time.columns, *keys, group]
     value = _value_column(table, used)
     values = [value] if value else [name for name in table.numeric if name not in used]
+    if not values:
+        raise DataError("The long table has no column of numbers.")
     notes = [*table.notes, *time.notes, *table.notes_on(values)]
     notes.append(f"Made a variable of each {listed(keys)} in the long table, from {listed(values)}.")
     labels, stamps = pd.Index(joined([table.columns[key] for key in keys])), time.stamps

@@ -112,8 +112,10 @@ def read_numbers(table: Table, name: str, *, given: str | None, usual: str | Non
 
 def blank_non_values(values: np.ndarray, names: list[str]) -> list[str]:
     """Turn infinities and codes such as -999 into NaN, in place, and say so."""
-    # Down the rows of a narrow table, NumPy reduces slowly.
-    parts = values.T[..., None] if len(values) > 100 * len(names) else [values]
+    # NumPy reduces slowly down the rows of a narrow table: turn a small one, and take a tall one by columns.
+    is_tall = len(values) > 100 * len(names)
+    whole = np.asfortranarray(values) if values.size < 50_000 else values
+    parts = values.T[..., None] if is_tall and whole is values else [whole]
     lows, highs = (np.concatenate([end.reduce(p) for p in parts]).tolist() for end in (np.fmin, np.fmax))
     suspects = [at for at in range(len(names)) if _may_be_code(lows[at]) or _may_be_code(highs[at])]
     codes = {at: _codes(values[:, at]) for at in suspects}

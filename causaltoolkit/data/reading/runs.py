@@ -62,7 +62,7 @@ def restarts(stamps: pd.Index) -> np.ndarray | None:
     starts = np.flatnonzero(stamps == stamps[0])
     lengths = np.diff(starts, append=len(stamps))
     runs = np.repeat(np.arange(len(starts)), lengths)
-    return None if lengths.min() < _SHORTEST_RUN or repeats(stamps, runs).any() else runs
+    return None if min(lengths, default=0) < _SHORTEST_RUN or repeats(stamps, runs).any() else runs
 
 
 def in_repeated_hour(stamps: pd.Index) -> bool:

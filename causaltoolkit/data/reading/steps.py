@@ -3,6 +3,7 @@
 import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import reduce
 from typing import cast
 
 import numpy as np
@@ -85,7 +86,7 @@ def count_steps(recording: Recording) -> tuple[Recording, np.ndarray]:
             f"{moment(recording.stamps[gaps[0]])}. No lag reaches across a gap."
         )
     steps = np.concatenate(([0], np.cumsum(np.where(within, jumps, 0), dtype=int)))
-    return replace(recording, notes=(*recording.notes, *notes)), _from_zero(steps, recording.runs)
+    return reduce(Recording.with_note, notes, recording), _from_zero(steps, recording.runs)
 
 
 def _from_zero(steps: np.ndarray, runs: np.ndarray) -> np.ndarray:
@@ -108,7 +109,8 @@ def working_week(recording: Recording, step: float) -> list[bool] | None:
     times = recording.times
     if not isinstance(times, pd.DatetimeIndex) or not 0.9 * DAY < step < 1.1 * DAY or len(times) < 10:
         return None
-    counts = np.bincount(times.day_of_week, minlength=7)
+    days = (times.tz_localize(None) if times.tz else times).to_numpy().astype("datetime64[D]").astype(int)
+    counts = np.bincount((days + 3) % 7, minlength=7)
     is_open = counts > 0.1 * counts.max()
     return is_open.tolist() if 5 <= is_open.sum() < 7 else None
 

@@ -85,7 +85,7 @@ def _is_named_time(table: Table, name: str, column: np.ndarray) -> bool:
     if (kind := time_kind(name)) == "countdown":
         return counters.is_counter(column)
     if kind == "count":  # it must tick evenly, and stand still only for the runs of a panel
-        ticks = np.mean(column[1:] != column[:-1]) > 0.5 or any(map(is_run_name, table.columns))
+        ticks = 2 * np.count_nonzero(np.diff(column)) > len(column) or any(map(is_run_name, table.columns))
         if not ticks or counters.share_of_usual_step(np.unique(column)) < counters.STEADY_SHARE:
             return False
     return counters.runs_like_time(column)
