@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-FEW_PRODUCTS = 25
+FEW_PRODUCTS = 25  # BLAS multiplies matrices with fewer cells in the answer slowly
 
 
 def by_variable(values: np.ndarray) -> np.ndarray:

@@ -55,9 +55,8 @@ class AugmentedVar:
         """The systems that a typical one of the `samples` has rows for, at the user's order or at AIC's."""
         depth, n_variables, least = series.depth(), series.n_variables, options.lag or 1
         limit = options.lag or min(options.max_lag or HIGHEST_ORDER, MOST_TERMS)
-        counts = np.median([window_counts(depth[sample], limit + extra) for sample in samples], axis=0)[
-            extra:
-        ]
+        counts = np.median([window_counts(depth[sample], limit + extra) for sample in samples], axis=0)
+        counts = counts[extra:]  # by the number of tested lags
         spare_rows = series.n_runs // len(samples) + has_trend
         has_room = counts[least] >= ROWS_A_REGRESSOR * n_variables * (least + extra) + spare_rows
         size = n_variables if options.conditional and has_room else 2

@@ -25,7 +25,7 @@ class Fits:
         ``[cause, effect, lag, k]``, an upper triangular root of the coefficients' unscaled covariance. The
         coefficients are ``cov_root @ sequential``.
     ssr, df_resid
-        The residual sum of squares with all of the cause's lags, and its degrees of df_resid.
+        The residual sum of squares with all of the cause's lags, and its degrees of freedom.
     params
         ``[effect, regressor]``: the coefficients of each effect's own model.
     """
