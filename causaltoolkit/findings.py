@@ -95,8 +95,7 @@ class Effects:
         is_linked = (self.is_path & (fit.variables == cause) & (fit.effects == effect)).any()
         if not direct:
             # A shock to a random walk would last for ever, and the cause is to be higher for one step.
-            is_taken_back = getattr(self.units[cause], "wanders", False)
-            estimate, error = fit.total(cause, effect, steps, sums - is_taken_back, self.is_path)
+            estimate, error = fit.total(cause, effect, steps, sums - self.units[cause].wanders, self.is_path)
         elif is_linked:
             (estimate,), (error,) = fit.direct(np.array([cause]), np.array([effect]), steps, np.array([sums]))
         else:

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from causaltoolkit import registry
 from causaltoolkit.data.options import DataOptions
@@ -95,8 +96,11 @@ def _step_seconds(series: TimeSeries) -> float | None:
     """The usual time between rows. A month counts as an average one, and so does a year."""
     if series.times is None or series.times.dtype.kind not in "mM":
         return None
-    is_next = series.reach[1:TIMED_ROWS] > 0
-    gaps = np.sort(np.diff(series.times.values[:TIMED_ROWS])[is_next] / np.timedelta64(1, "s"))
+    times = series.times[:TIMED_ROWS]
+    stamps = (
+        times.tz_convert(None) if isinstance(times, pd.DatetimeIndex) and times.tz else times
+    ).to_numpy()
+    gaps = np.sort(np.diff(stamps)[series.reach[1:TIMED_ROWS] > 0] / np.timedelta64(1, "s"))
     if len(gaps) == 0 or not (seconds := float(gaps[len(gaps) // 2])) > 0:
         return None
     months = round(seconds / SECONDS["month"]) * SECONDS["month"]

@@ -128,21 +128,16 @@ def _decision(
     shown = np.lexsort((-np.nan_to_num(table["share"]), cells))
     shown = shown[np.diff(cells[shown], prepend=-1) > 0]
     evidence = _completed(info, evidence, cells[shown], {name: table[name][shown] for name in table}, size)
-    return Decision(
-        blocks.names, blocks.collapse(found.tested), evidence, blocks.collapse(found.links)
-    ), shown
+    pairs, links = blocks.collapse(found.tested), blocks.collapse(found.links)
+    return Decision(blocks.names, pairs, evidence, links), shown
 
 
 def _completed(info: MethodInfo, evidence: Evidence, cells: np.ndarray, table: Table, size: int) -> Evidence:
     """The `evidence`, with the core's description of each link where the method has given none."""
 
     def given(name: str) -> np.ndarray:
-        matrix = getattr(evidence, name)
-        return (
-            np.full((size, size), BLANKS[name], object if name == "forms" else None)
-            if matrix is None
-            else matrix
-        )
+        matrix, kind = getattr(evidence, name), object if name == "forms" else None
+        return np.full((size, size), BLANKS[name], kind) if matrix is None else matrix
 
     lags, within_step = given("lags").flat[cells], given("within_step").flat[cells]
     is_measured = ~np.isnan(table["lag"]) & ((lags == 0) | info.lags_are_hints)
@@ -187,7 +182,8 @@ def _effects(
     for link in np.flatnonzero(np.isin(shown, [*described.curves])).tolist() if described.curves else ():
         curve, cause = described.curves[shown[link]], causes[link]
         raw = series.values[:, series.names.index(prepared.names[cause])]
-        centre = raw[np.isfinite(raw)].mean() if units[cause] == Unit(units[cause].scale) else 0
+        is_transformed = units[cause].is_rate or units[cause].is_log or units[cause].differences
+        centre = 0 if is_transformed else raw[np.isfinite(raw)].mean()
         heights = scales[effects[link]] * np.array([curve.estimate, curve.low, curve.high])
         curves[link] = replace(
             curve,

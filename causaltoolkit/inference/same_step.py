@@ -28,7 +28,7 @@ PAST_LAGS, PAST_Z = 5, 3.5  # where to look for a common cause that the method m
 LARGEST_SQUARE = 16.0  # so that one outlier is no curve
 COMMON_SHARE = 0.8  # if the variables have so many of their rows in common, only those are used
 # A hidden driver is named only for an association that is large, and beyond doubt among all pairs tested.
-DRIVER_CORRELATION, DRIVER_LEVEL = 0.25, 0.01
+DRIVER_CORRELATION, DRIVER_LEVEL = 0.2, 0.01
 # Many followers of one driver stand in for it, so each pair keeps only a trace. The traces then add up.
 MANY_PAIRS, TRACE_Z = 10, 1.0
 

@@ -68,8 +68,6 @@ def _with_size(result: Result, link: int, row: Mapping[str, Any]) -> str:
         subject = f"A rise of {one} in {cause.name}"
         target = f"the {'growth of' if effect.unit.is_log else 'change in'} {effect.name}"
         effect = Quantity(effect.name, "percentage points", effect.unit) if effect.unit.is_log else effect
-    elif cause.name != row["cause"] and row["cause"] in result.effects.members and "=" in cause.name:
-        subject = f"A step with {cause.name}"
     else:
         subject = f"{one.replace('one unit', 'One unit')} more {cause.name}" + " for one step" * bool(
             cause.unit.differences

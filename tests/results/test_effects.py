@@ -315,3 +315,13 @@ def test_degenerate_data_give_a_result_that_prints_and_saves(declared, tmp_path,
     for form in (None, "nonlinear", "variance"):
         result = declared(values, [slice(None)], form=form)
         assert str(toolkit.load_result(result.save(tmp_path / "result.json"))) == str(result)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_category_has_an_estimate_and_days_stay_days_in_a_time_zone():
+    frame = driven([0], rows=600).set_axis(pd.date_range("2020", periods=600, tz="Europe/Paris"))
+    frame["y"] += 2 * (frame["x"].shift(1) > 0)
+    frame["x"] = np.where(frame["x"] > 0, "on", "off")
+    result = toolkit.run("gc_var", frame, causes="x")
+    assert only_link(result).estimate == pytest.approx(2, abs=0.3)
+    assert "most after 1 day" in str(result)
