@@ -110,9 +110,7 @@ def _describe(series: TimeSeries, links: Links, options: Options, all_equations:
         if not _heed_echoes(fits, table, is_stronger, at_once, differences):
             break
     hinted = links.hints[causes, effects]
-    # The fit may see nothing, as in a shortcut past a found chain. The method's lag is then the better.
-    is_unclear = (table["z"] < CLEAR_Z) & (hinted > 0)
-    table["lag"][is_unclear] = hinted[is_unclear]
+    _keep_hints(table, hinted, options.conditional)
     table["lag"][at_once[causes, effects]] = 0
     table["sign"] = np.sign(np.nan_to_num(table["estimate"])) * (abs(table["estimate"]) > table["half"])
     table["share"] = table["explained"] / (table["explained"] + fits.ssr[effects] + NEGLIGIBLE)
@@ -122,6 +120,16 @@ def _describe(series: TimeSeries, links: Links, options: Options, all_equations:
     _drop_slopes(table, of_blocks := is_block[causes] | is_block[effects])
     table["sign"][of_blocks] = 0
     return Description(fits, table, curves)
+
+
+def _keep_hints(table: Table, hints: np.ndarray, conditional: bool) -> None:
+    """Keep the method's lag where the fit sees next to nothing, as in a shortcut past a found chain."""
+    is_unclear, is_early = (table["z"] < CLEAR_Z) & (hints > 0), table["peak_lag"] < hints
+    if conditional:
+        is_unclear &= ~is_early | (abs(table["estimate"]) <= table["half"])
+    table["lag"][is_unclear] = hints[is_unclear]
+    table["peak_lag"][is_unclear & is_early] = np.nan  # a peak before the onset is noise
+    _drop_slopes(table, is_unclear & is_early)
 
 
 def _drop_slopes(table: Table, links: np.ndarray | int) -> None:
