@@ -111,7 +111,9 @@ class _Model:
         transition /= max(abs(np.linalg.eigvals(transition)).max(), 1)
         padding = ((0, len(transition) - n_tracks), (0, 0))
         states = np.pad(impulses, padding)
-        steady = np.linalg.solve(np.eye(len(transition)) - (1 - 1 / length) * transition, np.pad(before, padding))
+        steady = np.linalg.solve(
+            np.eye(len(transition)) - (1 - 1 / length) * transition, np.pad(before, padding)
+        )
         states[:, self.reach == 0] += transition @ steady
         span = 1
         while span <= self.reach.max() and abs(transition).max() > 1e-9:

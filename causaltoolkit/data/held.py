@@ -1,4 +1,4 @@
-"""Finds the columns that were measured less often than the rows: held until the next value, or interpolated."""
+"""Finds the columns that were measured less often than the rows, and then held or interpolated."""
 
 from dataclasses import dataclass, replace
 
@@ -10,6 +10,7 @@ GLANCE_ROWS = 64
 FEWEST_UPDATES = 15
 REGULAR_SHARE, JITTER = 0.8, 0.15  # this share of the intervals lie within that share of the usual one
 DISTINCT_SHARE = 0.25  # of the updates bring a new value; a switch that is thrown on a clock is an input
+LEAST_FLAT_SHARE = 0.4  # at an interval of 2, half of the rows lie on a line
 BEND = 0.02  # in root mean squares of the second differences: less is the rounding of a straight line
 
 
@@ -42,7 +43,7 @@ def clocks(series: TimeSeries) -> dict[int, Clock]:
         is_flat = (changes[1:] == 0) | (bends <= BEND / 4 * np.fmax.reduce(bends, axis=0))
         found = {
             column: _clock(series.values[:, column], series.reach)
-            for column in np.flatnonzero(is_flat.mean(axis=0) > 0.4).tolist()
+            for column in np.flatnonzero(is_flat.mean(axis=0) > LEAST_FLAT_SHARE).tolist()
         }
     return {column: clock for column, clock in found.items() if clock}
 

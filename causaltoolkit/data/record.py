@@ -7,7 +7,7 @@ import numpy as np
 
 from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.notes import Note
-from causaltoolkit.text import counted, listed
+from causaltoolkit.text import counted, duration, listed
 
 MOST_NAMED_ASIDE = 30
 
@@ -178,12 +178,19 @@ def moment(series: TimeSeries, first: int, last: int | None = None) -> str:
 def one_event(series: TimeSeries, first: str, second: str, row: int, delay: int) -> Note:
     """The note on an event that shows in column `first` at `row`, and in `second` `delay` steps later."""
     when = moment(series, row)
-    order = f"{first} moved first and {second} {counted(delay, 'step')} later"
+    order = f"{first} moved first and {second} {_elapsed(series, row, delay)} later"
     text = (
         f"At {when}, {order if delay else f'{first} and {second} moved together'}. "
         "One shared event cannot be told from a common cause, so it does not count as a link."
     )
     return Note(text, "one event", (first, second), (when,))
+
+
+def _elapsed(series: TimeSeries, row: int, steps: int) -> str:
+    times = series.times
+    if times is None or times.dtype.kind != "M" or row + steps >= len(times):
+        return counted(steps, "step")
+    return duration((times[row + steps] - times[row]).total_seconds())
 
 
 def _spells(series: TimeSeries, rows: Iterable[int]) -> list[str]:

@@ -97,7 +97,9 @@ def _copies(
     """Each column that `repeats` the one most like it among those that stay, with that one."""
     gaps = np.isnan(series.values).sum(axis=0)
     is_coarse = digits**2 / 12 > FINE
-    ranking = np.lexsort([(digits * is_coarse).round(6), gaps, [name not in favoured for name in series.names]])
+    ranking = np.lexsort(
+        [(digits * is_coarse).round(6), gaps, [name not in favoured for name in series.names]]
+    )
     unexplained = _unexplained_by_one(_sample(series.values)[:, ranking])
     unexplained[np.triu_indices(len(ranking))] = 1
     for copy in np.flatnonzero(unexplained.min(axis=1) < SUSPECT):

@@ -51,6 +51,9 @@ class Unit:
     wanders: bool = False
 
 
+AS_IS = Unit()
+
+
 @dataclass(frozen=True, eq=False)
 class TimeSeries:
     """Named variables over one or more runs, with gaps. Its arrays are read-only.
@@ -83,6 +86,12 @@ class TimeSeries:
         The names of the columns that look set rather than measured: steps, flags, pulses and schedules.
     run_names
         What the data call each run, if they name them.
+
+    Examples
+    --------
+    >>> series = TimeSeries.from_array(np.arange(12.0).reshape(2, 3, 2), ["x", "y"])
+    >>> series.n_rows, series.n_runs, series.windows(1).rows.tolist()
+    (6, 2, [1, 2, 4, 5])
     """
 
     values: np.ndarray
@@ -107,7 +116,7 @@ class TimeSeries:
             repeated = next(name for name in self.names if self.names.count(name) > 1)
             raise DataError(f"Two columns are named {repeated!r}. Rename or remove one.")
         for name in ("values", "runs", "steps", "original"):
-            if (array := getattr(self, name)) is not None:
+            if (array := getattr(self, name)) is not None and array.flags.writeable:
                 view = array.view()
                 view.flags.writeable = False
                 object.__setattr__(self, name, view)
@@ -173,8 +182,10 @@ class TimeSeries:
         """With new values, given as (variables, rows), whose columns were divided by the `divisors`."""
         units = dict(self.units)
         for name, divisor in zip(self.names, divisors.tolist(), strict=True):
-            unit = units.get(name, Unit())
-            units[name] = Unit(unit.scale * divisor, unit.is_rate, unit.is_log, unit.differences, unit.wanders)
+            unit = units.get(name, AS_IS)
+            units[name] = Unit(
+                unit.scale * divisor, unit.is_rate, unit.is_log, unit.differences, unit.wanders
+            )
         return replace(self, values=np.ascontiguousarray(tracks.T), units=units)
 
     def with_notes(self, *notes: str) -> TimeSeries:

@@ -29,11 +29,10 @@ def transformed(
     series: TimeSeries, transform: Mapping[str, str], finds_counters: bool, record: Record
 ) -> TimeSeries:
     """`series` after the user's `transform`, with `units`. Counters that restart become rates, if asked."""
-    units = dict.fromkeys(series.names, Unit())
     counters = [name for name in (_counters(series) if finds_counters else ()) if name not in transform]
     if not transform and not counters:
-        return replace(series, units=units)
-    values = series.values.copy()
+        return replace(series, units={}) if series.units else series
+    values, units = series.values.copy(), {}
     for name, how in {**dict.fromkeys(counters, "rate"), **transform}.items():
         column = series.names.index(name)
         units[name], words = TRANSFORMS[how]

@@ -71,7 +71,9 @@ def _at_true_rates(
     for clock, pairs in slow_pairs(series, wanted) if _is_guarded(method, options) else ():
         if len(clock.rows) >= method.info.min_rows:
             with suppress(DataError):  # then all rows will have to do
-                slow = _examine(method, clock.sample(series), pairs, blocks, slow_options(options, clock.interval))
+                slow = _examine(
+                    method, clock.sample(series), pairs, blocks, slow_options(options, clock.interval)
+                )
                 parts.append((Group(everything, slow[2]), in_rows(slow[1], clock, series, pairs)))
                 wanted = wanted & ~pairs
     prepared, evidence, tested = _examine(method, series, wanted, blocks, options)
@@ -106,7 +108,8 @@ def _examine(
 
 def _is_guarded(method: Method, options: Options) -> bool:
     """Whether the core guards against held values and chance meetings, or the textbook answer is wanted."""
-    return options.stationarize and method.info.uses_time_order and not method.info.models_levels
+    is_textbook = not options.stationarize or (method.info.models_levels and options.lag)
+    return method.info.uses_time_order and not is_textbook
 
 
 def _within_reach(series: TimeSeries, options: Options) -> tuple[TimeSeries, Options]:
@@ -190,7 +193,9 @@ def _evidence(
     return replace(evidence, **arrays), _widen(tested, kept, len(names))
 
 
-def _ask_again(method: Method, options: Options, series: TimeSeries, pairs: np.ndarray, interval: int = 1) -> Evidence:
+def _ask_again(
+    method: Method, options: Options, series: TimeSeries, pairs: np.ndarray, interval: int = 1
+) -> Evidence:
     evidence, tested = gather(method, series, pairs, slow_options(options, interval))
     return replace(evidence, tested=tested)
 

@@ -18,7 +18,6 @@ from causaltoolkit.evidence import Evidence
 from causaltoolkit.inference.decision import decide
 from causaltoolkit.notes import Note
 from causaltoolkit.numerics.coincidences import by_chance, onsets
-from causaltoolkit.numerics.lags import at_lag, by_variable
 from causaltoolkit.options import Options
 from causaltoolkit.text import link_text, listed
 
@@ -105,15 +104,15 @@ def _bar(n_rows: int) -> float:
 
 def _innovations(series: TimeSeries, columns: np.ndarray) -> np.ndarray:
     """Each column less what its last value predicts, with variance 1; 0 where that is unknown."""
-    values = series.values if len(columns) == series.n_variables else series.values[:, columns]
-    tracks = by_variable(values)
-    slopes = np.vecdot(tracks[:, 1:], tracks[:, :-1]) / (np.vecdot(tracks, tracks) + 1e-100)
-    resid = np.zeros(tracks.shape, dtype=np.float32)
-    resid[:, 1:] = tracks[:, 1:] - slopes[:, None] * tracks[:, :-1]
-    resid[:, series.reach == 0] = 0
-    if (missing := np.isnan(values.T)).any():
-        resid[:, 1:][missing[:, 1:] | missing[:, :-1]] = 0
-    resid /= np.sqrt(np.vecdot(resid, resid) / series.n_rows)[:, None] + 1e-30
+    resid = np.zeros((len(columns), series.n_rows), dtype=np.float32)
+    for own, column in zip(resid, columns, strict=True):
+        track = series.values[:, column].astype(np.float32)
+        is_known = series.reach[1:] > 0
+        if (missing := np.isnan(track)).any():
+            track[missing], is_known = 0, is_known & ~missing[1:] & ~missing[:-1]
+        slope = track[1:] @ track[:-1] / (track @ track + 1e-30)
+        own[1:] = (track[1:] - slope * track[:-1]) * is_known
+        own /= np.sqrt(own @ own / len(own)) + 1e-30
     return resid
 
 
@@ -129,7 +128,7 @@ def _meeting(
     if not meets.any():
         return None
 
-    # More coincidences at one delay than chance supplies are evidence, as is a clear correlation without them.
+    # More coincidences at one delay than chance supplies are evidence. So is a clear correlation elsewhere.
     events = [np.sort(abs(track)[onsets(abs(track) > RARE)]) for track in (cause, effect)]
     expected = (len(events[0]) - np.searchsorted(events[0], bar / events[1])).sum() / n_rows
     event = np.cumsum(onsets(abs(effect) > RARE))[rows]
@@ -141,7 +140,7 @@ def _meeting(
     rest = effect.copy()
     rest[rows[is_met]] = 0
     for lag in lags.tolist():
-        terms = at_lag(cause[None], lag, np.arange(lag, n_rows))[0] * rest[lag:]
+        terms = cause[: n_rows - lag] * rest[lag:]
         if abs(terms.sum()) > CLEAR_Z * np.sqrt(terms @ terms):
             return None
     delays = lags[abs(products).argmax(axis=0)]

@@ -47,9 +47,7 @@ def slow_pairs(series: TimeSeries, wanted: np.ndarray) -> Iterator[tuple[Clock, 
 
 def slow_options(options: Options, interval: int) -> Options:
     """With `lag` and `max_lag` in steps of `interval` rows."""
-    lags: dict = {
-        name: -(-lag // interval) for name in ("lag", "max_lag") if (lag := getattr(options, name))
-    }
+    lags: dict = {name: -(-lag // interval) for name in ("lag", "max_lag") if (lag := getattr(options, name))}
     return replace(options, **lags)
 
 
@@ -71,12 +69,16 @@ def above_empty_bands(ask: Ask, series: TimeSeries, evidence: Evidence, links: n
 
     All rows tell the direction and the lag best, but overstate the evidence.
     """
-    filtered = [note.columns for note in series.notes if isinstance(note, Note) and note.kind == "noise floor"]
+    filtered = [
+        note.columns for note in series.notes if isinstance(note, Note) and note.kind == "noise floor"
+    ]
     is_filtered = np.isin(series.names, filtered[-1] if filtered else ())
     suspects = links & np.outer(is_filtered, is_filtered)
     if not suspects.any() or series.original is None:
         return evidence
-    intervals = oversampling(Grid(series).tracks(series.original[:, suspects.any(axis=0) | suspects.any(axis=1)]))
+    intervals = oversampling(
+        Grid(series).tracks(series.original[:, suspects.any(axis=0) | suspects.any(axis=1)])
+    )
     if (interval := int(np.median(intervals))) < 2:
         return evidence
     slow = series.take(np.flatnonzero(series.steps % interval == 0))

@@ -8,7 +8,7 @@ from statsmodels.stats.multitest import multipletests
 
 import causaltoolkit as toolkit
 from causaltoolkit import DataError, Evidence, Model, OptionError, PluginError
-from causaltoolkit.inference.decision import adjust
+from causaltoolkit.numerics.p_values import adjust
 from causaltoolkit.options import CORRECTIONS
 from causaltoolkit.testing import linked_frame
 

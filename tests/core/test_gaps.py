@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 import causaltoolkit as toolkit
 from causaltoolkit.inference.gaps import SHARES, groups_with_like_gaps
+from causaltoolkit.notes import Note
 from causaltoolkit.testing import linked_frame
 
 
@@ -61,7 +62,10 @@ def test_a_method_that_manages_gaps_is_called_once(method):
 
 
 def test_the_groups_notes_are_not_repeated(method):
-    method(answer=lambda s, _, pairs: toolkit.Evidence(links=pairs, notes=["Same.", f"Saw {s.n_variables}."]))
+    def answer(series, _, pairs):
+        return toolkit.Evidence(links=pairs, notes=["Same.", Note(f"Saw {series.n_variables}.", "size")])
+
+    method(answer=answer)
     frame = linked_frame(500, bystanders=2)
     frame.loc[60:, "z0"] = np.nan
     assert toolkit.run("probe", frame).evidence.notes[1:] == ["Same.", "For some pairs: Saw 3."]
@@ -95,7 +99,7 @@ def test_each_pair_is_answered_once_and_keeps_its_share_of_windows(seed, n, lag)
     assert np.array_equal(answered, pairs)
 
 
-def test_rows_lost_to_stationarizing_are_not_blamed_on_gaps():
+def test_data_that_cleaning_would_leave_too_short_are_tested_as_they_came():
     walks = np.random.default_rng(0).normal(size=(20, 2)).cumsum(axis=0).cumsum(axis=0)
-    with pytest.raises(toolkit.DataError, match="stationarizing left too few"):
-        toolkit.run("mmd_test", walks)
+    result = toolkit.run("mmd_test", walks)
+    assert result.prepared.original is None and "as they came" in result.prepared.notes[0]

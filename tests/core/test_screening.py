@@ -6,7 +6,9 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.signal import lfilter
 
+import causaltoolkit as toolkit
 from causaltoolkit import DataError, TimeSeries
 from causaltoolkit.data.prepare import prepare
 
@@ -125,7 +127,7 @@ def test_runs_of_two_steps_are_kept():
 def test_a_copy_with_a_trend_of_its_own_is_set_aside_once_that_is_removed():
     steps = np.arange(ROWS)
     prepared = prepare(TimeSeries.from_array(np.c_[A + 0.1 * steps, B, A - 0.2 * steps]))
-    assert prepared.names == ("x0", "x1") and "once made stationary" in prepared.notes[-1]
+    assert prepared.names == ("x0", "x1") and "measures the same as 'x0'" in prepared.notes[-1]
 
 
 def test_fewer_than_two_usable_columns_is_an_error_that_names_them():
@@ -143,3 +145,32 @@ def test_what_is_left_has_full_rank_and_spans_the_data(seed, n_sources, n_sums):
     values = rng.permutation(np.c_[sources, sources @ weights], axis=1)
     prepared = prepare(TimeSeries.from_array(values), make_stationary=False)
     assert prepared.n_variables == np.linalg.matrix_rank(prepared.values) == n_sources
+
+
+@pytest.mark.parametrize("order", [["celsius", "fahrenheit"], ["fahrenheit", "celsius"]])
+def test_of_two_rounded_copies_the_coarser_goes(order):
+    columns = {"celsius": (15 + 3 * A).round(1), "fahrenheit": (59 + 5.4 * A).round()}
+    assert screened(**{name: columns[name] for name in order}, b=B).names == ("celsius", "b")
+
+
+def test_shares_rounded_to_100_lose_one():
+    a, b = 30 + 5 * A, 30 + 5 * B
+    assert screened(a=a.round(), b=b.round(), rest=(100 - a - b).round(), c=C).n_variables == 3
+
+
+def test_a_switch_and_its_delayed_copy_are_no_rounding_of_each_other():
+    switch = 1.0 * (np.arange(ROWS) // 90 % 2)
+    assert screened(x=switch, y=np.roll(switch, 1)).n_variables == 2
+
+
+def test_a_second_sensor_is_set_aside_and_a_close_follower_is_not():
+    slow = lfilter([1], [1, -0.9], A)
+    twins = prepare(TimeSeries.from_array(np.c_[slow + 0.1 * B, slow + 0.1 * C, D]))
+    assert twins.names == ("x0", "x2")
+    smooth = lfilter([1], [1, -1.8, 0.82], A)
+    assert prepare(TimeSeries.from_array(np.c_[smooth, np.roll(smooth, 1) + 0.1 * C, D][1:])).n_variables == 3
+
+
+def test_two_sensors_alone_are_not_refused_and_not_linked():
+    result = toolkit.run("gc_var", np.c_[A + 0.1 * B, A + 0.1 * C])
+    assert not result.links.any() and "No link was tested" in " ".join(result.notes)

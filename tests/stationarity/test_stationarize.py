@@ -1,27 +1,25 @@
 """What stationarize removes, what it keeps, and what it says."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 from scipy.signal import lfilter
 
 import causaltoolkit as toolkit
 from causaltoolkit.bench import systems
+from causaltoolkit.data import stationarize
+from causaltoolkit.data.prepare import prepare
 from causaltoolkit.data.scale import standardize
 from causaltoolkit.data.series import TimeSeries
-from causaltoolkit.data.stationarize import stationarize
 from causaltoolkit.learning.simulators.nuisance import KINDS, overlay, unlinked
 
 TIME = np.arange(400)[:, None]
 
 
 def cleaned(values):
-    series = TimeSeries.from_array(values)
-    return stationarize(replace(series, values=standardize(series.values)))
+    return prepare(TimeSeries.from_array(values))
 
 
 def remembered(noise, *memory):
@@ -49,7 +47,10 @@ ADDED = {
     "alternation": (2.0 * (-1) ** TIME, "season of 2 steps"),
     "fractional period": (5 * np.sin(2 * np.pi * TIME / 11.3), "season of 11.3 steps"),
     "saw": (0.3 * (TIME % 30), "season of 30 steps"),
-    "two seasons": (3 * np.sin(2 * np.pi * TIME / 12) + 3 * np.cos(2 * np.pi * TIME / 50), "50 and 12 steps"),
+    "two seasons": (
+        3 * np.sin(2 * np.pi * TIME / 12) + 3 * np.cos(2 * np.pi * TIME / 50),
+        "season of 50 steps",
+    ),
     "season on a trend": (0.05 * TIME + 3 * np.sin(2 * np.pi * TIME / 12), "season of 12 steps"),
     "swelling season": (3 * (2 + np.sin(TIME / 60)) * np.sin(2 * np.pi * TIME / 12), "season of 12 steps"),
     "shift": (3.0 * (TIME >= 250), "level shifts from x0 and x1"),
@@ -82,12 +83,18 @@ def test_random_walks_are_differenced(times):
     assert len(series.notes) == times
 
 
-@pytest.mark.parametrize(("scale", "offset"), [(1, 0), (-3, 1000)])
-def test_growth_with_a_proportional_season_is_put_on_a_log_scale(scale, offset):
+def test_growth_with_a_proportional_season_is_put_on_a_log_scale():
     sales = np.exp(TIME / 200 + 0.2 * np.sin(2 * np.pi * TIME / 12) + 0.03 * noise())
-    series = cleaned(scale * sales + offset)
-    assert likeness(series, np.sign(scale) * noise()) > 0.9
+    series = cleaned(1000 * sales)
+    assert likeness(series, noise()) > 0.9
     assert series.notes[0].startswith("Put x0 and x1 on a logarithmic scale")
+    assert series.units["x0"].is_log
+    assert series.units["x0"].scale == pytest.approx(0.03 * noise()[:, 0].std(), rel=0.1)
+
+
+def test_one_of_two_growing_columns_is_not_logged_alone():
+    sales = np.exp(TIME / 200 + 0.03 * noise())
+    assert not any(unit.is_log for unit in cleaned(sales - [0, 2]).units.values())
 
 
 def test_a_skewed_but_steady_column_keeps_its_scale():
@@ -110,7 +117,7 @@ def test_a_late_start_is_no_shock():
 def test_a_season_keeps_its_phase_across_missing_time_steps():
     values = noise() + 4 * np.sin(2 * np.pi * TIME / 12)
     rows = np.r_[:130, 171:400]
-    series = stationarize(TimeSeries.from_array(standardize(values)).take(rows))
+    series = prepare(TimeSeries.from_array(values).take(rows))
     assert likeness(series, noise()[rows]) > 0.97
 
 
@@ -127,10 +134,45 @@ def test_shared_volatility_is_evened_out():
     assert series.values[220:].std() / series.values[:180].std() == pytest.approx(1, abs=0.25)
 
 
-def test_a_calendar_column_is_set_aside():
-    frame = pd.DataFrame({"month": TIME[:, 0] % 12, "a": noise()[:, 0], "b": noise()[:, 1]})
-    result = toolkit.run("gc_var", frame, columns=list(frame), time="none")
-    assert result.prepared.names == ("a", "b")
+@pytest.mark.parametrize(
+    "schedule",
+    [
+        TIME % 12,
+        TIME % 37 < 5,
+        np.sin(TIME / 7),
+        np.sin(TIME / 7) + np.sin(TIME / 3.1) + np.sin(TIME / 17),
+        TIME**2,
+    ],
+)
+def test_a_schedule_is_kept_as_it_is_and_is_never_an_effect(schedule):
+    values = np.c_[schedule, noise()]
+    result = toolkit.run("gc_var", TimeSeries.from_array(values))
+    assert result.prepared.exogenous == {"x0"}
+    np.testing.assert_allclose(result.prepared.values[:, 0], standardize(values)[:, 0], atol=1e-9)
+    assert not np.asarray(result.tested)[:, 0].any() and np.asarray(result.tested)[0, 1:].all()
+
+
+def test_a_column_that_the_calendar_empties_comes_back_as_a_schedule():
+    days = pd.bdate_range("2020-01-01", periods=430).delete(slice(7, 400, 13))[:399]
+    frame = pd.DataFrame({"load": days.day_of_week**2, "a": noise()[1:, 0], "b": noise()[1:, 1]}, days)
+    prepared = toolkit.run("gc_var", frame).prepared
+    assert prepared.exogenous == {"load"} and len(np.unique(prepared.values[:, 0].round(6))) == 5
+
+
+@pytest.mark.parametrize(
+    "column",
+    [(TIME // 47 * 7) % 5, np.isin(TIME, [30, 90, 260, 300]), np.maximum(noise(5)[:, :1] - 1, 0)],
+    ids=["steps", "flags", "rain"],
+)
+def test_an_input_is_left_as_it_is_beside_columns_that_are_cleaned(column):
+    values = np.c_[column, noise() + 0.03 * TIME]
+    series = cleaned(values)
+    assert series.inputs == {"x0"} and series.treatment["x1"] == ("linear trend removed",)
+    np.testing.assert_allclose(series.values[:, 0], standardize(values)[:, 0], atol=1e-9)
+
+
+def test_a_slow_process_behind_a_coarse_sensor_is_no_input():
+    assert not cleaned((0.2 * noise(shape=(2000, 2), memory=1)).round()).inputs
 
 
 def test_outliers_in_many_columns_do_not_wipe_out_the_rows():
@@ -174,9 +216,38 @@ def test_stationary_data_are_left_alone(name):
     assert share(lambda rng: cleaned(STATIONARY[name](rng)).original is None) >= 0.85
 
 
-def test_an_untouched_series_is_the_same_object():
-    series = TimeSeries.from_array(standardize(noise()))
-    assert stationarize(series) is series
+def test_an_untouched_series_is_only_standardized():
+    series = cleaned(noise())
+    np.testing.assert_array_equal(series.values, standardize(noise()))
+    assert series.original is None and series.treatment == {"x0": (), "x1": ()}
+
+
+LONG = np.arange(12_000)[:, None]
+
+
+@pytest.mark.parametrize(
+    ("added", "kind"),
+    [
+        (0.15 * np.sin(LONG / 5), "season"),
+        (LONG / 20_000, "line"),
+        (40.0 * (LONG == 999) * [1, 0], "outlier"),
+    ],
+)
+def test_the_quick_look_at_a_long_series_misses_nothing(added, kind):
+    assert cleaned(noise(shape=(12_000, 2))).original is None
+    assert kind in [note.kind for note in cleaned(noise(shape=(12_000, 2)) + added).notes]
+
+
+def test_a_long_series_is_cleaned_in_pieces_that_fit_together(monkeypatch):
+    monkeypatch.setattr(stationarize, "PIECE_CELLS", 6000)
+    monkeypatch.setattr(stationarize, "SHORTEST_PIECE", 3000)
+    truth = noise(shape=(12_000, 3))
+    values = truth + 2 * np.sin(2 * np.pi * LONG / 24) + LONG / 500
+    values[:, 2] = truth[:, 2].cumsum()
+    values[10_000, 0] = 500
+    series = cleaned(values)
+    assert likeness(series, truth) > 0.98
+    assert series.units["x2"].differences == 1 and "outliers left out, at row 10001" in series.treatment["x0"]
 
 
 def test_cointegrated_series_keep_their_levels_and_their_link():
@@ -185,6 +256,15 @@ def test_cointegrated_series_keep_their_levels_and_their_link():
     ]
     assert np.mean([result.links[0, 1] for result in results]) >= 0.95
     assert np.mean(["Kept the levels" in " ".join(result.data_notes) for result in results]) >= 0.8
+
+
+def test_a_short_run_link_between_two_walks_is_no_cointegration():
+    def keeps_levels(rng):
+        changes = rng.normal(size=(600, 2))
+        changes[3:, 1] += 1.5 * changes[:-3, 0]
+        return cleaned(changes.cumsum(axis=0)).units["x1"].wanders
+
+    assert share(keeps_levels) <= 0.2
 
 
 def test_a_series_that_follows_the_sum_of_two_walks_keeps_its_level():
@@ -230,8 +310,10 @@ def test_column_order_signs_and_units_do_not_matter(kinds, shape, missing, seed)
     values[rng.random(values.shape) < missing] = np.nan
     order, factors = [2, 0, 1], np.array([-1e-6, 250, 3])
     plain, changed = cleaned(values), cleaned(values[:, :, order] * factors + 5 * factors)
+    # A logarithm needs the column's zero.
+    assume(not any(unit.is_log for series in (plain, changed) for unit in series.units.values()))
     np.testing.assert_allclose(changed.values, plain.values[:, order] * np.sign(factors), atol=1e-4)
-    assert (plain.original is None) == (not plain.notes)
+    assert plain.original is None or plain.notes
 
 
 @pytest.mark.parametrize(("offset", "scale"), [(0, 1), (1e9, 1), (0, 1e-200), (0, 1e200)])

@@ -56,6 +56,8 @@ def example(name: str) -> pd.DataFrame:
 
     Case, spaces, ``-`` and ``_`` in the name do not matter.
 
+    Examples
+    --------
     >>> list(example("radiation"))
     ['solar_radiation', 'temperature']
     """

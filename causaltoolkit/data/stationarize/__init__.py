@@ -9,13 +9,15 @@ from causaltoolkit.data.record import Record
 from causaltoolkit.data.scale import standardize_tracks
 from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.data.stationarize.autoregression import FEWEST_WINDOWS, centred
-from causaltoolkit.data.stationarize.cleaner import Cleaner, Policy
+from causaltoolkit.data.stationarize.cleaner import Cleaner
 from causaltoolkit.data.stationarize.screen import is_plainly_stationary
+from causaltoolkit.data.stationarize.workspace import Policy
 
 __all__ = ["Policy", "stationarize"]
 
 # Longer series are cleaned piece by piece, which bounds the memory.
 PIECE_CELLS, SHORTEST_PIECE = 600_000, 20_000
+STRETCHES, LEVEL_RATIO = 16, 8  # an F statistic above this has a chance of under 1%
 
 
 def stationarize(series: TimeSeries, policy: Policy, record: Record) -> TimeSeries:
@@ -59,7 +61,7 @@ def stationarize(series: TimeSeries, policy: Policy, record: Record) -> TimeSeri
 
 
 def _with_other_pieces(series: TimeSeries, first: Cleaner, stops: np.ndarray) -> np.ndarray:
-    """All cleaned rows. Later pieces get the first one's logarithms and differences, and add to its record."""
+    """All cleaned rows. Later pieces take the first's logarithms and differences, and add to its record."""
     tracks = np.empty((series.n_variables, series.n_rows))
     tracks[:, : stops[0]] = first.rows()
     for start, stop in pairwise(stops.tolist()):
@@ -76,14 +78,14 @@ def _with_other_pieces(series: TimeSeries, first: Cleaner, stops: np.ndarray) ->
             first.record.add("curve", {name} - drifting)
             for part in pieces:
                 part[:] = centred(part) + 0 * part
+        if name in first.record.names("line", "curve", "shift"):
             track[stops[:-1]] = np.nan
     return tracks
 
 
 def _differ_in_level(pieces: list[np.ndarray]) -> bool:
     """Whether the pieces' means differ far more than those of the stretches within a piece suggest."""
-    n_stretches, ratio = 16, 8  # chance gives a ratio of 1, and under 1% of chance for 8
     means = np.array(
-        [[np.nansum(part) / part.size for part in np.array_split(piece[0], n_stretches)] for piece in pieces]
+        [[np.nansum(part) / part.size for part in np.array_split(piece[0], STRETCHES)] for piece in pieces]
     )
-    return bool(n_stretches * means.mean(axis=1).var(ddof=1) > ratio * means.var(axis=1, ddof=1).mean())
+    return bool(STRETCHES * means.mean(axis=1).var(ddof=1) > LEVEL_RATIO * means.var(axis=1, ddof=1).mean())

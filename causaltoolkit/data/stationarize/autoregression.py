@@ -23,6 +23,8 @@ def order_for(tracks: np.ndarray, run_length: int) -> int:
     """More lags for longer runs, but few enough that gaps leave half of the windows complete."""
     order = 1 + sum(run_length >= least for least in ROWS_FOR_ORDER)
     observed = ~np.isnan(tracks)
+    if observed.all():
+        return order
     continuity = np.count_nonzero(observed[:, 1:] & observed[:, :-1]) / max(int(observed.sum()), 1)
     while order > 1 and continuity**order < 0.5:
         order -= 1
@@ -39,7 +41,7 @@ class Autoregression:
     ssr
         The residual sum of squares.
     adf
-        The augmented Dickey-Fuller t statistic of the last level: well below 0 if the track returns to its mean.
+        The augmented Dickey-Fuller statistic: well below 0 if the track returns to its mean.
     """
 
     def __init__(self, tracks: np.ndarray, order: int) -> None:
@@ -155,7 +157,7 @@ def polynomials(length: int, degree: int) -> np.ndarray:
 
 def centred(tracks: np.ndarray) -> np.ndarray:
     """Each track less its mean, with 0 in the gaps."""
-    means = tracks.mean(axis=1, keepdims=True)
+    means = tracks.sum(axis=1, keepdims=True) / tracks.shape[1]
     if not np.isnan(means).any():
         return tracks - means
     observed = ~np.isnan(tracks)

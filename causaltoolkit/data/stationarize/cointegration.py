@@ -67,7 +67,9 @@ def _gain_beyond_changes(fit: Autoregression, effect: int, causes: np.ndarray) -
     return gains[-1] - gains[-1 - len(causes)] - 2 * (len(causes) - 1)
 
 
-def _clearer_in_levels(fit: Autoregression, walks: np.ndarray, levels: np.ndarray, needed: np.ndarray) -> np.ndarray:
+def _clearer_in_levels(
+    fit: Autoregression, walks: np.ndarray, levels: np.ndarray, needed: np.ndarray
+) -> np.ndarray:
     """Where a walk's last level and change together predict a track, and BIC wants both levels in that model.
 
     A short series rejects no unit root, and may yet return to its mean once its cause is known.
@@ -87,14 +89,19 @@ def _clearer_in_levels(fit: Autoregression, walks: np.ndarray, levels: np.ndarra
     ssr_in_changes = fit.walk_ssr[:, None] - covariance**2 / (length + of_change[:, -2] ** 2)
     df = fit.df_resid[:, None] - 2
     is_linked = df * np.log(fit.ssr[:, None] / ssr) > needed + 2
-    return is_linked & (fit.n_obs[:, None] * np.log(ssr_in_changes.clip(1e-100) / ssr) > 2 * np.log(fit.n_obs.clip(2))[:, None])
+    return is_linked & (
+        fit.n_obs[:, None] * np.log(ssr_in_changes.clip(1e-100) / ssr)
+        > 2 * np.log(fit.n_obs.clip(2))[:, None]
+    )
 
 
 def _overlaps(fit: Autoregression, causes: np.ndarray) -> np.ndarray:
     """Of each track's orthonormal terms with each cause, (tracks, terms, causes)."""
     # Single precision is twice as fast, and enough to screen many pairs.
     kind = np.float32 if len(causes) > MANY_WALKS else float
-    products = fit.terms.reshape(-1, causes.shape[1]).astype(kind, copy=False) @ causes.T.astype(kind, copy=False)
+    products = fit.terms.reshape(-1, causes.shape[1]).astype(kind, copy=False) @ causes.T.astype(
+        kind, copy=False
+    )
     return fit.whitener @ products.reshape(len(fit.terms), -1, len(causes))
 
 

@@ -12,6 +12,7 @@ from causaltoolkit.data.stationarize.grid import Grid
 
 MINUTE, HOUR, DAY, WEEK, YEAR = 60, 3600, 86_400, 604_800, 31_556_952
 DAILY = "a daily cycle"
+HIGHEST_OVERTONE, OVERTONE_TOLERANCE = 60, 0.02
 MOST_PHASES = 4096  # a period that is no whole number of steps is resolved to this many
 
 
@@ -73,7 +74,7 @@ class Cycle:
 
 
 class Calendar:
-    """What the dates of a grid tell: the length of a step in `seconds` (0 without dates), and the `cycles`."""
+    """What a grid's dates tell: the length of a step in `seconds` (0 without dates), and the `cycles`."""
 
     def __init__(self, grid: Grid) -> None:
         self._grid, self.seconds = grid, 0.0
@@ -89,8 +90,12 @@ class Calendar:
             self.seconds = float(strides[strides < 5 * usual].mean()) if usual >= DAY else usual
             self._add_cycles(local, usual)
 
-    def name(self, cycle: Cycle) -> str:
-        """The cycle in words: as a duration, if there are dates."""
+    def name(self, cycle: Cycle, found: list[Cycle]) -> str:
+        """The cycle in words, with dates as a duration. A harmonic goes by the cycle `found` above it."""
+        for other in found if not cycle.name and not cycle.has_dummies else ():
+            ratio = other.period / cycle.period
+            if 1.5 < ratio < HIGHEST_OVERTONE and abs(ratio - round(ratio)) < OVERTONE_TOLERANCE:
+                return self.name(other, [])
         if cycle.name or not self.seconds:
             return cycle.name or f"a season of {cycle.period:.{4 if cycle.period < 1e4 else 9}g} steps"
         seconds = cycle.period * self.seconds

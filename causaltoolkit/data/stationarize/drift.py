@@ -24,8 +24,10 @@ WALK_BONUS_A_DEGREE = 3.0
 WALK_MEMORY = 0.75  # on a short series much is consistent with a walk, but less memory than this is harmless
 SLOW_MEMORY, SLOW_DOUBT = 0.9, 8.0  # a slow stationary track drifts by chance more often
 FEWEST_DECAYS = 2.0  # growth that speeds up or slows down rejects a unit root, but never comes back
+SHORT, LONG_DOUBT = 100, 2.0  # a longer series can afford more doubt: what makes a link in it is clear
 SMOOTH_CHANGES = 0.95  # with changes this autocorrelated, any curve fits well and none is real
 NEAR_WALK, UNEVEN = -15.0, 6.0  # a track with a lower walk score and a lower χ² is not searched
+MOST_CREDIT = 0.8  # a drift raises the autocorrelation, so no more than this excuses an uneven track
 LIKE_MARGIN = 10.0  # beside a random walk, a track is one too unless a path beats that by more than this
 
 
@@ -54,7 +56,7 @@ class Drift:
 def explain_drift(fit: Autoregression, is_open: np.ndarray, n_tests: int) -> Drift | None:
     """None if every open track stays around one level. `n_tests` is how many tracks are searched in all."""
     tracks, (n_tracks, length) = fit.tracks, fit.tracks.shape
-    doubt = 2 * math.log(n_tests) + (2 if length > 100 else 0)
+    doubt = 2 * math.log(n_tests) + (LONG_DOUBT if length > SHORT else 0)
     memory, change_memory = fit.autocorrelation, fit.change_autocorrelation
     walk_score = np.where(memory > WALK_MEMORY, WALK_BONUS + fit.gain(fit.walk_ssr), -np.inf)
     if (memory > SLOW_MEMORY).any():
@@ -100,7 +102,7 @@ def _unevenness(fit: Autoregression) -> np.ndarray:
     before = np.arange(1, length + 1)
     split = (totals**2 * (length / (before * (length + 1 - before)))).max(axis=1)
     stretch = (totals.max(axis=1) - totals.min(axis=1)) ** 2 * (3 / length)
-    memory = fit.autocorrelation.clip(-0.5, 0.8)
+    memory = np.maximum(np.minimum(fit.autocorrelation, MOST_CREDIT), -0.5)
     variance = (values * values).sum(axis=1) / (fit.n_obs + fit.order) + 1e-300
     return np.maximum(split, stretch) / variance * (1 - memory) / (1 + memory / 2)
 

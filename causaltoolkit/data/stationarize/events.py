@@ -75,16 +75,18 @@ def resid_sizes(fit: Autoregression) -> np.ndarray:
     rank = (length - 1 - ROBUST_TAIL * fit.n_obs).astype(int)
     scale = np.sort(sizes, axis=1)[np.arange(len(sizes)), rank] / ROBUST_QUANTILE
     _judge_without_window(fit, sizes)
-    moves = np.count_nonzero(fit.terms[:, -1], axis=1)
+    moves = (fit.terms[:, -1] != 0).sum(axis=1)
     return sizes * ((fit.is_noisy & (moves > 0.5 * fit.n_obs)) / np.maximum(scale, 1e-9))[:, None]
 
 
 def _judge_without_window(fit: Autoregression, sizes: np.ndarray) -> None:
     """Fill in the sizes at the start and after gaps, by what the last observed value predicts."""
     values = centred(fit.tracks)
-    values /= np.sqrt(np.vecdot(values, values) / np.count_nonzero(values, axis=1).clip(1) + 1e-100)[:, None]
+    values /= np.sqrt(np.vecdot(values, values) / np.maximum((values != 0).sum(axis=1), 1) + 1e-100)[:, None]
     if not fit.has_gaps:
-        sizes[:, : fit.order] = abs(values[:, : fit.order]) * (1 - fit.autocorrelation**2)[:, None].clip(0)
+        sizes[:, : fit.order] = (
+            abs(values[:, : fit.order]) * np.maximum(1 - fit.autocorrelation**2, 0)[:, None]
+        )
         return
     observed = ~np.isnan(fit.tracks)
     last = np.maximum.accumulate(np.where(observed, np.arange(values.shape[1]), 0), axis=1)

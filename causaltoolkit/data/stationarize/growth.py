@@ -42,4 +42,8 @@ def growing_columns(fit: Autoregression, raw: np.ndarray, grid: Grid, is_open: n
     gains = Autoregression(np.exp(logs.clip(max=100)), fit.order).gain(Autoregression(logs, fit.order).ssr)
     is_like = gains > LIKE_GAIN
     is_most = 2 * np.count_nonzero(is_like) > np.count_nonzero(grows & (is_steady | is_positive))
-    return columns[grows & is_positive][is_like] if is_most and gains[is_like].sum() > LEAST_GAIN else columns[:0]
+    return (
+        columns[grows & is_positive][is_like]
+        if is_most and gains[is_like].sum() > LEAST_GAIN
+        else columns[:0]
+    )

@@ -13,15 +13,17 @@ FEW_VALUES = 3
 USUAL_VALUE_SHARE = 0.6  # rain is zero more often than this; sunlight, a process with a season, less often
 STILL_SHARE = 0.75  # of the steps of a piecewise constant column bring no change
 LEAST_STILL_SHARE = 0.3  # any of the three kinds repeats its last value at least this often
+CREEP_SHARE, FEWEST_CREEPS = 0.7, 20  # of a coarse sensor's changes are of one digit
 FEWEST_REPEATS = 3
 TOLERANCE = 1e-9  # in standard deviations
 SMOOTH = 0.2  # a few sines leave the autoregression less than this share of their changes' variance
+LAST_DIGITS, CLIFF = 1e-11, 1e-5  # a singular value against the largest, and against the one before
 RECURRENCE_LAGS = 24  # enough for eleven sines
 
 
 def input_kinds(tracks: np.ndarray) -> dict[int, str]:
     """For each track that is an input, why."""
-    still = np.count_nonzero(tracks[:, 1:] == tracks[:, :-1], axis=1)
+    still = (tracks[:, 1:] == tracks[:, :-1]).sum(axis=1)
     if not still.any():
         return {}
     steps = np.count_nonzero(~np.isnan(tracks[:, 1:] - tracks[:, :-1]), axis=1)
@@ -44,11 +46,9 @@ def _is_quantized(values: np.ndarray, levels: np.ndarray) -> bool:
     """A slow process behind a coarse sensor also stands still, but then creeps by one digit, many times."""
     changes = abs(np.diff(values))
     creeps = np.count_nonzero((changes > 0) & (changes < 1.5 * np.diff(levels).min()))
-    is_at_floor = (
-        np.mean(values == levels[0]) >= USUAL_VALUE_SHARE
-        or np.mean(values == levels[-1]) >= USUAL_VALUE_SHARE
-    )
-    return creeps > max(0.7 * np.count_nonzero(changes), 20) and not is_at_floor
+    usual = max(np.count_nonzero(values == levels[0]), np.count_nonzero(values == levels[-1]))
+    is_creeping = creeps > max(CREEP_SHARE * np.count_nonzero(changes), FEWEST_CREEPS)
+    return is_creeping and usual < USUAL_VALUE_SHARE * len(values)
 
 
 def schedules(fit: Autoregression, calendar: list[Cycle], inputs: dict[int, str]) -> dict[int, int]:
@@ -56,7 +56,7 @@ def schedules(fit: Autoregression, calendar: list[Cycle], inputs: dict[int, str]
     tracks, found = fit.tracks, {}
     peaks = tracks > np.fmax.reduce(tracks, axis=1, keepdims=True) - TOLERANCE
     is_smooth = fit.ssr < SMOOTH * fit.gram[:, -1, -1] + 1e-24
-    for column in np.flatnonzero((np.count_nonzero(peaks, axis=1) >= FEWEST_REPEATS) | is_smooth).tolist():
+    for column in np.flatnonzero((peaks.sum(axis=1) >= FEWEST_REPEATS) | is_smooth).tolist():
         track = tracks[column]
         if period := _period(track, peaks[column]):
             found[column] = period
@@ -105,7 +105,7 @@ def _has_recurrence(track: np.ndarray) -> bool:
     if len(sample) < 2 * width:
         return False
     values = np.linalg.svd(sample, compute_uv=False)
-    rank = np.count_nonzero(values > 1e-11 * values[0])
-    if not 0 < rank < width or values[rank] > 1e-5 * values[rank - 1]:
+    rank = np.count_nonzero(values > LAST_DIGITS * values[0])
+    if not 0 < rank < width or values[rank] > CLIFF * values[rank - 1]:
         return False
     return not (abs(np.correlate(track, np.linalg.svd(sample)[2][-1])) > TOLERANCE).any()

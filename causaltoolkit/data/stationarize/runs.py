@@ -18,24 +18,40 @@ from causaltoolkit.data.stationarize.autoregression import (
 from causaltoolkit.data.stationarize.grid import Grid
 
 SHORTEST_OWN_RUN = 30  # shorter runs are judged together, not one by one
-SHORTEST_SETTLING = 5  # a shorter run has no start, middle and end
+SHORTEST_RUN = 3  # without its level, a shorter run would have no lag left
+SHORTEST_COURSE = 5  # a shorter run has no start, middle and end, and its line would leave next to nothing
 ROWS_A_SCALE = 6  # a shorter run does not show its scale
 UNEQUAL_SCALES = 0.4  # the standard deviation of the runs' log scales; less hardly affects a test
+# Runs settle if their first fifth is this many times as scattered as their last, or that far from it.
+SCATTER_RATIO, DISTANCE_RATIO = 2, 8
+LEFT_HALFWAY = 0.15  # of the squared distance; a steady trend would leave a quarter
+SETTLING_SHARE = 1 / 3  # they are one system, so where this share of the variables settle, the others do too
+# A term for each run gains more by chance in a slow track: the weight of its slowness, and the most it adds.
+LEVEL_BIAS, SLOPE_BIAS = (3, 1.5), (4.5, 2.5)
+MEAN_SO_FAR_HANDICAP = 0.3  # off the z-score of the second of two tests for levels
+BETWEEN_SHARE = 0.68  # of the variance lies between short runs that differ in level
+QUICK, WALK_DECAYS = 0.5, 11  # around its line, a walk seems to decay about this many times in a run
+# Without the mean of R runs, tests are too bold by R / (R - 1). Long runs have their own cure, so need more.
+FEWEST_SHORT_RUNS, FEWEST_LONG_RUNS = 3, 8
+COURSE_BIAS = 1.1
+DRIFT_Z = 5.0
+# One track needs this squared z-score beyond the search's, or two a sum that is so many times as large.
+SEARCH_MARGIN, PAIR_RATIO, FOLLOWER_Z = 4.0, 1.6, 1.0
 
 
 def settles(tracks: np.ndarray, grid: Grid) -> np.ndarray:
     """Which tracks start far from where all runs end, and then calm down."""
-    if len(grid.starts) < 3 or grid.series.n_rows < SHORTEST_SETTLING * len(grid.starts):
+    if len(grid.starts) < 3 or grid.series.n_rows < SHORTEST_COURSE * len(grid.starts):
         return np.zeros(len(tracks), dtype=bool)
     progress = grid.step_in_run / (grid.stops - grid.starts)[grid.run_of_step]
     start, middle, end = (tracks[:, (progress >= low) & (progress < low + 0.2)] for low in (0, 0.4, 0.8))
     rest = _mean(end)[:, None]
     early, halfway, late = (_mean((part - rest) ** 2) for part in (start, middle, end))
-    converges = (_mean((start - _mean(start)[:, None]) ** 2) > 2 * late) | (early > 8 * late)
-    # Along a steady trend, a quarter of the squared distance would be left halfway.
-    is_settling = converges & (halfway - late < 0.15 * early)
-    # They are one system, so where many variables settle, the others do too.
-    return is_settling | (is_settling.mean() >= 1 / 3)
+    converges = (_mean((start - _mean(start)[:, None]) ** 2) > SCATTER_RATIO * late) | (
+        early > DISTANCE_RATIO * late
+    )
+    is_settling = converges & (halfway - late < LEFT_HALFWAY * early)
+    return is_settling | (is_settling.mean() >= SETTLING_SHARE)
 
 
 def run_paths(tracks: np.ndarray, grid: Grid, with_slopes: bool) -> np.ndarray:
@@ -56,21 +72,22 @@ def run_paths(tracks: np.ndarray, grid: Grid, with_slopes: bool) -> np.ndarray:
 def remove_levels(fit: Autoregression, grid: Grid, is_open: np.ndarray) -> np.ndarray:
     """Subtract each run's level from the open tracks where runs differ in it, and return their numbers."""
     n_runs = len(grid.starts)
-    if grid.series.n_rows < 3 * n_runs:  # no lag would be left
+    if grid.series.n_rows < SHORTEST_RUN * n_runs:
         return np.zeros(0, dtype=int)
     means = run_paths(fit.tracks, grid, with_slopes=False)
     total, count = _so_far(fit.tracks, grid)
     after = Autoregression(fit.tracks - means, fit.order)
-    by_chance = (n_runs - 1) * _slowness(fit, n_runs, 3, 1.5)
+    by_chance = (n_runs - 1) * _slowness(fit, n_runs, *LEVEL_BIAS)
     evidence = np.maximum(
-        _beyond_chance(fit, after, by_chance, n_runs - 1), _predicts(total / (count + 2), fit) - 0.3
+        _beyond_chance(fit, after, by_chance, n_runs - 1),
+        _predicts(total / (count + 2), fit) - MEAN_SO_FAR_HANDICAP,
     )
     if has_short_runs(grid):
         # Levels can hardly be told from memory here, and to miss them is the greater harm.
         between = 1 - _mean((fit.tracks - means) ** 2) / (
             _mean(centred(fit.tracks) ** 2 + 0 * fit.tracks) + 1e-100
         )
-        evidence[(between > 0.68) & (fit.adf < ADF_CRITICAL)] = 10
+        evidence[(between > BETWEEN_SHARE) & (fit.adf < ADF_CRITICAL)] = 10
         means = total / np.where(count > 0, count, np.nan)
     columns = _convincing(evidence * (is_open & fit.is_noisy))
     fit.tracks[columns] -= means[columns]
@@ -89,14 +106,14 @@ def has_short_runs(grid: Grid) -> bool:
 def remove_slopes(fit: Autoregression, grid: Grid, is_open: np.ndarray) -> np.ndarray:
     """Subtract each run's line from the open tracks where runs have a slope, and return their numbers."""
     n_runs = len(grid.starts)
-    if grid.series.n_rows < 5 * n_runs:  # a line would leave next to nothing
+    if grid.series.n_rows < SHORTEST_COURSE * n_runs:
         return np.zeros(0, dtype=int)
     lines = run_paths(fit.tracks, grid, with_slopes=True)
     before = Autoregression(fit.tracks - run_paths(fit.tracks, grid, with_slopes=False), fit.order)
     after = Autoregression(fit.tracks - lines, fit.order)
-    evidence = _beyond_chance(before, after, n_runs * _slowness(before, n_runs, 4.5, 2.5), n_runs)
+    evidence = _beyond_chance(before, after, n_runs * _slowness(before, n_runs, *SLOPE_BIAS), n_runs)
     # What stays this slow around its line is a random walk, and is left to be differenced.
-    is_quick = after.autocorrelation < max(0.5, 1 - 11 * n_runs / grid.length)
+    is_quick = after.autocorrelation < max(QUICK, 1 - WALK_DECAYS * n_runs / grid.length)
     columns = _convincing(evidence * (is_open & fit.is_noisy & is_quick))
     fit.tracks[columns] -= lines[columns]
     return columns
@@ -121,8 +138,7 @@ def equalize_scales(fit: Autoregression, grid: Grid, is_open: np.ndarray) -> np.
 
 def remove_common_course(fit: Autoregression, grid: Grid, is_open: np.ndarray) -> np.ndarray:
     """Subtract the mean over the runs at each time from the open tracks that follow one."""
-    # Without the mean of R runs, tests are too bold by R / (R - 1). Long runs have their own cure.
-    fewest = 8 if grid.length / len(grid.starts) > SHORTEST_OWN_RUN else 3
+    fewest = FEWEST_LONG_RUNS if grid.length / len(grid.starts) > SHORTEST_OWN_RUN else FEWEST_SHORT_RUNS
     if len(grid.starts) < fewest:
         return np.zeros(0, dtype=int)
     times = np.unique(grid.series.steps, return_inverse=True)[1]
@@ -136,7 +152,8 @@ def remove_common_course(fit: Autoregression, grid: Grid, is_open: np.ndarray) -
     df = max(is_crowded.sum(axis=1).max(), 1)
     after = Autoregression(fit.tracks - course, fit.order)
     columns = _convincing(
-        _beyond_chance(fit, after, 1.1 * df * (1 + 1 / len(grid.starts)), df) * (is_open & fit.is_noisy)
+        _beyond_chance(fit, after, COURSE_BIAS * df * (1 + 1 / len(grid.starts)), df)
+        * (is_open & fit.is_noisy)
     )
     fit.tracks[columns] -= course[columns]
     return columns
@@ -146,7 +163,7 @@ def have_drift(changes: np.ndarray, grid: Grid, count: np.ndarray) -> np.ndarray
     """Which tracks, given as `count` step-to-step changes each, move steadily one way within their runs."""
     n_runs = len(grid.starts)
     drift_a_run = np.nansum(changes * run_paths(changes, grid, with_slopes=False), axis=1) / n_runs
-    return drift_a_run > (1 + 5 / np.sqrt(n_runs)) * sum_of_squares(changes) / count
+    return drift_a_run > (1 + DRIFT_Z / np.sqrt(n_runs)) * sum_of_squares(changes) / count
 
 
 def _beyond_chance(
@@ -181,8 +198,10 @@ def _predicts(mean_so_far: np.ndarray, fit: Autoregression) -> np.ndarray:
 
 def _convincing(evidence: np.ndarray) -> np.ndarray:
     """The tracks with some evidence, provided that one of them, or two together, have it beyond doubt."""
-    best = max(evidence.max(), np.sort(evidence)[-2:].sum() / 1.6 - math.log(len(evidence)) / 4)
-    return np.flatnonzero((evidence > 1) & (best > math.sqrt(2 * math.log(len(evidence)) + 4)))
+    best = max(evidence.max(), np.sort(evidence)[-2:].sum() / PAIR_RATIO - math.log(len(evidence)) / 4)
+    return np.flatnonzero(
+        (evidence > FOLLOWER_Z) & (best > math.sqrt(2 * math.log(len(evidence)) + SEARCH_MARGIN))
+    )
 
 
 def _mean(tracks: np.ndarray) -> np.ndarray:

@@ -9,6 +9,7 @@ import numpy as np
 from causaltoolkit.data.stationarize.autoregression import Autoregression, centred, moving_mean, moving_sum
 from causaltoolkit.data.stationarize.changing_seasons import swell
 from causaltoolkit.data.stationarize.cycles import Cycle
+from causaltoolkit.data.stationarize.drift import SHORT
 from causaltoolkit.numerics.least_squares import cholesky, solve, whitener
 
 # Cycles that the data must hold: of the calendar, for a free value in each class, and of any other period.
@@ -23,6 +24,9 @@ KNOWN_GAIN = 15.0  # for the first column, where the period needs no search
 SEARCH_GAIN = 8.0  # beyond twice the logarithm of the number of periods and columns searched
 FOLLOWER_GAIN = 7.0  # for the other columns, once one has the season beyond doubt
 WHOLE_BONUS = 5.0  # a whole period is likelier than its neighbours
+WHOLE_SLIP = 0.2  # it is tried if it slips by less than this share of a cycle over the whole length
+HOPEFUL = 0.65  # a line is refined further if it has this share of the gain that it needs
+FEWEST_NEIGHBOURS, MOST_NEIGHBOURS = 24, 400  # the frequencies to either side that give a line's background
 LINE_MARGIN = 3.0  # a line is tried if it stands this far above the highest that noise would make
 # A line must stand this far above the spectrum right beside it. A stochastic oscillation is a broad hill.
 SHARPNESS, SHARPNESS_ON_A_HILL, HILL = 6.0, 20.0, 2.5
@@ -88,14 +92,14 @@ class SeasonSearch:
             left.pop(leads.argmax())
 
     def try_schedules(self, periods: set[int]) -> None:
-        """The same for the periods of exactly repeating inputs. One that no clock keeps must be the input's."""
+        """The same for the periods of schedules. One that no clock keeps must be the schedule's own."""
         self._own_periods = periods
         self.try_known(Cycle.of_period(period, self.length) for period in sorted(periods))
 
     def try_lines(self, sources: np.ndarray, is_dated: bool) -> None:
         """Subtract seasons of any period, except at the frequencies of the tracks `sources`."""
         by_chance = math.log(self.length * self._n_tests)
-        margin = LINE_MARGIN if self.length > 100 else LINE_MARGIN / 3
+        margin = LINE_MARGIN if self.length > SHORT else LINE_MARGIN / 3
         heights, refused, misses = self._heights(sources), [], 0
         bins = 2 * (heights.shape[1] - 1)
         reach = 2 * bins / self.length
@@ -133,10 +137,16 @@ class SeasonSearch:
     def _eligible(self, gains: np.ndarray, cycle: Cycle) -> np.ndarray:
         gains = gains * self._is_open
         is_shared = np.count_nonzero(gains[self._is_input] > KNOWN_GAIN) > 1
-        return gains if is_shared and self.length >= FEWEST_INPUT_CYCLES * cycle.period else gains * ~self._is_input
+        return (
+            gains
+            if is_shared and self.length >= FEWEST_INPUT_CYCLES * cycle.period
+            else gains * ~self._is_input
+        )
 
     def _heights(self, sources: np.ndarray) -> np.ndarray:
         heights = _line_heights(self.fit)
+        if self._is_open.all() and not self._is_input.any():
+            return heights
         if len(sources):
             is_theirs = (heights[sources] > math.log(self.length) + LINE_MARGIN).any(axis=0)
             heights *= moving_sum(is_theirs, 2) == 0
@@ -253,7 +263,7 @@ def _line_heights(fit: Autoregression) -> np.ndarray:
     spectrum = np.fft.rfft(flat.astype(np.float32), bins)
     power = spectrum.real**2 + spectrum.imag**2 + 1e-15
     power[:, 0] = power[:, 1]
-    reach = min(max(24, length // 12), 400)
+    reach = min(max(FEWEST_NEIGHBOURS, length // 12), MOST_NEIGHBOURS)
     position = np.arange(power.shape[1])
     width = np.minimum(position, reach) + np.minimum(position[::-1], reach) + 1
     background = (moving_sum(np.log(power), reach) / width).astype(np.float32)
@@ -262,13 +272,15 @@ def _line_heights(fit: Autoregression) -> np.ndarray:
     return heights
 
 
-def _confirm(fit: Autoregression, frequency: float, height: float, threshold: float, is_dated: bool) -> Cycle | None:
+def _confirm(
+    fit: Autoregression, frequency: float, height: float, threshold: float, is_dated: bool
+) -> Cycle | None:
     """The cycle at about this frequency, if the one track of `fit` has it beyond doubt."""
     length, flat = fit.tracks.shape[1], _prewhitened(fit)[0]
     line, harmonics = _refine(flat, frequency, 1), 1
     for most in (4, MOST_HARMONICS):
         gain, found = _weigh(fit, Cycle.of_period(1 / line, length), most)
-        if gain[0] < 0.65 * threshold or line * length < FEWEST_CYCLES:
+        if gain[0] < HOPEFUL * threshold or line * length < FEWEST_CYCLES:
             return None
         harmonics = max(int(found[0]), 1)
         line = _refine(flat, line, harmonics)
@@ -277,7 +289,7 @@ def _confirm(fit: Autoregression, frequency: float, height: float, threshold: fl
     # The line may also be a whole period's second or third harmonic.
     for multiple in (1, 2, 3):
         period = round(multiple / line)
-        if math.gcd(period, multiple) == 1 and abs(multiple / period - line) * length < 0.2:
+        if math.gcd(period, multiple) == 1 and abs(multiple / period - line) * length < WHOLE_SLIP:
             whole = Cycle.of_period(period, length)
             whole_gain = _weigh(fit, whole)[0]
             if whole_gain[0] > gain[0] - WHOLE_BONUS * (multiple == 1):

@@ -15,6 +15,9 @@ MOST_MEMORY = 0.85  # a level that is built from many innovations does not follo
 # Two tracks need this squared z-score beyond the search's; any other then needs that z-score.
 SEARCH_MARGIN, FOLLOWER_Z = 6.5, 2.5
 LARGEST_SIZE = 5.0  # a larger residual is an event, and says no more about the volatility
+STRETCHES, SHORTEST_STRETCH, LONGEST_STRETCH = 12, 5, 25  # that are compared; then joined to so many:
+LONG_STRETCHES = 4
+CLUSTERING = 3.0  # what the sizes' first autocorrelation adds to the variance of a stretch's mean
 SHORTEST_REACH, LONGEST_REACH = 4, 15  # of each of the two moving means that give the scale
 
 
@@ -22,9 +25,10 @@ def even_out(fit: Autoregression, sizes: np.ndarray, is_open: np.ndarray) -> np.
     """Divide the tracks whose volatility changes by their local scale, in place, and return their numbers."""
     n_tracks, length = sizes.shape
     counted = sizes > 0
-    evidence = (
-        _evidence(sizes.clip(max=LARGEST_SIZE), counted) * (fit.autocorrelation < MOST_MEMORY) * is_open
-    )
+    is_open = is_open & fit.is_noisy & (fit.autocorrelation < MOST_MEMORY)
+    if np.count_nonzero(is_open) < 2:
+        return np.zeros(0, dtype=int)
+    evidence = _evidence(np.minimum(sizes, LARGEST_SIZE), counted) * is_open
     if np.count_nonzero(evidence > math.sqrt(2 * math.log(n_tracks) + SEARCH_MARGIN)) < 2:
         return np.zeros(0, dtype=int)
 
@@ -42,7 +46,7 @@ def even_out(fit: Autoregression, sizes: np.ndarray, is_open: np.ndarray) -> np.
 def _evidence(sizes: np.ndarray, counted: np.ndarray) -> np.ndarray:
     """A z-score for the differences in size between stretches of each track, short ones or long ones."""
     length = sizes.shape[1]
-    starts = np.arange(0, length, min(max(length // 12, 5), 25))
+    starts = np.arange(0, length, min(max(length // STRETCHES, SHORTEST_STRETCH), LONGEST_STRETCH))
     totals, counts = (
         np.add.reduceat(sizes, starts, axis=1),
         np.add.reduceat(counted, starts, axis=1, dtype=float),
@@ -52,16 +56,16 @@ def _evidence(sizes: np.ndarray, counted: np.ndarray) -> np.ndarray:
     variance = (sizes * sizes).sum(axis=1) / count - mean**2 + 1e-9
     totals -= counts * mean[:, None]
     # Sizes that resemble only their neighbours, as in skewed or chaotic data, are no slow change.
-    near, far = (np.vecdot(sizes[:, lag:], sizes[:, :-lag]) / (length - lag) for lag in (1, 5))
-    clustering = 1 + 3 * ((near - far) / variance).clip(0)
+    near, far = (np.vecdot(sizes[:, lag:], sizes[:, :-lag]) / (length - lag) for lag in (1, SHORTEST_STRETCH))
+    clustering = 1 + CLUSTERING * np.maximum((near - far) / variance, 0)
     evidence = np.zeros(len(sizes))
     for _ in range(2):
         between = (totals**2 / np.maximum(counts, 1)).sum(axis=1)
         df = np.maximum((counts > 0).sum(axis=1) - 1, 1)
-        ratio = between / df / np.maximum(variance - between / count, 1e-9) * (1 - df / count).clip(0)
+        ratio = between / df / np.maximum(variance - between / count, 1e-9) * np.maximum(1 - df / count, 0)
         z = z_score(ratio / clustering, df)
         matters = between - df * variance > count * (SMALLEST_CHANGE * mean) ** 2
         evidence = np.maximum(evidence, z * matters)
-        starts = np.arange(0, totals.shape[1], max(totals.shape[1] // 4, 1))
+        starts = np.arange(0, totals.shape[1], max(totals.shape[1] // LONG_STRETCHES, 1))
         totals, counts = np.add.reduceat(totals, starts, axis=1), np.add.reduceat(counts, starts, axis=1)
     return evidence

@@ -1,0 +1,94 @@
+"""Cleaning neither deletes the evidence for a link nor fakes it."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels
+from kinds import KINDS, ar, delayed, one_blow_that_fades_in_both, one_policy_change_and_one_shift, pulses
+from scipy.stats import poisson
+from statsmodels.datasets import macrodata
+
+import causaltoolkit as toolkit
+from causaltoolkit.numerics.coincidences import by_chance, meetings
+
+DRAWS = 12
+CHICKENS = Path(__file__).parents[3] / "shared/data/measured/recordings/chickens_eggs.csv"
+
+
+@pytest.mark.parametrize("name", KINDS)
+def test_the_true_links_are_found_and_no_others(name):
+    draw, truth = KINDS[name]
+    complete = false = 0
+    for seed in range(DRAWS):
+        edges = toolkit.run("gc_var", draw(np.random.default_rng(seed))).edges
+        found = {f"{cause}>{effect}" for cause, effect in zip(edges.cause, edges.effect, strict=True)}
+        complete, false = complete + (truth <= found), false + bool(found - truth)
+    assert complete >= DRAWS - 2 and false <= 3
+
+
+@pytest.mark.parametrize("draw", [one_blow_that_fades_in_both, one_policy_change_and_one_shift])
+def test_one_shared_event_is_no_link_and_a_note_says_which_moved_first(draw):
+    frame = pd.DataFrame(draw(np.random.default_rng(0)), pd.date_range("2021-01-01", periods=300), ["a", "b"])
+    result = toolkit.run("gc_var", frame, lag=2)
+    (note,) = (note for note in result.notes if getattr(note, "kind", "") == "one event")
+    assert not result.links.any()
+    assert note.times[0] in ("2021-05-02", "2021-06-20") and "a moved first and b 2 days later" in note
+
+
+@pytest.mark.parametrize("method", ["gc_kernel", "auto"])
+def test_a_chance_meeting_does_not_take_a_curved_link_with_it(method):
+    rng = np.random.default_rng(0)
+    x = ar(rng, 400)
+    y = abs(delayed(x, 1)) + 0.5 * rng.normal(size=400)
+    x[200:203] += [9, 5, 3]
+    y[203:206] += [7, 5, 3]
+    assert toolkit.run(method, {"x": x, "y": y}).adjacency.loc["x", "y"]
+
+
+def test_an_outlier_goes_while_the_peaks_that_an_input_predicts_stay():
+    rng = np.random.default_rng(0)
+    x = pulses(rng, 500, 5)
+    y = 20 * delayed(x, 2) + rng.normal(size=500)
+    y[3] = 9999
+    cleaned = toolkit.run("gc_var", {"x": x, "y": y}).prepared.values[:, 1]
+    assert np.flatnonzero(np.isnan(cleaned)).tolist() == [3]
+
+
+def test_held_values_give_their_lag_in_rows():
+    result = toolkit.run("gc_var", KINDS["a_link_between_held_values"][0](np.random.default_rng(0)))
+    assert result.evidence.lags[0, 1] == 5 and "on one row in 5" in " ".join(result.notes)
+
+
+@pytest.mark.parametrize("rows", [76, 92])
+def test_income_drives_consumption_in_lutkepohls_data(rows):
+    path = Path(statsmodels.__file__).parent / "tsa/vector_ar/tests/results/e1.dat"
+    if not path.exists():
+        pytest.skip("this statsmodels comes without its test data")
+    frame = pd.DataFrame(np.loadtxt(path, skiprows=7)[:rows], columns=["investment", "income", "consumption"])
+    result = toolkit.run("gc_var", frame, lag=2)
+    assert list(result.graph.edges) == [("income", "consumption")]
+    assert all(unit.is_log for unit in result.prepared.units.values())
+
+
+@pytest.mark.skipif(not CHICKENS.exists(), reason="needs the measured recordings")
+def test_the_egg_came_first():
+    assert list(toolkit.run("gc_var", CHICKENS).graph.edges) == [("egg", "chicken")]
+
+
+def test_the_business_cycle_is_no_season():
+    frame = np.log(macrodata.load_pandas().data[["realgdp", "realcons", "realinv", "unemp"]])
+    assert "season" not in [note.kind for note in toolkit.run("gc_var", frame).prepared.notes]
+
+
+def test_chance_coincidences_are_a_poisson_quantile():
+    expected = np.geomspace(1e-4, 100, 40)
+    np.testing.assert_array_equal(by_chance(expected, 1e-4), poisson.isf(1e-4, expected).clip(1))
+
+
+def test_meetings_match_a_plain_search():
+    steps = np.sort(np.random.default_rng(0).integers(200, size=40))
+    first, second, _ = meetings(steps, 7)
+    plain = [(a, b) for a in range(40) for b in range(a + 1, 40) if steps[b] - steps[a] <= 7]
+    assert list(zip(first, second, strict=True)) == plain
