@@ -4,20 +4,23 @@ The columns are regressed on their own past and on the controls' present and pas
 controls contribute, at once and through that past, is subtracted. The rest follows the same VAR without them.
 """
 
+import math
+
 import numpy as np
 
 from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.errors import DataError
 from causaltoolkit.numerics.lags import by_variable, lag_windows
-from causaltoolkit.numerics.least_squares import cholesky, solve
+from causaltoolkit.numerics.least_squares import cholesky, solve, whitener
 
 HIGHEST_ORDER, LONGEST_DELAY = 4, 24
 ROWS_A_REGRESSOR = 8
 CELLS_AT_ONCE, GLANCE_ROWS = 1_000_000, 1000
 SLOW = 0.9  # the autocorrelation from which a control is taken to have held its first value
 MOST_JOINT_TERMS = 200  # with more, each column is fitted on its own past only
+LINK_Z = 3.0  # standard deviations of a Wald statistic, for a column's lags to stay in another's equation
 AKAIKE_PENALTY = 2.0  # a lag too many costs a degree of freedom, and a lag too few makes a link
-LEAST_CURVATURE = 12.0  # the likelihood ratio, for each term, that admits the controls' squares and cubes
+LEAST_CURVATURE = 12.0  # the likelihood ratio, beyond AIC's, that admits the controls' squares and cubes
 
 
 def without_controls(series: TimeSeries, controls: np.ndarray, *, are_inputs: bool = False) -> np.ndarray:
@@ -68,13 +71,37 @@ class _Model:
                 inputs, gram = curved, wider
 
         size = self.n_own + len(inputs) * (delay + 1)
-        params = solve(gram[:size, :size], gram[-len(self.tracks) :, :size])
+        params = self._params(gram, size)
         impulses = np.zeros(self.tracks.shape)
         for lag, weights in enumerate(np.split(params[:, self.n_own :], delay + 1, axis=1)):
             impulses += weights @ self._lagged(inputs, lag, np.arange(inputs.shape[1]))
         total = params[:, self.n_own :].reshape(len(params), delay + 1, -1).sum(axis=1)
         before = total @ self._lagged(inputs, inputs.shape[1], np.flatnonzero(self.reach == 0))
         return self._propagated(impulses, before, params[:, 1 : self.n_own])
+
+    def _params(self, gram: np.ndarray, size: int) -> np.ndarray:
+        """Each track's coefficients on the first `size` terms, with 0 for other tracks that add nothing.
+
+        A control that is itself an effect makes their coefficients noisy, and a method would take that noise
+        for a link, since it no longer sees the control.
+        """
+        n_tracks = len(self.tracks)
+        regressors, moments = gram[:size, :size], gram[-n_tracks:, :size]
+        params = solve(regressors, moments)
+        if n_tracks == 1:
+            return params
+        root = whitener(regressors)
+        variances = self._ssr(gram)[:, size] / max(len(self.rows) - size, 1)
+        needed = self.order + LINK_Z * math.sqrt(2 * self.order) + 2 * math.log(n_tracks - 1)
+        is_used = np.ones(params.shape, dtype=bool)
+        for cause in range(n_tracks):
+            terms = np.arange(1 + cause, self.n_own, n_tracks)
+            wald = np.vecdot(params[:, terms], solve(root[:, terms].T @ root[:, terms], params[:, terms]))
+            is_used[:, terms] = ((wald > needed * variances) | (np.arange(n_tracks) == cause))[:, None]
+        for own, used, products in zip(params, is_used, moments, strict=True):
+            own[:] = 0
+            own[used] = solve(regressors[np.ix_(used, used)], products[used])
+        return params
 
     def _lagged(self, inputs: np.ndarray, lag: int, rows: np.ndarray) -> np.ndarray:
         """Before a run's start, a slow input counts as its first value and a quick one as its mean."""

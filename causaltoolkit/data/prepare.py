@@ -80,7 +80,7 @@ def prepare(
     return record.written_into(series, names)
 
 
-def reasons_for_setting_aside(series: TimeSeries) -> list[str]:
+def reasons_for_setting_aside(series: TimeSeries) -> list[Note]:
     """The last few notes of `prepare` on the columns that `series` has lost."""
     return [note for note in series.notes if isinstance(note, Note) and note.kind == "set aside"][-5:]
 

@@ -13,7 +13,7 @@ from causaltoolkit.data.scale import standardize
 from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.errors import DataError
 from causaltoolkit.evidence import Evidence
-from causaltoolkit.inference.influence import Ask, weaker
+from causaltoolkit.inference.influence import Ask, weaker, with_reason
 
 MOST_INPUTS = 8
 
@@ -34,4 +34,5 @@ def given_common_inputs(ask: Ask, series: TimeSeries, evidence: Evidence, links:
         again = ask(replace(rest, values=values, original=None), suspects[cells])
     except DataError:  # too few rows to tell
         return evidence
-    return weaker(evidence, again, suspects[cells], others)
+    evidence, lost = weaker(evidence, again, suspects[cells], others)
+    return with_reason(evidence, series, lost, "an input that drives both explains it")

@@ -99,7 +99,7 @@ def _examine(
     try:
         return prepared, *_evidence(method, series.names, wanted, prepared, options)
     except DataError:
-        if prepared.original is None:
+        if prepared.original is None or not options.stationarize:
             raise
     # Differences and masks cost rows, and the method had none to spare.
     note = Note("Tested the data as they came: cleaning them would have left too few rows.", "not cleaned")

@@ -89,11 +89,11 @@ def merge(done: list[tuple[Group, Evidence]], size: int, options: Options) -> tu
 
 
 def _merged_notes(parts: list[Evidence]) -> list[str]:
-    """Each note once. Of those of one kind, the first stands for all."""
+    """Each note once. Of those of one kind that name no columns, the first stands for all."""
     firsts: dict[str, Note] = {}
     for text in (text for part in parts for text in part.notes):
         note = text if isinstance(text, Note) else Note(text)
-        firsts.setdefault(note.kind or note, note)
+        firsts.setdefault(note if note.columns or not note.kind else note.kind, note)
     return [
         note
         if note.columns or all(note in part.notes for part in parts)

@@ -30,6 +30,8 @@ LEVEL = 0.05  # over all pairs
 MOST_MASKED = 0.05  # of the rows
 MOST_EVENT_NOTES = 3
 
+Pair = tuple[int, int]
+
 
 class Ask(Protocol):
     """A method's evidence on these `pairs` of a `series` that holds one row in `interval`."""
@@ -58,14 +60,24 @@ def without_chance_meetings(
     except DataError:  # too few rows are left to tell
         return evidence
 
-    evidence = weaker(evidence, again, suspects, np.arange(series.n_variables))
-    kept = decide(evidence, suspects, Options(correction="none"))
-    lost = [pair for pair in meetings if suspects[pair] and not kept[pair]]
-    return replace(evidence, notes=[*evidence.notes, *_notes(series, lost, meetings)])
+    evidence, lost = weaker(evidence, again, suspects, np.arange(series.n_variables))
+    lone = [pair for pair in lost if len(meetings[pair][1]) == 1][:MOST_EVENT_NOTES]
+    notes = []
+    for cause, effect in lone:
+        (row, *_), (delay,) = (part.tolist() for part in meetings[cause, effect])
+        notes.append(one_event(series, series.names[cause], series.names[effect], max(row - delay, 0), delay))
+    reason = "the evidence is a few rare events, which met no more often than chance would have them"
+    evidence = replace(evidence, notes=[*evidence.notes, *notes])
+    return with_reason(evidence, series, [pair for pair in lost if pair not in lone], reason)
 
 
-def weaker(evidence: Evidence, again: Evidence, pairs: np.ndarray, columns: np.ndarray) -> Evidence:
-    """For the `pairs` among these `columns`, the weaker of the `evidence` and a second one on them alone."""
+def weaker(
+    evidence: Evidence, again: Evidence, pairs: np.ndarray, columns: np.ndarray
+) -> tuple[Evidence, list[Pair]]:
+    """For the `pairs` among these `columns`, the weaker of the `evidence` and a second one on them alone.
+
+    The pairs that are then no links, even without a correction, are returned too.
+    """
     pairs = pairs if again.tested is None else pairs & again.tested
     cells = tuple(columns[np.argwhere(pairs).T])
     changes: dict = {}
@@ -73,13 +85,24 @@ def weaker(evidence: Evidence, again: Evidence, pairs: np.ndarray, columns: np.n
         if (first := getattr(evidence, name)) is not None and (second := getattr(again, name)) is not None:
             changes[name] = first.copy()
             changes[name][cells] = choose(first[cells], second[pairs])
-    return replace(evidence, **changes)
+    lost = columns[np.argwhere(pairs & ~decide(again, pairs, Options(correction="none")))]
+    return replace(evidence, **changes), [(cause, effect) for cause, effect in lost.tolist()]
+
+
+def with_reason(evidence: Evidence, series: TimeSeries, lost: list[Pair], reason: str) -> Evidence:
+    """With a note on why the `lost` links do not count."""
+    if not lost:
+        return evidence
+    named = [(series.names[cause], series.names[effect]) for cause, effect in lost]
+    text = f"Did not count {listed([link_text(*pair) for pair in named])}: {reason}."
+    note = Note(text, "not counted", dict.fromkeys(name for pair in named for name in pair))
+    return replace(evidence, notes=[*evidence.notes, note])
 
 
 def _chance_meetings(
     series: TimeSeries, evidence: Evidence, links: np.ndarray
-) -> dict[tuple[int, int], tuple[np.ndarray, np.ndarray]]:
-    """For each link that has such coincidences: the effect's rows in them, and their delays."""
+) -> dict[Pair, tuple[np.ndarray, np.ndarray]]:
+    """For each link that has such coincidences: the effect's rows in them, and the delay of each."""
     columns = np.flatnonzero(links.any(axis=0) | links.any(axis=1))
     if len(columns) == 0:
         return {}
@@ -144,25 +167,4 @@ def _meeting(
         if abs(terms.sum()) > CLEAR_Z * np.sqrt(terms @ terms):
             return None
     delays = lags[abs(products).argmax(axis=0)]
-    return rows[is_met], delays[is_met & meets.any(axis=0) & np.r_[True, np.diff(event) > 0]]
-
-
-def _notes(
-    series: TimeSeries,
-    lost: list[tuple[int, int]],
-    meetings: dict[tuple[int, int], tuple[np.ndarray, np.ndarray]],
-) -> list[Note]:
-    notes, others = [], []
-    for pair in lost:
-        (rows, delays), cause, effect = meetings[pair], series.names[pair[0]], series.names[pair[1]]
-        if len(delays) == 1 and len(notes) < MOST_EVENT_NOTES and rows[0] >= delays[0]:
-            notes.append(one_event(series, cause, effect, int(rows[0] - delays[0]), int(delays[0])))
-        else:
-            others.append((cause, effect))
-    if others:
-        text = (
-            f"Did not count {listed([link_text(*pair) for pair in others])}: "
-            "the evidence is a few rare events, which met no more often than chance would have them."
-        )
-        notes.append(Note(text, "chance meetings", dict.fromkeys(name for pair in others for name in pair)))
-    return notes
+    return rows[is_met], delays[is_met & np.r_[True, np.diff(event) > 0]]

@@ -11,7 +11,7 @@ from causaltoolkit.data.stationarize.grid import Grid
 from causaltoolkit.data.stationarize.noise_floor import oversampling
 from causaltoolkit.errors import DataError
 from causaltoolkit.evidence import Evidence
-from causaltoolkit.inference.influence import Ask, weaker
+from causaltoolkit.inference.influence import Ask, weaker, with_reason
 from causaltoolkit.notes import Note
 from causaltoolkit.options import Options
 from causaltoolkit.text import listed
@@ -53,9 +53,7 @@ def slow_options(options: Options, interval: int) -> Options:
 
 def in_rows(evidence: Evidence, clock: Clock, series: TimeSeries, pairs: np.ndarray) -> Evidence:
     """Evidence from the clock's steps, with its lags in those of `series`, and a note in place of its own."""
-    names = [
-        name for name, is_in in zip(series.names, pairs.any(axis=0) | pairs.any(axis=1), strict=True) if is_in
-    ]
+    names = [series.names[column] for column in np.unique(np.nonzero(pairs))]
     text = (
         f"Tested links among {listed(names)} on one row in {clock.interval}: the rows between hold "
         f"{'interpolated' if clock.is_interpolated else 'repeated'} values."
@@ -86,4 +84,5 @@ def above_empty_bands(ask: Ask, series: TimeSeries, evidence: Evidence, links: n
         again = ask(replace(slow, steps=slow.steps // interval), suspects, interval)
     except DataError:  # too few rows to tell
         return evidence
-    return weaker(evidence, again, suspects, np.arange(series.n_variables))
+    evidence, lost = weaker(evidence, again, suspects, np.arange(series.n_variables))
+    return with_reason(evidence, series, lost, "a filter has left too few independent values to show it")

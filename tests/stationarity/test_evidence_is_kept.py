@@ -6,14 +6,21 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels
-from kinds import KINDS, ar, delayed, one_blow_that_fades_in_both, one_policy_change_and_one_shift, pulses
 from scipy.stats import poisson
 from statsmodels.datasets import macrodata
 
 import causaltoolkit as toolkit
 from causaltoolkit.numerics.coincidences import by_chance, meetings
+from tests.stationarity.kinds import (
+    KINDS,
+    ar,
+    delayed,
+    one_blow_that_fades_in_both,
+    one_policy_change_and_one_shift,
+    pulses,
+)
 
-DRAWS = 12
+DRAWS = 20
 CHICKENS = Path(__file__).parents[3] / "shared/data/measured/recordings/chickens_eggs.csv"
 
 
@@ -25,7 +32,7 @@ def test_the_true_links_are_found_and_no_others(name):
         edges = toolkit.run("gc_var", draw(np.random.default_rng(seed))).edges
         found = {f"{cause}>{effect}" for cause, effect in zip(edges.cause, edges.effect, strict=True)}
         complete, false = complete + (truth <= found), false + bool(found - truth)
-    assert complete >= DRAWS - 2 and false <= 3
+    assert complete >= 0.85 * DRAWS and false <= 0.2 * DRAWS
 
 
 @pytest.mark.parametrize("draw", [one_blow_that_fades_in_both, one_policy_change_and_one_shift])

@@ -25,7 +25,7 @@ def test_a_link_survives(kind):
 
 @pytest.mark.parametrize("kind", ["trend", "season", "level_shift", "shock"])
 def test_the_textbook_test_is_fooled(kind):
-    found = links(lambda rng: unlinked(kind, 200, rng), 30, stationarize=False)
+    found = links(lambda rng: unlinked(kind, 200, rng), 30, stationarize=False, variance="classical")
     assert found.any(axis=(1, 2)).mean() >= 0.25
 
 

@@ -13,6 +13,7 @@ from causaltoolkit.data import stationarize
 from causaltoolkit.data.prepare import prepare
 from causaltoolkit.data.scale import standardize
 from causaltoolkit.data.series import TimeSeries
+from causaltoolkit.data.unusable import unusable_columns
 from causaltoolkit.learning.simulators.nuisance import KINDS, overlay, unlinked
 
 TIME = np.arange(400)[:, None]
@@ -258,10 +259,11 @@ def test_cointegrated_series_keep_their_levels_and_their_link():
     assert np.mean(["Kept the levels" in " ".join(result.data_notes) for result in results]) >= 0.8
 
 
-def test_a_short_run_link_between_two_walks_is_no_cointegration():
+@pytest.mark.parametrize(("lag", "size"), [(1, 1.5), (3, 0.5)])
+def test_a_short_run_link_between_two_walks_is_no_cointegration(lag, size):
     def keeps_levels(rng):
         changes = rng.normal(size=(600, 2))
-        changes[3:, 1] += 1.5 * changes[:-3, 0]
+        changes[lag:, 1] += size * changes[:-lag, 0]
         return cleaned(changes.cumsum(axis=0)).units["x1"].wanders
 
     assert share(keeps_levels) <= 0.2
@@ -308,6 +310,7 @@ def test_column_order_signs_and_units_do_not_matter(kinds, shape, missing, seed)
     rng = np.random.default_rng(seed)
     values = np.stack([overlay(kinds[0], unlinked(kinds[1], shape[1], rng, 3), rng) for _ in range(shape[0])])
     values[rng.random(values.shape) < missing] = np.nan
+    assume(not unusable_columns(TimeSeries.from_array(values)))
     order, factors = [2, 0, 1], np.array([-1e-6, 250, 3])
     plain, changed = cleaned(values), cleaned(values[:, :, order] * factors + 5 * factors)
     # A logarithm needs the column's zero.

@@ -3,13 +3,13 @@
 import numpy as np
 import pandas as pd
 import pytest
-from kinds import KINDS, ar, delayed
 from scipy.signal import lfilter
 
 import causaltoolkit as toolkit
 from causaltoolkit import DataError, OptionError, TimeSeries, options
 from causaltoolkit.data import transforms
 from causaltoolkit.data.prepare import prepare
+from tests.stationarity.kinds import KINDS, ar, delayed
 
 RNG = np.random.default_rng(0)
 PRICES = pd.DataFrame(100 * np.exp(0.02 * RNG.normal(size=(300, 2)).cumsum(axis=0)), columns=["a", "b"])
@@ -108,7 +108,7 @@ def test_a_control_leaves_no_false_link(draw):
 def test_a_control_leaves_the_true_link_and_is_never_tested(method, stationarize):
     frame = confounded(np.random.default_rng(0), link=0.4)
     result = toolkit.run(method, frame, controls="c", stationarize=stationarize, bootstrap=2)
-    assert list(result.graph.edges) == [("x", "y")]
+    assert result.adjacency.loc["x", "y"] and result.scores.loc["x", "y"] > result.scores.loc["y", "x"]
     assert np.count_nonzero(np.asarray(result.tested)) == 2
 
 

@@ -192,7 +192,7 @@ class Cleaner(Workspace):
         scales = sum_of_squares(np.diff(before)) * ~self.is_logged
         is_exact = ~is_thin & (sum_of_squares(self.tracks) < EMPTIED * scales + 1e-22)
         self.tracks += self.responses
-        for column in np.flatnonzero((is_thin | is_exact) & self.may_change):
+        for column in np.flatnonzero((is_thin | is_exact) & self.may_change).tolist():
             self.tracks[column], self.is_logged[column], self.differences[column] = before[column], False, 0
             self.record.forget(self.series.names[column])
             if is_exact[column]:

@@ -36,7 +36,7 @@ def cointegrated(
     ties = is_other & (gains > np.maximum(needed[:, None], needed[walks]))
     if 2 <= len(walks) <= MOST_JOINT and n_tracks > 2:
         ties |= is_other & _jointly_tied(fit, causes, is_other, needed)
-    for effect in np.flatnonzero(ties.any(axis=1)):
+    for effect in np.flatnonzero(ties.any(axis=1)).tolist():
         strongest = np.argsort(-gains[effect] * ties[effect])[: min(ties[effect].sum(), MOST_JOINT)]
         ties[effect] &= _gain_beyond_changes(fit, effect, walks[strongest]) > CONFIRMING_SHARE * threshold
     if len(walks) <= MOST_JOINT:

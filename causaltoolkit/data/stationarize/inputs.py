@@ -48,7 +48,7 @@ def _is_quantized(values: np.ndarray, levels: np.ndarray) -> bool:
     creeps = np.count_nonzero((changes > 0) & (changes < 1.5 * np.diff(levels).min()))
     usual = max(np.count_nonzero(values == levels[0]), np.count_nonzero(values == levels[-1]))
     is_creeping = creeps > max(CREEP_SHARE * np.count_nonzero(changes), FEWEST_CREEPS)
-    return is_creeping and usual < USUAL_VALUE_SHARE * len(values)
+    return bool(is_creeping and usual < USUAL_VALUE_SHARE * len(values))
 
 
 def schedules(fit: Autoregression, calendar: list[Cycle], inputs: dict[int, str]) -> dict[int, int]:

@@ -100,7 +100,7 @@ class SeasonSearch:
         """Subtract seasons of any period, except at the frequencies of the tracks `sources`."""
         by_chance = math.log(self.length * self._n_tests)
         margin = LINE_MARGIN if self.length > SHORT else LINE_MARGIN / 3
-        heights, refused, misses = self._heights(sources), [], 0
+        heights, refused, misses = self._heights(sources), list[float](), 0
         bins = 2 * (heights.shape[1] - 1)
         reach = 2 * bins / self.length
         while len(self.seasons) < MOST_SEASONS and misses < 3 + len(self.seasons):
