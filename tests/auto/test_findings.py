@@ -1,11 +1,12 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.signal import butter, lfilter, sosfiltfilt
 
 import causaltoolkit as toolkit
 from causaltoolkit.bench.held_out import FAMILIES
 from causaltoolkit.learning.simulators import nuisance
-from causaltoolkit_methods.auto.evidence import timeline
+from causaltoolkit_methods import auto
 
 
 def noise(names, length=600, seed=0):
@@ -85,7 +86,7 @@ def test_more_variables_than_in_training():
 
 
 def test_very_long_data_are_sampled_with_a_note(monkeypatch):
-    monkeypatch.setattr(timeline, "MAX_CELLS", 1000)
+    monkeypatch.setattr(auto, "MOST_ROWS", 1000)
     data = noise("xy", 3000)
     data["y"] += 0.5 * before(data["x"], 2)
     result = toolkit.run("auto", data)
@@ -103,3 +104,64 @@ def test_a_smaller_alpha_keeps_fewer_links():
     values, _ = FAMILIES["hawkes"](np.random.default_rng(0))
     strict, usual, loose = (links(toolkit.run("auto", values, alpha=alpha)) for alpha in (1e-4, 0.05, 0.4))
     assert strict < usual < loose
+
+
+def share_with_a_link(draw, draws=30):
+    return np.mean([bool(links(toolkit.run("auto", draw(np.random.default_rng(k))))) for k in range(draws)])
+
+
+def test_independent_rare_flags_rarely_get_a_link():
+    assert share_with_a_link(lambda rng: 1.0 * (rng.random((700, 4)) < 0.02)) <= 0.1
+
+
+def test_filtered_noise_rarely_gets_a_link():
+    band = butter(3, [0.1, 0.2], "band", output="sos")
+    assert share_with_a_link(lambda rng: sosfiltfilt(band, rng.normal(size=(900, 2)), axis=0)) <= 0.1
+
+
+def test_finds_a_delay_of_hundreds_and_says_how_far_it_looked():
+    data = noise("xy", 3000)
+    data["y"] += 0.4 * before(data["x"], 350)
+    result = toolkit.run("auto", data)
+    assert result.edges[["cause", "effect", "lag"]].to_numpy().tolist() == [["x", "y", 350]]
+    assert "auto looked for delays of up to 979 steps." in result.notes
+
+
+def test_a_slow_response_to_a_switch_points_one_way():
+    rng = np.random.default_rng(0)
+    switch = np.repeat(rng.integers(2, size=20), 40) * 1.0
+    level = lfilter([0, 0.04], [1, -0.96], switch) + 0.02 * rng.normal(size=800)
+    assert links(toolkit.run("auto", {"switch": switch, "level": level})) == {("switch", "level")}
+
+
+def test_a_link_within_the_step_has_a_direction_and_lag_0():
+    values = np.random.default_rng(0).exponential(size=(800, 3))
+    for t in range(1, len(values)):
+        values[t] += 0.5 * values[t - 1]
+        values[t, 1] += 0.7 * values[t, 0]
+        values[t, 2] += 0.5 * values[t - 1, 1]
+    edges = toolkit.run("auto", values).edges.sort_values("cause")
+    assert edges[["cause", "effect", "lag"]].to_numpy().tolist() == [["x0", "x1", 0], ["x1", "x2", 1]]
+
+
+def test_a_wide_table_keeps_curved_variance_and_delayed_links():
+    data = noise([f"x{k}" for k in range(130)], 800)
+    data["x1"] += 0.5 * before(data["x0"], 2) ** 2
+    data["x3"] *= np.where(before(data["x2"], 1) > 0, 2.5, 1)
+    data["x5"] += 0.5 * before(data["x4"], 30)
+    data["x8"] += before(data["x6"], 1) * before(data["x7"], 1)
+    planted = {("x0", "x1"), ("x2", "x3"), ("x4", "x5"), ("x6", "x8"), ("x7", "x8")}
+    found = links(toolkit.run("auto", data))
+    assert planted <= found
+    assert len(found) <= len(planted) + 1
+
+
+def test_a_wide_table_of_noise_has_no_link():
+    assert not links(toolkit.run("auto", noise(range(150), 300).add_prefix("x")))
+
+
+def test_the_stated_threshold_parts_the_links_from_the_rest():
+    result = toolkit.run("auto", FAMILIES["hawkes"](np.random.default_rng(0))[0])
+    scores = result.scores.to_numpy()
+    is_likelier = scores > scores.T
+    np.testing.assert_array_equal(result.links[is_likelier], scores[is_likelier] > result.evidence.threshold)

@@ -5,7 +5,6 @@ series -> `evidence` -> `network` -> a probability for each pair -> `threshold`
 
 from collections.abc import Sequence
 from importlib.util import find_spec
-from itertools import combinations
 
 import numpy as np
 
@@ -13,16 +12,16 @@ from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.errors import ToolkitError
 from causaltoolkit.evidence import Evidence
 from causaltoolkit.hookspec import MethodInfo, hookimpl
-from causaltoolkit.inference.decision import adjust
 from causaltoolkit.learning.model_file import Model, shipped_model
+from causaltoolkit.notes import Note
+from causaltoolkit.numerics.p_values import adjust
 from causaltoolkit.options import Options
-from causaltoolkit.parallel import spread
-from causaltoolkit_methods.auto import network, threshold
-from causaltoolkit_methods.auto.evidence import examine
-from causaltoolkit_methods.auto.evidence.timeline import MAX_CELLS
-from causaltoolkit_methods.auto.second_opinion import heed_dominant_causes
+from causaltoolkit.ranges import Whole
+from causaltoolkit.text import counted
+from causaltoolkit_methods.auto.weighing import Findings, weigh
 
-Findings = dict[str, np.ndarray]
+# Longer data are sampled in stretches, which bounds the memory near 1 GB.
+MOST_ROWS, MOST_CELLS, ALWAYS_AFFORDABLE_ROWS, STRETCHES = 250_000, 3_000_000, 10_000, 10
 
 
 @hookimpl
@@ -30,63 +29,48 @@ def describe() -> MethodInfo:
     return MethodInfo(
         name="auto",
         summary="The default: linear, nonlinear, variance and delayed links, weighed by a trained network.",
-        training_options={"systems": None, "steps": None},
+        training_options={"systems": None, "steps": None, "cache": None},
+        ranges={"systems": Whole(200), "steps": Whole(1)},
         min_rows=15,
         max_variables=1200,
+        lags_are_hints=True,
     )
-
-
-def _weigh(series: TimeSeries, options: Options) -> Findings:
-    """``[cause, effect]`` matrices for one system."""
-    arrays = (options.model or shipped_model(__file__)).arrays
-    dossier = examine(series, options)
-    odds = network.log_odds(arrays, dossier.pairs, dossier.pair_changes, dossier.variables)
-    odds = heed_dominant_causes(odds, dossier.character["effect_sizes"], dossier.n_rows)
-    return {
-        "scores": 1 / (1 + np.exp(-odds.clip(-36, 36))),
-        "p_values": threshold.tail_areas(arrays["threshold"], odds, dossier.n_rows, options.level),
-        "thinned": np.full(odds.shape, dossier.thinned),
-        **{name: matrix for name, matrix in dossier.character.items() if name != "is_clear"},
-    }
-
-
-def _weigh_alone(shared: tuple[TimeSeries, Options], pair: tuple[int, int]) -> Findings:
-    return _weigh(shared[0].select(pair), shared[1])
-
-
-def _weigh_pair_by_pair(series: TimeSeries, options: Options, pairs: np.ndarray) -> Findings:
-    tasks = [(a, b) for a, b in combinations(range(len(pairs)), 2) if pairs[a, b] or pairs[b, a]]
-    findings: Findings = {}
-    for pair, alone in zip(
-        tasks, spread(_weigh_alone, (series, options), tasks, options, "auto"), strict=True
-    ):
-        for name, matrix in alone.items():
-            findings.setdefault(name, np.zeros(pairs.shape, matrix.dtype))[np.ix_(pair, pair)] = matrix
-    return findings
 
 
 @hookimpl
 def find_evidence(series: TimeSeries, options: Options, pairs: np.ndarray) -> Evidence:
-    findings = _weigh(series, options) if options.conditional else _weigh_pair_by_pair(series, options, pairs)
     notes = []
-    if findings.pop("thinned").any():
-        notes.append(f"auto predicted an even sample of the rows, {MAX_CELLS:,} values in all.")
-    within_step, p_values = findings.pop("within_step"), findings["p_values"]
-    if (
-        within_step.any()
-        and (adjust(p_values, pairs, options.correction)[within_step] <= options.level).any()
-    ):
-        notes.append(
-            "Some links show only within one time step. They are given lag 1, and their direction is "
-            "less sure; more frequent sampling would settle it."
+    affordable = int(np.clip(MOST_CELLS // series.n_variables, ALWAYS_AFFORDABLE_ROWS, MOST_ROWS))
+    if series.n_rows > affordable:
+        starts = np.linspace(0, series.n_rows - affordable // STRETCHES, STRETCHES).astype(int)
+        series = series.take((starts[:, None] + np.arange(affordable // STRETCHES)).ravel())
+        sample = (
+            f"auto read an even sample of the rows: {STRETCHES} stretches, {series.n_rows:,} rows in all."
         )
-    return Evidence(**findings, is_classifier=True, notes=notes)
+        notes.append(Note(sample, "sample"))
+    found = weigh(series, options.model or shipped_model(__file__), options, pairs)
+    notes.append(
+        Note(f"auto looked for delays of up to {counted(found.longest_delay, 'step')}.", "longest delay")
+    )
+    return Evidence(
+        **found.matrices, is_classifier=True, notes=notes, threshold=_threshold(found, pairs, options)
+    )
+
+
+def _threshold(found: Findings, pairs: np.ndarray, options: Options) -> float | None:
+    """The probability that a link had to pass. Under the default correction, it falls with each link found."""
+    if found.tail is None or options.correction != "fdr":
+        return None
+    n_links = np.count_nonzero(adjust(found.matrices["p_values"], pairs, "fdr") <= options.level)
+    return found.tail.probability_at(options.level * max(n_links, 1) / pairs.sum(), options.level)
 
 
 @hookimpl
 def train(examples: Sequence[tuple[TimeSeries, np.ndarray]] | None, options: Options) -> Model:
-    if find_spec("jax") is None:
-        raise ToolkitError('Training auto needs JAX. In the source folder, run: pip install ".[train]"')
+    if not (find_spec("jax") and find_spec("numba")):
+        raise ToolkitError(
+            'Training auto needs JAX and numba. In the source folder, run: pip install ".[train]"'
+        )
     from causaltoolkit_methods.auto import training
 
     if examples is None:

@@ -11,9 +11,10 @@ from causaltoolkit_methods.auto import network
 from causaltoolkit_methods.auto.lessons import Lesson
 
 # Each step sees one batch from each range of sizes: (most variables, cells in the batch, weight in the loss).
-TIERS = ((2, 192, 0.15), (6, 600, 0.3), (14, 800, 0.35), (np.inf, 800, 0.2))
-MATRIX_RATE, VECTOR_RATE, MOMENTUM, DECAY = 0.012, 0.003, 0.95, 0.5
-PAIR_BLUR, VARIABLE_BLUR = 0.9, 2.0
+TIERS = ((2, 512, 0.27), (6, 800, 0.36), (14, 700, 0.25), (np.inf, 400, 0.12))
+OUTPUT_WEIGHTS = np.array([1, 0.4], dtype=np.float32)
+MATRIX_RATE, VECTOR_RATE, MOMENTUM, DECAY = 0.012, 0.003, 0.95, 0.25
+PAIR_BLUR, VARIABLE_BLUR = 1.7, 3.0
 Arrays = dict[str, Any]  # of JAX or NumPy, by the name of the weight
 
 
@@ -32,9 +33,11 @@ def initial_weights(lessons: Sequence[Lesson], rng: np.random.Generator) -> dict
 
 
 def _loss(learned: Arrays, scales: Arrays, *batch: np.ndarray) -> jax.Array:
-    pairs, changes, variables, links = batch
+    """The cross-entropy of the links, and of their timing where that is known."""
+    pairs, changes, variables, labels = batch
     odds = network.forward(scales | learned, pairs, changes, variables, jnp)
-    return jnp.mean(jnp.logaddexp(0, odds) - odds * links, where=~np.eye(links.shape[1], dtype=bool))
+    losses = (jnp.logaddexp(0, odds) - odds * jnp.nan_to_num(labels)) * ~jnp.isnan(labels)
+    return jnp.mean(losses @ OUTPUT_WEIGHTS, where=~np.eye(labels.shape[1], dtype=bool))
 
 
 @jax.jit
@@ -62,7 +65,7 @@ def _update(weights: Arrays, velocity: Arrays, gradient: Arrays, pace: float) ->
     updated = {}
     for name, array in weights.items():
         ahead = MOMENTUM * velocity[name] + gradient[name]
-        if array.size > len(array):
+        if array.ndim == 2 and name != "verdict":
             updated[name] = array - pace * MATRIX_RATE * (_orthogonalize(ahead) + DECAY * array)
         else:
             updated[name] = array - pace * VECTOR_RATE * ahead / (jnp.sqrt(jnp.mean(ahead**2)) + 1e-12)
@@ -81,7 +84,7 @@ class Descent:
         self.zeros = self.velocity = {name: jnp.zeros_like(start[name]) for name in self.learned}
         self.by_size: dict[int, list[Lesson]] = {}
         for one in lessons:
-            self.by_size.setdefault(len(one.links), []).append(one)
+            self.by_size.setdefault(len(one.labels), []).append(one)
 
     @property
     def weights(self) -> network.Weights:
@@ -93,14 +96,14 @@ class Descent:
         batch = [
             self.by_size[n][k] for k in self.rng.integers(len(self.by_size[n]), size=max(1, cells // n**2))
         ]
-        pairs, changes, variables, links = (
+        pairs, changes, variables, labels = (
             np.array([getattr(one, name) for one in batch], dtype=np.float32)
-            for name in ("pairs", "pair_changes", "variables", "links")
+            for name in ("pairs", "pair_changes", "variables", "labels")
         )
         # Blurred features keep the network from knowing a system by heart.
         for array, name, blur in ((pairs, "pair", PAIR_BLUR), (variables, "variable", VARIABLE_BLUR)):
             array += blur * self.start[f"{name}_spread"] * (self.rng.random(array.shape, np.float32) - 0.5)
-        return pairs, changes, variables, links
+        return pairs, changes, variables, labels
 
     def step(self, number: int) -> float:
         """Take step `number`, counted from 0, and return the loss before it."""

@@ -1,100 +1,121 @@
-"""What `auto` learns from: the evidence in many systems, each with its true links."""
+"""Training examples for `auto`: the evidence in many systems, each with its true links."""
 
-from collections.abc import Iterable
+import zlib
 from dataclasses import dataclass
-from enum import IntEnum
+from pathlib import Path
 
 import numpy as np
 
 from causaltoolkit.data.prepare import prepare
 from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.errors import DataError
-from causaltoolkit.learning.simulators import world
-from causaltoolkit.learning.simulators.draws import between, pick
+from causaltoolkit.learning.simulators.draws import between
+from causaltoolkit.learning.simulators.system import System
 from causaltoolkit.options import Options
+from causaltoolkit.output import whole_file
 from causaltoolkit.parallel import spread
-from causaltoolkit_methods.auto.evidence import examine
+from causaltoolkit_methods.auto import curriculum
+from causaltoolkit_methods.auto.curriculum import Family
+from causaltoolkit_methods.auto.evidence import measure
 
-# Systems of each number of variables in a thousand. A large one costs more, and teaches more pairs.
-SIZES = {2: 330, 3: 140, 4: 100, 5: 130, 6: 70, 8: 70, 10: 85, 14: 40, 20: 22, 30: 8, 50: 4, 100: 1.5}
-SYSTEMS_IN_TASK = 50
-AWKWARD_SHARE = 0.4  # of the extra pairs
-
-
-class Subject(IntEnum):
-    """What is simulated. The number names its random stream."""
-
-    SYSTEMS = 0
-    UNLINKED = 1  # to set the threshold
-    PAIRS = 2  # short ones: they are cheap, users bring many, and each teaches only two links
-    TEXTBOOK = 3  # short and linear: few rows leave little to spend on doubting the commonest form
-    STRUCTURAL = 4  # with links within one step, whose direction shows only in the paths through them
-    CURVED = 5  # short nonlinear pairs, or the textbook ones would teach it to doubt every curve
+LESSONS_IN_BATCH = 200
+CHECKED_IN_BATCH = 4  # these are simulated again, to tell whether a cached batch is still current
+ARRAYS = ("pairs", "pair_changes", "variables", "labels")
 
 
-OWN_SIZES: dict[Subject, dict[int, float]] = {
-    Subject.TEXTBOOK: {2: 75, 3: 10, 5: 10, 8: 5},
-    Subject.STRUCTURAL: {2: 10, 3: 25, 4: 25, 5: 20, 6: 8, 8: 7, 10: 5},
-}
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Lesson:
+    """The arrays of `Measurements`, and ``[cause, effect, output]`` labels for the network; NaN if unknown."""
+
     pairs: np.ndarray
     pair_changes: np.ndarray
     variables: np.ndarray
-    links: np.ndarray
+    labels: np.ndarray
     n_rows: int
 
 
-def lesson(series: TimeSeries, links: np.ndarray, max_lag: int | None = None) -> Lesson:
-    dossier = examine(series, Options(max_lag=max_lag, progress=False))
-    pairs, changes = dossier.pairs.astype(np.float16), dossier.pair_changes.astype(np.float16)
-    return Lesson(pairs, changes, dossier.variables, links, dossier.n_rows)
+def feature_names() -> tuple[str, ...]:
+    return measure(TimeSeries.from_array(np.random.default_rng(0).normal(size=(30, 2))), Options()).names
 
 
-def _length(rng: np.random.Generator, n: int) -> int:
-    if n < 20 and rng.random() < 0.025:
-        return int(between(rng, 2500, 20_000))
-    typical = 200 if n == 2 else 300 if n < 20 else 400
-    return int(np.clip(rng.lognormal(np.log(typical), 1.05), 20, 4000))
+def lesson(system: System, max_lag: int | None = None) -> Lesson:
+    """From a system whose series is prepared."""
+    found = measure(system.series, Options(max_lag=max_lag, progress=False))
+    arrays = (found.pairs, found.pair_changes, found.variables, np.dstack([system.links, system.within_step]))
+    pairs, changes, variables, labels = (array.astype(np.float16) for array in arrays)
+    return Lesson(pairs, changes, variables, labels, found.n_rows)
 
 
-def simulated_lesson(rng: np.random.Generator, subject: Subject) -> Lesson:
+def simulated_lesson(family: Family, seed: int, number: int) -> Lesson:
     """One random system, put through the same preparation as a user's data."""
-    n = 2 if subject in (Subject.PAIRS, Subject.CURVED) else pick(rng, OWN_SIZES.get(subject, SIZES))
-    family = "structural" if subject == Subject.STRUCTURAL else world.any_family(rng)
-    is_empty = subject == Subject.UNLINKED or rng.random() < 0.06 + 0.5 / n
-    is_awkward = subject == Subject.PAIRS and rng.random() < AWKWARD_SHARE
+    rng = np.random.default_rng([seed, zlib.crc32(family.__name__.encode()), number])
     while True:
-        length = _length(rng, n)
-        if subject == Subject.PAIRS:
-            length = int(np.clip(length // 2, 20, 1500))
-        if subject == Subject.TEXTBOOK:
-            series, links = world.textbook_system(rng, n, int(between(rng, 10 + 7 * n, 100 * n)), is_empty)
-        elif subject == Subject.CURVED:
-            series, links = world.curved_system(rng, int(between(rng, 24, 120)), is_empty)
-        elif is_awkward:
-            series, links = world.awkward_pair(rng, length)
-        elif is_empty:
-            series, links = world.unlinked_system(rng, family, n, length), np.zeros((n, n), dtype=bool)
-        else:
-            series, links = world.linked_system(rng, family, n, length)
+        system = family(rng)
         try:
-            series = prepare(series, make_stationary=rng.random() > 0.03)
-            max_lag = int(between(rng, 1, 30)) if rng.random() < 0.06 else None
-            if series.n_variables == n and np.count_nonzero(series.depth() >= 1) >= 12:
-                return lesson(series, links, max_lag)
+            series = prepare(system.series, make_stationary=rng.random() > 0.03)
         except DataError:
             continue  # the toolkit would refuse these data, so `auto` will never meet their like
+        # Each number of variables is compiled on its own, so there must not be many.
+        if series.n_variables in curriculum.ANY_SIZE and np.count_nonzero(series.depth() >= 1) >= 12:
+            kept = np.ix_(*2 * [[system.series.names.index(name) for name in series.names]])
+            max_lag = int(between(rng, 1, 30)) if rng.random() < 0.04 else None
+            return lesson(System(series, system.links[kept], system.within_step[kept]), max_lag)
 
 
-def _simulate(recipe: tuple[int, Subject], numbers: Iterable[int]) -> list[Lesson]:
-    seed, subject = recipe
-    return [simulated_lesson(np.random.default_rng([seed, subject, k]), subject) for k in numbers]
+def simulate(family: Family, count: int, options: Options) -> list[Lesson]:
+    """`count` lessons. With the option ``cache``, that folder keeps them for the next training."""
+    batches = [range(k, min(k + LESSONS_IN_BATCH, count)) for k in range(0, count, LESSONS_IN_BATCH)]
+    recipe = (family, options.seed, options.extra["cache"])
+    made = spread(_batch, recipe, batches, options, f"auto: {family.__name__.replace('_', ' ')}")
+    return [one for batch in made for one in batch]
 
 
-def simulate(subject: Subject, count: int, options: Options) -> list[Lesson]:
-    tasks = [range(k, min(k + SYSTEMS_IN_TASK, count)) for k in range(0, count, SYSTEMS_IN_TASK)]
-    batches = spread(_simulate, (options.seed, subject), tasks, options, f"auto: {subject.name.lower()}")
-    return [one for batch in batches for one in batch]
+def _batch(recipe: tuple[Family, int, str | None], numbers: range) -> list[Lesson]:
+    family, seed, folder = recipe
+    first = [simulated_lesson(family, seed, number) for number in numbers[:CHECKED_IN_BATCH]]
+    name = f"{family.__name__}_{seed}_{numbers.start}-{numbers.stop}.npz"
+    path = None if folder is None else Path(folder).expanduser() / name
+    if path and path.exists() and all(map(_agree, first, cached := _load(path))):
+        return cached
+    lessons = first + [simulated_lesson(family, seed, number) for number in numbers[CHECKED_IN_BATCH:]]
+    if path:
+        _save(lessons, path)
+    return lessons
+
+
+def _agree(fresh: Lesson, cached: Lesson) -> bool:
+    arrays = [(getattr(fresh, name), getattr(cached, name)) for name in ARRAYS]
+    return all(a.shape == b.shape and np.allclose(a, b, atol=0.02, equal_nan=True) for a, b in arrays)
+
+
+def _save(lessons: list[Lesson], path: Path) -> None:
+    """Each array as one table, with a row for every pair or variable of every lesson."""
+    tables = {
+        name: np.concatenate(
+            [array.reshape(-1, array.shape[-1]) for array in (getattr(one, name) for one in lessons)]
+        )
+        for name in ARRAYS
+    }
+    sizes = [(len(one.variables), one.n_rows) for one in lessons]
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with whole_file(path) as draft, draft.open("wb") as file:
+        np.savez(file, sizes=sizes, allow_pickle=False, **tables)
+
+
+def _load(path: Path) -> list[Lesson]:
+    with np.load(path, allow_pickle=False) as file:
+        n_variables, n_rows = file["sizes"].T
+        pairs, changes, variables, labels = (
+            np.split(file[name], np.cumsum(n_variables ** (1 if name == "variables" else 2))[:-1])
+            for name in ARRAYS
+        )
+    return [
+        Lesson(
+            pairs[k].reshape(n, n, -1),
+            changes[k].reshape(n, n, -1),
+            variables[k],
+            labels[k].reshape(n, n, -1),
+            int(n_rows[k]),
+        )
+        for k, n in enumerate(n_variables)
+    ]

@@ -5,14 +5,13 @@ effect, from the triangles it closes, and from the whole system. So no variable'
 """
 
 from collections.abc import Mapping
-from itertools import combinations
 from types import ModuleType
 
 import numpy as np
 
 Weights = Mapping[str, np.ndarray]
 WIDTH, POOLED, TRIANGLES, ROUNDS = 96, 24, 12, 4
-BLOCK = 50  # larger systems than any in training are weighed two blocks of variables at a time
+OUTPUTS = ("is a link", "acts within the step, if it is one")
 
 
 def shapes(n_pair_features: int, n_variable_features: int) -> dict[str, tuple[int, ...]]:
@@ -40,15 +39,15 @@ def shapes(n_pair_features: int, n_variable_features: int) -> dict[str, tuple[in
         "trust_bias": (WIDTH,),
         "pair": (n_pair_features, WIDTH),
         **{f"{name}_{k}": shape for k in range(ROUNDS) for name, shape in each_round.items()},
-        "verdict": (WIDTH, 1),
-        "verdict_bias": (1,),
+        "verdict": (WIDTH, len(OUTPUTS)),
+        "verdict_bias": (len(OUTPUTS),),
     }
 
 
 def forward(
     weights: Weights, pairs: np.ndarray, changes: np.ndarray, variables: np.ndarray, xp: ModuleType = np
 ) -> np.ndarray:
-    """Log-odds as (systems, causes, effects), from a `Dossier`'s arrays with a leading axis of systems.
+    """Log-odds as (systems, causes, effects, `OUTPUTS`), from `Measurements` with a leading axis of systems.
 
     Training passes a differentiable NumPy as `xp`.
     """
@@ -56,16 +55,16 @@ def forward(
     off_diagonal = 1 - np.eye(n, dtype=np.float32)[..., None]
 
     def dense(x: np.ndarray, name: str) -> np.ndarray:
-        return xp.reshape(xp.dot(xp.reshape(x, (-1, x.shape[-1])), weights[name]), (*x.shape[:-1], -1))
+        return (x.reshape(-1, x.shape[-1]) @ weights[name]).reshape(*x.shape[:-1], -1)
 
     def relu(x: np.ndarray) -> np.ndarray:
-        return x * (x > 0)
+        return xp.maximum(x, 0)
 
     def by_channel(x: np.ndarray) -> np.ndarray:
-        return xp.transpose(relu(x) * off_diagonal, (0, 3, 1, 2))
+        return (relu(x) * off_diagonal).transpose(0, 3, 1, 2)
 
     def on_pairs(as_cause: np.ndarray, as_effect: np.ndarray) -> np.ndarray:
-        return xp.expand_dims(as_cause, 2) + xp.expand_dims(as_effect, 1)
+        return as_cause[:, :, None] + as_effect[:, None]
 
     variables = (variables - weights["variable_mean"]) / weights["variable_spread"]
     character = relu(dense(variables, "variable") + weights["variable_bias"])
@@ -79,31 +78,20 @@ def forward(
     )
     for k in range(ROUNDS):
         votes = relu(dense(state, f"pool_{k}")) * off_diagonal
-        sums = xp.concatenate([xp.sum(votes, axis=1), xp.sum(votes, axis=2)], axis=-1)
+        sums = xp.concatenate([votes.sum(axis=1), votes.sum(axis=2)], axis=-1)
         summary = xp.concatenate([sums / (n - 1), 0.5 * xp.log1p(sums)], axis=-1)  # shares, and counts
-        system = dense(xp.sum(summary, axis=1, keepdims=True) / n, f"system_{k}") + weights[f"bias_{k}"]
+        system = dense(summary.sum(axis=1, keepdims=True) / n, f"system_{k}") + weights[f"bias_{k}"]
         paths = by_channel(dense(state, f"first_side_{k}")) @ by_channel(dense(state, f"second_side_{k}"))
         heard = (
             dense(state, f"own_{k}")
-            + xp.swapaxes(dense(state, f"reverse_{k}"), 1, 2)
+            + dense(state, f"reverse_{k}").swapaxes(1, 2)
             + on_pairs(dense(summary, f"cause_{k}") + system, dense(summary, f"effect_{k}"))
-            + dense(0.5 * xp.log1p(xp.transpose(paths, (0, 2, 3, 1))), f"triangle_{k}")
+            + dense(0.5 * xp.log1p(paths.transpose(0, 2, 3, 1)), f"triangle_{k}")
         )
         state = state + dense(relu(heard), f"update_{k}")
-    return xp.reshape(dense(state, "verdict") + weights["verdict_bias"], pairs.shape[:3])
+    return dense(state, "verdict") + weights["verdict_bias"]
 
 
 def log_odds(weights: Weights, pairs: np.ndarray, changes: np.ndarray, variables: np.ndarray) -> np.ndarray:
-    """The ``[cause, effect]`` log-odds of one system of any size."""
-    n = len(variables)
-    if n <= 2 * BLOCK:
-        return forward(weights, pairs[None], changes[None], variables[None])[0].astype(float)
-    # Blocks are dealt by the variables' own features, so that the order of the columns plays no part.
-    order, n_blocks = np.argsort(variables.sum(axis=1, dtype=float)), -(-n // BLOCK)
-    total, visits = np.zeros((n, n)), np.zeros((n, n))
-    for first, second in combinations(range(n_blocks), 2):
-        members = np.r_[order[first::n_blocks], order[second::n_blocks]]
-        cells = np.ix_(members, members)
-        total[cells] += log_odds(weights, pairs[cells], changes[cells], variables[members])
-        visits[cells] += 1
-    return total / visits
+    """The ``[output, cause, effect]`` log-odds of one system."""
+    return forward(weights, pairs[None], changes[None], variables[None])[0].transpose(2, 0, 1).astype(float)

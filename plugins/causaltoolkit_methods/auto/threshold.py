@@ -1,14 +1,18 @@
 """How high the best log-odds of a system climb when it has no link at all, by the system's size."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
+from causaltoolkit.numerics.p_values import exponential_tail
 from causaltoolkit_methods.auto.evidence.features import MOST_ROWS, MOST_VARIABLES
 
 TAILS = (0.05, 0.01)  # the two fitted points of a tail that is taken to be exponential
 # A link also needs odds of this much divided by alpha, so that one found among many is still likely.
-LEAST_ODDS = 0.04
+LEAST_ODDS = 0.032
+# The likelier direction of a pair needs those odds alone. The other must be this many times as likely.
+REVERSE_MARGIN = 1.5
 
 
 def _size(n_variables: int, n_rows: int) -> np.ndarray:
@@ -17,7 +21,7 @@ def _size(n_variables: int, n_rows: int) -> np.ndarray:
 
 
 def fit(odds: Sequence[np.ndarray], n_rows: Sequence[int]) -> np.ndarray:
-    """Coefficients for each of `TAILS`, from the log-odds of unlinked systems."""
+    """Quantile-regression coefficients for each of `TAILS`, from the log-odds of unlinked systems."""
     from statsmodels.regression.quantile_regression import QuantReg
 
     best = [matrix[~np.eye(len(matrix), dtype=bool)].max() for matrix in odds]
@@ -27,10 +31,26 @@ def fit(odds: Sequence[np.ndarray], n_rows: Sequence[int]) -> np.ndarray:
     )
 
 
-def tail_areas(coefficients: np.ndarray, odds: np.ndarray, n_rows: int, alpha: float) -> np.ndarray:
-    """For each pair, the chance that one pair of an unlinked system of this size scores as high."""
-    n = len(odds)
-    usual, rare = coefficients @ _size(n, n_rows)
-    slope = np.log(TAILS[0] / TAILS[1]) / np.clip(rare - usual, 0.8, 3.0)
-    areas = TAILS[0] * np.exp(np.minimum(slope * (usual - odds), 50)) / (n * (n - 1))
-    return np.where(odds > np.log(LEAST_ODDS / alpha), areas.clip(max=1), 1.0)
+@dataclass(frozen=True)
+class NullTail:
+    """The log-odds of one unlinked pair exceed `start` with the chance `area`, by `scale` on average."""
+
+    start: float
+    area: float
+    scale: float
+
+    @classmethod
+    def of(cls, coefficients: np.ndarray, n_variables: int, n_rows: int) -> "NullTail":
+        usual, rare = coefficients @ _size(n_variables, n_rows)
+        scale = np.clip(rare - usual, 0.8, 3.0) / np.log(TAILS[0] / TAILS[1])
+        return cls(usual, TAILS[0] / (n_variables * (n_variables - 1)), scale)
+
+    def areas(self, odds: np.ndarray, alpha: float) -> np.ndarray:
+        """For each pair, the chance that an unlinked one scores as high; 1 if it is unlikely all the same."""
+        needed = np.log(LEAST_ODDS / alpha) + np.log(REVERSE_MARGIN) * (odds < odds.T)
+        return np.where(odds > needed, exponential_tail(odds - self.start, self.area, self.scale), 1.0)
+
+    def probability_at(self, area: float, alpha: float) -> float:
+        """The lowest probability whose tail area is at most `area`."""
+        odds = max(self.start + self.scale * np.log(self.area / area), np.log(LEAST_ODDS / alpha))
+        return float(1 / (1 + np.exp(-odds)))

@@ -44,6 +44,8 @@ class Field:
     has_cycles, is_continuous, shares_inputs
         The chances of a shared calendar, of movement between the samples, and of inputs that a hidden
         driver ties together.
+    has_feedback, has_weekly_reports
+        The chances that two variables drive each other, and that reports are uneven over the week.
     """
 
     inputs: Mapping[Input, float]
@@ -52,28 +54,32 @@ class Field:
     has_cycles: float
     is_continuous: float
     shares_inputs: float
+    has_feedback: float
+    has_weekly_reports: float = 0.0
 
 
 FIELDS = {
     "rig": Field(
         {inputs.binary_sequence: 4, inputs.steps: 5, inputs.sines: 1, inputs.noise: 2, inputs.impulses: 1},
-        (0.01, 0.7), (0.003, 0.3), has_cycles=0.03, is_continuous=0.25, shares_inputs=0.03,
+        (0.01, 0.7), (0.003, 0.3), has_cycles=0.03, is_continuous=0.25, shares_inputs=0.03, has_feedback=0.17,
     ),
     "outdoors": Field(
         {inputs.weather: 6, inputs.wind: 2, inputs.rain: 2.5, inputs.sunlight: 1.5},
-        (0.1, 2.0), (0.01, 0.5), has_cycles=0.85, is_continuous=0.85, shares_inputs=0.5,
+        (0.1, 3.0), (0.01, 0.5), has_cycles=0.85, is_continuous=0.85, shares_inputs=0.5, has_feedback=0.06,
     ),
     "operations": Field(
         {inputs.schedule: 3, inputs.steps: 3, inputs.impulses: 3, inputs.weather: 2.5},
         (0.03, 1.5), (0.01, 0.8), has_cycles=0.55, is_continuous=0.3, shares_inputs=0.15,
+        has_feedback=0.1, has_weekly_reports=0.05,
     ),
     "society": Field(
         {inputs.price: 5, inputs.waves: 3, inputs.weather: 2},
         (0.05, 1.5), (0.01, 0.5), has_cycles=0.4, is_continuous=0.6, shares_inputs=0.35,
+        has_feedback=0.25, has_weekly_reports=0.25,
     ),
     "body": Field(
         {inputs.rhythm: 5, inputs.noise: 3, inputs.impulses: 2, inputs.binary_sequence: 1},
-        (0.1, 2.0), (0.01, 1.0), has_cycles=0.03, is_continuous=0.6, shares_inputs=0.15,
+        (0.1, 2.0), (0.01, 1.0), has_cycles=0.03, is_continuous=0.6, shares_inputs=0.15, has_feedback=0.25,
     ),
 }  # fmt: skip
 SHARES = {"rig": 24, "outdoors": 36, "operations": 15, "society": 13, "body": 12}
@@ -84,6 +90,8 @@ def driven_system(rng: Generator, n: int, length: int) -> System:
     field = FIELDS[pick(rng, SHARES)]
     total = n + (int(rng.integers(1, 3)) if rng.random() < 0.3 else 0)
     links, seen = _acyclic_graph(rng, total), rng.permutation(total)[:n]
+    if rng.random() < field.has_feedback:
+        links[0, 1] = links[1, 0] = True
     if not (shown := observed_links(links, seen)).any() and rng.random() < 0.7:
         return driven_system(rng, n, length)  # the rest stay: their variables share only a hidden driver
     values, within_step = _simulate(rng, field, _clock(rng, field, length), links, length)
@@ -170,38 +178,55 @@ def _clock(rng: Generator, field: Field, length: int) -> Clock:
 def _simulate(
     rng: Generator, field: Field, clock: Clock, links: np.ndarray, length: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The sensed (rows, variables) values on an ordered graph, and which links act within the step."""
+    """The sensed (rows, variables) values on a graph, and which links act within the step.
+
+    Links point to later variables, but for one from the second to the first.
+    """
     n = len(links)
-    true, within_step = np.zeros((n, clock.length)), np.zeros((n, n))
+    true, within_step, is_exact = np.zeros((n, clock.length)), np.zeros((n, n)), np.zeros(n, dtype=bool)
     shared = inputs.weather(rng, clock) if rng.random() < field.shares_inputs else None
-    least_delay = int(clock.pace == 1 and rng.random() < 0.7)  # a sampled input is held until the next sample
-    is_averaged, week = rng.random() < 0.6, 7 * (rng.random() < 0.06)
-    first = 0 if rng.random() < 0.15 else clock.length // clock.pace - length
-    table = np.zeros((length, n))
-    for variable, causes in enumerate(links.T):
-        is_exact = False
-        if causes.any():
-            for cause in np.flatnonzero(causes):
-                slowness = min(clock.scale * between(rng, 0.1, 4), clock.length / 12)
-                time_constant = slowness if rng.random() < 0.7 else clock.pace * between(rng, 0.2, 3)
+    # A sampled input is held until the next sample.
+    least_delay = int(clock.pace == 1 and rng.random() < 0.7)
+    has_loop = n > 1 and links[1, 0]
+    if has_loop:
+        pushes = [pick(rng, field.inputs), pick(rng, {inputs.noise: 3, inputs.weather: 2, inputs.rhythm: 1})]
+        true[:2] = [
+            scaled(scaled(push(rng, clock)) + between(rng, 0.01, 0.5) * inputs.noise(rng, clock))
+            for push in pushes
+        ]
+        true[:2], within_step[[0, 1], [1, 0]] = plants.feedback_loop(rng, clock, true[:2])
+    for variable in range(2 * has_loop, n):
+        if links[:, variable].any():
+            for cause in np.flatnonzero(links[:, variable]):
+                time_constant = _time_constant(rng, clock)
                 response, within_step[cause, variable] = plants.respond(
                     rng, clock, true[cause], time_constant, least_delay
                 )
-                true[variable] += between(rng, 0.35, 1) * pick(rng, {1: 3, -1: 1}) * response
+                true[variable] += between(rng, 0.2, 1) * pick(rng, {1: 3, -1: 1}) * response
             true[variable] = _disturbed(rng, field, clock, scaled(true[variable]), time_constant, shared)
         else:
             source = pick(rng, field.inputs)
             true[variable] = scaled(source(rng, clock))
-            is_exact = len(np.unique(true[variable])) < 0.8 * clock.length or source is inputs.sines
-            if shared is not None and not is_exact:
+            is_exact[variable] = len(np.unique(true[variable])) < 0.8 * clock.length or source is inputs.sines
+            if shared is not None and not is_exact[variable]:
                 true[variable] = scaled(true[variable] + rng.normal(0, 0.6) * shared)
-        by_step = true[variable].reshape(-1, clock.pace)[first : first + length]
-        table[:, variable] = scaled(by_step.mean(axis=1) if is_averaged else by_step[:, -1])
-        if rng.random() < (0.15 if is_exact else 0.9):
-            table[:, variable] = sensors.sense(
-                rng, table[:, variable], between(rng, *field.sensor_noise), week
-            )
-    return table, within_step
+
+    first = 0 if rng.random() < 0.15 else clock.length // clock.pace - length
+    by_step = true.reshape(n, -1, clock.pace)[:, first : first + length]
+    columns = [scaled(row) for row in (by_step.mean(axis=-1) if rng.random() < 0.6 else by_step[..., -1])]
+    week = 7 * (rng.random() < field.has_weekly_reports)
+    for variable in np.flatnonzero(rng.random(n) < np.where(is_exact, 0.2, 0.9)):
+        columns[variable] = sensors.sense(rng, columns[variable], between(rng, *field.sensor_noise), week)
+    return np.column_stack(columns), within_step
+
+
+def _time_constant(rng: Generator, clock: Clock) -> float:
+    match pick(rng, {"like the inputs": 60, "like the step": 30, "like the recording": 10}):
+        case "like the inputs":
+            return min(clock.scale * between(rng, 0.1, 4), clock.length / 12)
+        case "like the step":
+            return clock.pace * between(rng, 0.2, 3)
+    return min(clock.scale * between(rng, 2, 40), clock.length / 2)
 
 
 def _disturbed(
@@ -226,7 +251,7 @@ def _disturbed(
     if shared is not None and rng.random() < 0.5:
         rest = rest + rng.normal(0, 0.8) * shared
     total = scaled(signal + between(rng, *field.disturbance) * scaled(rest))
-    if rng.random() < 0.15:
+    if rng.random() < 0.22:  # causes that multiply
         total = scaled(np.exp(rng.uniform(0.2, 1) * total.clip(-4, 4)))
     return total
 

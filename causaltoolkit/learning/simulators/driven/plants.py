@@ -81,10 +81,43 @@ def respond(
     size = 1 << (clock.length + len(kernel)).bit_length()
     start = cause[0] if rng.random() < 0.7 else cause.mean()
     response = np.fft.irfft(np.fft.rfft(cause - start, size) * np.fft.rfft(kernel, size))[: clock.length]
-    by_step = np.abs(
-        np.add.reduceat(kernel, np.r_[0, np.arange((clock.pace + 1) // 2, len(kernel), clock.pace)])
+    return scaled(response), _begins_within_step(kernel, clock)
+
+
+def _begins_within_step(kernel: np.ndarray, clock: Clock) -> bool:
+    borders = np.r_[0, np.arange((clock.pace + 1) // 2, len(kernel), clock.pace)]
+    by_step = np.abs(np.add.reduceat(kernel, borders))
+    return bool(by_step[0] >= WITHIN_STEP_SHARE * by_step.max())
+
+
+def feedback_loop(rng: Generator, clock: Clock, pushes: np.ndarray) -> tuple[np.ndarray, list[bool]]:
+    """Two variables that each answer the other and one of the two `pushes`.
+
+    Also whether the first acts on the second within the step, and the second on the first.
+    """
+    size = 2 << clock.length.bit_length()
+    time_constants = (clock.scale * between(rng, 0.1, 3), clock.scale * between(rng, 0.03, 1.5))
+    delays = (
+        1 + pick(rng, {0: 6, clock.pace: 3, 3 * clock.pace: 1}),
+        pick(rng, {0: 5, clock.pace: 4, 3 * clock.pace: 1}),
     )
-    return scaled(response), bool(by_step[0] >= WITHIN_STEP_SHARE * by_step.max())
+    kernels = [
+        np.r_[np.zeros(delay), _kernel(rng, clock, min(time_constant, clock.length / 12))]
+        for delay, time_constant in zip(delays, time_constants, strict=True)
+    ]
+    spectra, paths = np.fft.rfft(pushes, size), np.array([np.fft.rfft(kernel, size) for kernel in kernels])
+    # Each path passes on about this much of the push at its start, against the push at its end.
+    passed = np.linalg.norm(paths * spectra, axis=1) / (np.linalg.norm(spectra, axis=1) + 1e-9) + 1e-9
+    paths *= (np.array([between(rng, 0.3, 3), pick(rng, {-1: 3, 1: 1}) * between(rng, 0.2, 2)]) / passed)[
+        :, None
+    ]
+    # Nyquist's criterion, with a margin: the loop's gain must not circle or come near the point 1.
+    while np.abs(rest := 1 - paths[0] * paths[1]).min() < 0.15 or np.abs(np.unwrap(np.angle(rest))).max() > 3:
+        paths *= 0.75
+    values = np.fft.irfft((spectra + (paths * spectra)[::-1]) / rest, size)[:, : clock.length]
+    return np.array([scaled(row) for row in values]), [
+        _begins_within_step(kernel, clock) for kernel in kernels
+    ]
 
 
 def control_loop(
@@ -96,12 +129,15 @@ def control_loop(
     Skogestad's (2003) tuning, and answers each measurement at once.
     """
     second, delay = time_constant * between(rng, 0.02, 0.5), pick(rng, {1: 6, 2: 2, 4: 1})
+    if rng.random() < 0.3:  # a plant that all but integrates, as a motor or a tank does
+        time_constant *= between(rng, 3, 30)
+        load = load / 5
     slow, quick = 1 - np.exp(-1 / time_constant), 1 - np.exp(-1 / second)
     sluggishness = (delay + second) * between(rng, 2, 8)
     gain = max(time_constant / sluggishness, 0.3)
     reset = (rng.random() < 0.7) / max(min(time_constant, 4 * sluggishness), 2)
     is_relay, band, limit = rng.random() < 0.2, between(rng, 0.02, 0.4), pick(rng, {3.0: 1, 100.0: 2})
-    errors = between(rng, 0.002, 0.15) * rng.standard_normal(len(load))
+    errors = between(rng, 0.0005, 0.15) * rng.standard_normal(len(load))
     dither = between(rng, 0.01, 0.5) * rng.standard_normal(len(load)) * (rng.random() < 0.5)
 
     outputs, measured = [0.0] * delay, []

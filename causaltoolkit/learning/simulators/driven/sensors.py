@@ -21,6 +21,9 @@ def sense(rng: Generator, values: np.ndarray, noise: float, week: int) -> np.nda
         values = scaled(
             height * np.exp(between(rng, 0.03, 0.4) * rng.standard_normal(week))[np.arange(length) % week]
         )
+    if rng.random() < 0.1:  # a gain or a coverage that drifts
+        drift = scaled(smooth(np.cumsum(rng.standard_normal(length)), length * between(rng, 0.005, 0.1)))
+        values = scaled((values - values.min() + 0.1) * np.exp(between(rng, 0.05, 0.6) * drift))
     errors = noise * white_noise(rng, length, 1)[:, 0]
     match pick(rng, {"added": 72, "proportional": 18, "counted": 10}):
         case "added":

@@ -1,4 +1,4 @@
-"""A wide world of simulated systems with known links, to train on.
+"""Noise-driven systems with known links, to train on. `driven` has those that follow outside inputs.
 
 A system is a random graph (`draws`), a family of dynamics on it (`terms`, `chaos`, `responses`,
 `structural`), perhaps some variables that stay hidden, and an imperfect `recording` of the rest.
@@ -7,10 +7,9 @@ A system is a random graph (`draws`), a family of dynamics on it (`terms`, `chao
 import numpy as np
 from numpy.random import Generator
 
-from causaltoolkit.data.series import TimeSeries
-from causaltoolkit.learning.simulators import nuisance
 from causaltoolkit.learning.simulators.draws import pick, random_graph
 from causaltoolkit.learning.simulators.recording import record
+from causaltoolkit.learning.simulators.system import System, observed_links
 from causaltoolkit.learning.simulators.world import chaos, responses, terms
 from causaltoolkit.learning.simulators.world.structural import structural
 
@@ -27,6 +26,8 @@ SHARES = {
 }
 _ON_A_GRAPH = {
     "stepwise": terms.stepwise,
+    "textbook": terms.textbook,
+    "curved": terms.curved_pair,
     "continuous": terms.continuous,
     "following": terms.following,
     "oscillators": chaos.oscillators,
@@ -34,61 +35,46 @@ _ON_A_GRAPH = {
     "sensed": responses.sensed,
     "routed": responses.routed,
     "recovering": responses.recovering,
-    "structural": structural,
 }
 _USUAL_GRAPH = {"sensed": "acyclic", "routed": "tree", "recovering": "hubs"}
+_MOVE_BETWEEN_STEPS = {"continuous", "oscillators", "sensed", "routed", "recovering"}
 
 
-def linked_system(rng: Generator, family: str, n: int, length: int) -> tuple[TimeSeries, np.ndarray]:
-    """A recording of `n` variables of one family, and its ``[cause, effect]`` links.
+def simulate(rng: Generator, family: str, links: np.ndarray, length: int) -> tuple[np.ndarray, np.ndarray]:
+    """The true values of a family on a graph, and which links act within the step (NaN: not settled)."""
+    while True:
+        if family == "structural":
+            values, within_step = structural(rng, links, length)
+        else:
+            values = _ON_A_GRAPH[family](rng, links, length)
+            within_step = np.full(links.shape, np.nan if family in _MOVE_BETWEEN_STEPS else 0.0)
+        if _is_sound(values):
+            return values, np.where(links, within_step, np.nan)
 
-    A path through hidden variables alone counts as a link; a hidden common cause does not.
-    """
+
+def linked_system(rng: Generator, family: str, n: int, length: int, confounders: int = 0) -> System:
+    """A recording of `n` variables of one family. Each of the hidden `confounders` drives two of them."""
     hidden = int(rng.integers(1, 2 + n // 3)) if rng.random() < 0.12 else 0
     if family == "stirred":
         values, links = chaos.stirred(rng, max(n + hidden, 3), length)
+        if not _is_sound(values):
+            return linked_system(rng, family, n, length)
+        seen, within_step = rng.permutation(len(links))[:n], np.full(links.shape, np.nan)
     else:
         links = random_graph(rng, n + hidden, _USUAL_GRAPH.get(family) if rng.random() < 0.5 else None)
-        values = _ON_A_GRAPH[family](rng, links, length)
-    if not _is_sound(values):
-        return linked_system(rng, family, n, length)
-    order = rng.permutation(len(links))
-    for unseen in order[n:]:
-        links = links | np.outer(links[:, unseen], links[unseen])
-    return record(rng, values[..., order[:n]]), links[np.ix_(order[:n], order[:n])] & ~np.eye(n, dtype=bool)
+        seen, links = rng.permutation(len(links))[:n], np.pad(links, (0, confounders))
+        for confounder in range(n + hidden, len(links)):
+            links[confounder, rng.choice(seen, 2, replace=False)] = True
+        values, within_step = simulate(rng, family, links, length)
+    return System.of(
+        record(rng, values[..., seen]), observed_links(links, seen), within_step[np.ix_(seen, seen)]
+    )
 
 
-def unlinked_system(rng: Generator, family: str, n: int, length: int) -> TimeSeries:
-    """A recording of `n` variables with no link: from a family, or of a kind that fools textbook tests."""
-    if family == "stirred" or rng.random() < 0.3:
-        kind = list(nuisance.KINDS)[rng.integers(len(nuisance.KINDS))]
-        return TimeSeries.from_array(nuisance.unlinked(kind, length, rng, n))
-    values = _ON_A_GRAPH[family](rng, np.zeros((n, n), dtype=bool), length)
-    return record(rng, values) if _is_sound(values) else unlinked_system(rng, family, n, length)
-
-
-def awkward_pair(rng: Generator, length: int) -> tuple[TimeSeries, np.ndarray]:
-    """Two variables, linked or not, under one of the kinds that fool textbook tests; and their links."""
-    kind = pick(rng, dict.fromkeys(nuisance.KINDS, 1) | {"season": 4, "trend": 2})
-    if rng.random() < 0.65:
-        return TimeSeries.from_array(nuisance.unlinked(kind, length, rng)), np.zeros((2, 2), dtype=bool)
-    links = random_graph(rng, 2)
-    values = terms.stepwise(rng, links, length)
-    if not _is_sound(values):
-        return awkward_pair(rng, length)
-    return TimeSeries.from_array(nuisance.overlay(kind, values, rng)), links
-
-
-def textbook_system(rng: Generator, n: int, length: int, is_empty: bool) -> tuple[TimeSeries, np.ndarray]:
-    """A linear system, recorded without fault; and its links."""
-    links = random_graph(rng, n, "acyclic" if rng.random() < 0.6 else None) & (not is_empty)
-    return TimeSeries.from_array(terms.textbook(rng, links, length)), links
-
-
-def curved_system(rng: Generator, length: int, is_empty: bool) -> tuple[TimeSeries, np.ndarray]:
-    """A pair with a curved link or none, recorded without fault; and its links."""
-    links = np.array([[False, not is_empty], [False, False]])
-    return TimeSeries.from_array(terms.curved_pair(rng, links, length)), links
+def unlinked_system(rng: Generator, family: str, n: int, length: int) -> System:
+    """A recording of `n` variables of one family with no link. They may share a hidden driver."""
+    family = "continuous" if family == "stirred" else family  # its variables cannot move alone
+    return System.of(record(rng, simulate(rng, family, np.zeros((n, n), dtype=bool), length)[0]))
 
 
 def any_family(rng: Generator) -> str:

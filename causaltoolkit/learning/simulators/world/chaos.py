@@ -1,11 +1,11 @@
 """Systems that move by themselves, with little or no noise: oscillators, stirred flows and maps."""
 
 import numpy as np
-from numba import njit
 from numpy.random import Generator
 
 from causaltoolkit.data.scale import standardize
 from causaltoolkit.learning.simulators.draws import around, between, pick, signs
+from causaltoolkit.learning.simulators.world.compiled import compiled
 
 SETTLING = 100
 ONE = -1  # in a monomial, the state that is always 1
@@ -13,7 +13,7 @@ ONE = -1  # in a monomial, the state that is always 1
 Monomial = tuple[int, float, int, int, int]
 
 
-@njit(cache=True)
+@compiled
 def _integrate(places, coefficients, start, length, pace, dt, jitter, rng):  # type: ignore[no-untyped-def]
     """Fourth-order Runge-Kutta with `pace` steps to a sample, and random kicks of size `jitter`."""
     n = len(start)
@@ -106,7 +106,7 @@ def stirred(rng: Generator, n: int, length: int) -> tuple[np.ndarray, np.ndarray
     return _solve(rng, field, n, length, between(rng, 0.1, 1.2), 0.12, jitter), links
 
 
-@njit(cache=True)
+@compiled
 def _iterate(kinds, growth, weights, lags, style, noise, values):  # type: ignore[no-untyped-def]
     for t in range(lags.max(), len(values)):
         for j in range(len(kinds)):

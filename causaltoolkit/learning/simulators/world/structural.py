@@ -8,8 +8,8 @@ from causaltoolkit.learning.simulators.draws import around, between, pick, shock
 SETTLING = 100
 
 
-def structural(rng: Generator, links: np.ndarray, length: int) -> np.ndarray:
-    """The links within a step form no cycle. The others have lags, and some systems a unit root."""
+def structural(rng: Generator, links: np.ndarray, length: int) -> tuple[np.ndarray, np.ndarray]:
+    """The values, and the links that act within the step. These form no cycle; the others have lags."""
     n, order = len(links), pick(rng, {1: 6, 2: 2, 3: 2})
     rank = rng.permutation(n) if rng.random() < 0.5 else np.arange(n)
     is_instant = links & (rank[:, None] < rank) & (rng.random((n, n)) < rng.uniform(0.3, 1.1))
@@ -32,4 +32,4 @@ def structural(rng: Generator, links: np.ndarray, length: int) -> np.ndarray:
     oldest_first = np.vstack(lagged[::-1])
     for step in range(order, len(values)):
         values[step] += values[step - order : step].ravel() @ oldest_first
-    return values[SETTLING:]
+    return values[SETTLING:], is_instant

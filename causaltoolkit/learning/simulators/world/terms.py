@@ -4,10 +4,10 @@ Run in fine steps and then sampled, the same equations stand for systems in cont
 """
 
 import numpy as np
-from numba import njit
 from numpy.random import Generator
 
 from causaltoolkit.learning.simulators.draws import around, between, curves, pick, shocks, signs
+from causaltoolkit.learning.simulators.world.compiled import compiled
 
 # How a term uses its partner: inside the curve, as a factor, or not at all because it scales the noise.
 BLEND, PRODUCT, VARIANCE = range(3)
@@ -20,7 +20,7 @@ TERM = np.dtype(
 )
 
 
-@njit(cache=True)
+@compiled
 def _iterate(terms, table, own, noise, rates, scale, adapt_until, pace, rng):  # type: ignore[no-untyped-def]
     """Terms read standardized values, whose mean and `scale` are learned until step `adapt_until`."""
     length, n = noise.shape

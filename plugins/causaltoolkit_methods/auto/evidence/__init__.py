@@ -5,18 +5,22 @@ data are viewed both ways, and the network learns which view to believe.
 """
 
 from dataclasses import dataclass, replace
+from functools import cache
+from itertools import chain
 
 import numpy as np
 
 from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.options import Options
-from causaltoolkit_methods.auto.evidence.character import characterize
+from causaltoolkit_methods.auto.evidence.character import CLEAR, characterize
 from causaltoolkit_methods.auto.evidence.features import features
 from causaltoolkit_methods.auto.evidence.survey import survey
 
+CLEANING = ("change by cleaning", "root of the share masked")
+
 
 @dataclass(frozen=True)
-class Dossier:
+class Measurements:
     """The evidence on one system.
 
     Attributes
@@ -25,45 +29,69 @@ class Dossier:
         ``[cause, effect, feature]`` for the stationarized data, and how the raw data differ from that.
     variables
         ``[variable, feature]``, for both views.
+    names
+        The features' names: those of the pairs, and then those of the variables.
     character
         What each pair's link would be like, as ``[cause, effect]`` matrices.
-    n_rows, thinned
-        The number of rows predicted, and whether they are only a sample.
+    n_rows, longest_delay
+        The number of rows predicted, and the longest lag that was scanned.
     """
 
     pairs: np.ndarray
     pair_changes: np.ndarray
     variables: np.ndarray
+    names: tuple[str, ...]
     character: dict[str, np.ndarray]
     n_rows: int
-    thinned: bool
+    longest_delay: int
 
 
-def _view(series: TimeSeries, options: Options) -> Dossier:
-    found = survey(series, options)
-    pairs, variables = features(found)
-    no_change = np.broadcast_to(np.float32(0), pairs.shape)
-    timeline = found.timeline
-    return Dossier(pairs, no_change, variables, characterize(found), len(timeline.rows), timeline.thinned)
-
-
-def examine(series: TimeSeries, options: Options) -> Dossier:
-    treated = _view(series, options)
+def measure(series: TimeSeries, options: Options) -> Measurements:
+    """The evidence in a prepared series."""
+    cleaned = _view(series, options)
     if series.original is None:
-        return replace(
-            treated, variables=np.pad(treated.variables, ((0, 0), (0, treated.variables.shape[1] + 2)))
-        )
+        unchanged = np.zeros((series.n_variables, cleaned.variables.shape[1] + len(CLEANING)), np.float32)
+        return replace(cleaned, variables=np.hstack([cleaned.variables, unchanged]))
     raw = _view(replace(series, values=series.original, original=None), options)
-    changes = np.subtract(raw.pairs, treated.pairs, out=raw.pairs)
     likeness = np.nanmean(series.values * series.original, axis=0)
     masked = np.mean(np.isnan(series.values) & ~np.isnan(series.original), axis=0)
-    variables = [treated.variables, raw.variables - treated.variables, 1 - likeness, np.sqrt(masked)]
-    only_raw = raw.character["is_clear"] & ~treated.character["is_clear"]
+    variables = [cleaned.variables, raw.variables - cleaned.variables, 1 - likeness, np.sqrt(masked)]
+    only_raw = (raw.character["lagged_chi2"] > CLEAR) & (cleaned.character["lagged_chi2"] <= CLEAR)
     return replace(
-        treated,
-        pair_changes=changes,
+        cleaned,
+        pair_changes=np.subtract(raw.pairs, cleaned.pairs, out=raw.pairs),
         variables=np.column_stack(variables).astype(np.float32),
         character={
-            name: np.where(only_raw, raw.character[name], own) for name, own in treated.character.items()
+            name: np.where(only_raw, raw.character[name], own) for name, own in cleaned.character.items()
         },
     )
+
+
+def _view(series: TimeSeries, options: Options) -> Measurements:
+    found, n = survey(series, options), series.n_variables
+    of_pairs, of_variables = features(found)
+    parts = [part.reshape(n, n, len(names)).swapaxes(0, 1) for names, part in of_pairs.items()]
+    pairs = np.concatenate(parts, axis=-1, dtype=np.float32)
+    # Z-scores matter by their size when small and by their ratios when large.
+    pairs /= 3
+    np.arcsinh(pairs, out=pairs)
+    pairs[np.arange(n), np.arange(n)] = 0
+    parts = [part.reshape(n, len(names)) for names, part in of_variables.items()]
+    return Measurements(
+        pairs,
+        np.broadcast_to(np.float32(0), pairs.shape),
+        np.concatenate(parts, axis=-1, dtype=np.float32),
+        _names(tuple(of_pairs), tuple(of_variables)),
+        characterize(found),
+        len(found.timeline.rows),
+        found.timeline.longest_delay,
+    )
+
+
+@cache
+def _names(
+    of_pairs: tuple[tuple[str, ...], ...], of_variables: tuple[tuple[str, ...], ...]
+) -> tuple[str, ...]:
+    own = [*chain(*of_variables)]
+    both_views = [*own, *(f"{name}, raw less cleaned" for name in own), *CLEANING]
+    return (*(f"pair: {name}" for name in chain(*of_pairs)), *(f"variable: {name}" for name in both_views))

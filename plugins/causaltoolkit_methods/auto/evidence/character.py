@@ -1,4 +1,4 @@
-"""Reads each link's delay, form, sign and size off the evidence that speaks most for it."""
+"""Reads each link's delay and form off the evidence that speaks most for it."""
 
 import numpy as np
 
@@ -8,6 +8,7 @@ from causaltoolkit_methods.auto.evidence.timeline import NEAR
 
 FORMS = np.array(["linear", "nonlinear", "variance"], dtype=object)
 LINEAR, NONLINEAR, VARIANCE = range(3)
+CLEAR = 6  # a squared z-score this far beyond what its search finds by chance
 
 
 def _best(scores: np.ndarray, lags: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -17,9 +18,9 @@ def _best(scores: np.ndarray, lags: np.ndarray) -> tuple[np.ndarray, np.ndarray]
 
 
 def characterize(found: Survey) -> dict[str, np.ndarray]:
-    """``[cause, effect]`` matrices named as in `Evidence`, and where a lag or only the step shows a link."""
+    """``[cause, effect]`` matrices named as in `Evidence`, and the strongest single signs of each link."""
     measures = found.mean
-    far_score = measures["far"][..., 3:].max(axis=-1) * np.sign(measures["far_score"])
+    far_score = measures["far"][..., 3:].max(axis=-1)
     # Each reading: its z-score, its lag, the squared z-score that a search so wide finds by chance, its form.
     readings = [
         (*_best(measures["single"][..., :NEAR], mean.LAGS), 3, LINEAR),
@@ -28,31 +29,27 @@ def characterize(found: Survey) -> dict[str, np.ndarray]:
         (far_score, measures["far_lag"], 11, np.where(measures["far_kind"] == 2, NONLINEAR, LINEAR)),
         (*_best(found.variance["single"], variance.LAGS), 7, VARIANCE),
     ]
-    scores, lags, prices, forms = (
+    scores, lags, penalties, forms = (
         np.array(np.broadcast_arrays(*part, far_score)[:-1]) for part in zip(*readings, strict=True)
     )
-    worth = scores**2 - prices
+    worth = scores**2 - penalties
     best = worth.argmax(axis=0)[None]
-    score, lag, form = (np.take_along_axis(part, best, axis=0)[0] for part in (scores, lags, forms))
+    lag, form = (np.take_along_axis(part, best, axis=0)[0] for part in (lags, forms))
 
     # A curve may fit a straight link a little better by chance, and a line may fit a bent one best of all.
     straight, bend = (measures["given"][..., span] ** 2 for span in (4, 6))
     is_bent = bend - 2.3 * (mean.WIDTH - NEAR) > 0.1 * straight
     is_straight = (best[0] == 1) & ~is_bent & (worth[0] > 0.7 * worth[1])
-    score, lag = np.where(is_straight, scores[0], score), np.where(is_straight, lags[0], lag)
+    lag = np.where(is_straight, lags[0], lag)
     form = np.where(is_straight, LINEAR, np.where((best[0] == 0) & is_bent, NONLINEAR, form))
 
     slope = found.flow["slope"]
-    is_clear = worth.max(axis=0) > 6
-    within_step = ~is_clear & (slope**2 > 16)
-    score = np.where(within_step, slope, score)
+    within_step = (worth.max(axis=0) <= CLEAR) & (slope**2 > 16)
     form = np.where(within_step, LINEAR, form)
-    statistic = np.maximum(score**2, measures["chosen"][..., 0] ** 2)
     return {
-        "lags": np.where(within_step, 1, lag.clip(1, found.timeline.horizon)).T,
+        "lags": lag.clip(1, found.timeline.longest_delay).T,
         "forms": FORMS[form.T],
-        "signs": (np.sign(score) * (form == LINEAR)).T,
-        "effect_sizes": -np.expm1(-statistic.T / len(found.timeline.rows)),
-        "is_clear": is_clear.T,
+        "lagged_chi2": worth.max(axis=0).T,
+        "same_step_chi2": slope.T**2,
         "within_step": within_step.T,
     }

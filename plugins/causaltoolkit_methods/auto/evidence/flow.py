@@ -6,11 +6,19 @@ In a coarsely sampled continuous system the effect responds within one step, so 
 import numpy as np
 
 from causaltoolkit_methods.auto.evidence.products import ProductSearch
-from causaltoolkit_methods.auto.evidence.pursuit import Dictionary, Pursuit, unit
-from causaltoolkit_methods.auto.evidence.summaries import Measures, spans
+from causaltoolkit_methods.auto.evidence.selection import Dictionary, Selection, unit
+from causaltoolkit_methods.auto.evidence.summaries import Measures, span_statistics
 from causaltoolkit_methods.auto.evidence.timeline import Timeline
 
-SPANS = [(1, 2), (2, 3), (3, 7)]
+SPANS = {"change": (1, 2), "lag 2": (2, 3), "curves": (3, 7)}
+# What `FlowModel.measure` gives for each pair, in order.
+MEASURES = (
+    *(f"{term} alone" for term in ("midpoint", "change", "bump", "rise", "square")),
+    *(f"adding {span}" for span in SPANS),
+    *(f"adding {span}, signed" for span in ("change", "lag 2")),
+    "chosen terms",
+    *(f"product with {partner}, {when}" for when in ("first", "last") for partner in ("effect", "another")),
+)
 
 
 class FlowModel:
@@ -19,7 +27,7 @@ class FlowModel:
     def __init__(self, timeline: Timeline) -> None:
         values, back = timeline.values, timeline.back
         now, before = back(values, 0), back(values, 1)
-        curves = [back(timeline.waves[k], 0) + back(timeline.waves[k], 1) for k in (2, 1, 3)]
+        curves = [back(timeline.harmonics[k], 0) + back(timeline.harmonics[k], 1) for k in (2, 1, 3)]
         scale = np.sqrt(len(timeline.rows))
         halfway = (scale * unit(now + before)).clip(-4, 4)
         self.dictionary = Dictionary(
@@ -33,19 +41,19 @@ class FlowModel:
     def measure(self, targets: np.ndarray) -> Measures:
         n, width = self.dictionary.n_variables, self.dictionary.width
         room = int(np.clip(self.dictionary.n_rows // 10, 1, 12))
-        pursuit = Pursuit(self.dictionary, targets, self.response[targets], self.own[targets], room)
+        selection = Selection(self.dictionary, targets, self.response[targets], self.own[targets], room)
         is_own = np.repeat(np.arange(n), width) == targets[:, None]
-        prices = np.where(is_own, np.inf, 2 * np.log(width * n) + 1)
-        products = ProductSearch(pursuit, self.factors, self.before[targets])
+        penalties = np.where(is_own, np.inf, 2 * np.log(width * n) + 1)
+        products = ProductSearch(selection, self.factors, self.before[targets])
         first_products = products.strongest()
         active = np.arange(len(targets))
         while len(active):
-            active = pursuit.accept_best(
-                active, [pursuit.best_column(active, prices, 0), products.offer(active)]
+            active = selection.accept_best(
+                active, [selection.best_column(active, penalties, 0), products.candidates(active)]
             )
-        test = pursuit.test(pursuit.response[:, None])
+        test = selection.test(selection.response[:, None])
         single, signs = test.single[..., 0, :], test.stepwise[..., 0, :]
-        steps = spans(test, 0, SPANS)
+        steps = span_statistics(test, 0, SPANS.values())
         pair = [
             np.abs(single[..., [0, 1, 3, 4, 6]]),
             steps,
@@ -57,5 +65,5 @@ class FlowModel:
         return {
             "pair": np.dstack(pair),
             "slope": single[..., 0],
-            "noise": pursuit.noise * len(self.response[0]),
+            "noise": selection.scale * len(self.response[0]),
         }

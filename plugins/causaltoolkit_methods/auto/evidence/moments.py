@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from causaltoolkit_methods.auto.evidence.dense import partial_correlations
-from causaltoolkit_methods.auto.evidence.pursuit import unit
+from causaltoolkit_methods.auto.evidence.ridge_var import partial_correlations
+from causaltoolkit_methods.auto.evidence.selection import unit
 from causaltoolkit_methods.auto.evidence.timeline import Timeline
 
 
@@ -22,6 +22,9 @@ def lead_lag(timeline: Timeline, by_row: np.ndarray, last: int) -> np.ndarray:
 def same_step(by_row: np.ndarray) -> np.ndarray:
     """Z-scores of the partial correlations."""
     return fisher(partial_correlations(unit(by_row)), by_row.shape[1])
+
+
+ASYMMETRIES = ("pooled skew", "own skew", "unsigned skew", "tails")
 
 
 def asymmetries(by_row: np.ndarray) -> list[np.ndarray]:
@@ -50,6 +53,9 @@ def asymmetries(by_row: np.ndarray) -> list[np.ndarray]:
     ]
 
 
+SHAPES = ("skewness", "log kurtosis", "mean size")
+
+
 def shape(by_row: np.ndarray) -> list[np.ndarray]:
     """Each variable's skewness, kurtosis and a sturdier measure of its tails."""
     values = unit(by_row) * np.sqrt(by_row.shape[1])
@@ -59,6 +65,14 @@ def shape(by_row: np.ndarray) -> list[np.ndarray]:
         np.log((squares * squares).mean(axis=1) + 0.1),
         np.abs(values).mean(axis=1),
     ]
+
+
+MEMORY = (
+    *(f"autocorrelation at lag {lag}" for lag in (1, 2, 3, 6)),
+    "log distance from a unit root",
+    "partial autocorrelation at lag 2",
+    "share of ties",
+)
 
 
 def memory(timeline: Timeline) -> list[np.ndarray]:
@@ -82,3 +96,32 @@ def common_factor(by_row: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     # Less the variance that chance alone would give the first component.
     loading = vectors[:, -1] * np.sqrt(max(variances[-1] - variances[:-1].mean(), 0))
     return np.abs(loading), fisher(correlation - np.outer(loading, loading), by_row.shape[1])
+
+
+RESIDUAL_SHAPES = ("size against cause", "size against size", "skew", "kurtosis", "curvature")
+
+
+def residual_shapes(by_row: np.ndarray) -> np.ndarray:
+    """Z-scores of how far the residual of a line through the cause is from independent Gaussian noise.
+
+    It is independent of the cause in the true direction alone (Shimizu et al. 2011; Hoyer et al. 2009).
+    All are polynomials in the moments of winsorized values, as (..., effects, causes, `RESIDUAL_SHAPES`).
+    """
+    n_rows = by_row.shape[-1]
+    x = unit((unit(by_row) * np.sqrt(n_rows)).clip(-4, 4)) * np.sqrt(n_rows)
+    squares = x * x
+    # m21[e, c] is the mean of effect² × cause, and so on.
+    r, m21, m31, m22 = (
+        a @ b.mT / n_rows for a, b in ((x, x), (squares, x), (squares * x, x), (squares, squares))
+    )
+    m12, m13 = m21.mT, m31.mT
+    third, fourth = (np.diagonal(moment, axis1=-2, axis2=-1)[..., None, :] for moment in (m21, m22))
+    variance = (1 - r * r).clip(1e-4)
+    shapes = [
+        np.abs(m21 - 2 * r * m12 + r * r * third) / variance,
+        (m22 - 2 * r * m13 + r * r * fourth) / variance - 1,
+        np.abs(third.mT - 3 * r * m21 + 3 * r * r * m12 - r**3 * third) / variance**1.5,
+        ((fourth.mT - 4 * r * m31 + 6 * r * r * m22 - 4 * r**3 * m13 + r**4 * fourth) / variance**2 - 3) / 2,
+        np.abs(m12 - r * third) / np.sqrt(variance),
+    ]
+    return np.stack(shapes, axis=-1) * np.sqrt(n_rows / 2)

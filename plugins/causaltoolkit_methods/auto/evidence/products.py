@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from causaltoolkit_methods.auto.evidence.pursuit import Offer, Pursuit, unit
+from causaltoolkit_methods.auto.evidence.selection import Candidates, Selection, unit
 
 PARTNERS = 12
 PRODUCT = 1  # the tag of product terms
@@ -14,25 +14,25 @@ class ProductSearch:
     `factors` is (variables, kinds, rows), with variance 1. `own` is each target's last value.
     """
 
-    def __init__(self, pursuit: Pursuit, factors: np.ndarray, own: np.ndarray) -> None:
+    def __init__(self, selection: Selection, factors: np.ndarray, own: np.ndarray) -> None:
         n, self.kinds, n_rows = factors.shape
-        self.pursuit, self.factors = pursuit, factors.reshape(-1, n_rows)
+        self.selection, self.factors = selection, factors.reshape(-1, n_rows)
         self.variable = np.repeat(np.arange(n), self.kinds)
-        is_own = self.variable == pursuit.targets[:, None]
+        is_own = self.variable == selection.targets[:, None]
         # A factor of a product shows in the size of the residual even where it has no effect of its own.
-        squares, residual = self.factors**2, unit(pursuit.residual)
+        squares, residual = self.factors**2, unit(selection.resid)
         promise = (unit(np.abs(residual)) @ squares.T) ** 2 / 2 + (residual @ self.factors.T) ** 2
         count = min(PARTNERS, len(self.factors) - self.kinds)
         chosen = np.argsort(np.where(is_own, np.inf, -promise), axis=1)[:, :count]
         self.partners = np.concatenate([own[:, None], self.factors[chosen]], axis=1)
-        self.partner_variable = np.column_stack([pursuit.targets, self.variable[chosen]])
+        self.partner_variable = np.column_stack([selection.targets, self.variable[chosen]])
 
         sums = self._against(self.partners, self.factors)
         spread = self._against(self.partners**2, squares) - sums**2 / n_rows
         allowed = (self.partner_variable[..., None] != self.variable) & ~is_own[:, None] & (spread > 1e-6)
         self.weights = allowed / np.sqrt(spread.clip(1e-6))
-        self.price = 2 * np.log(self.weights[0].size) + 2
-        self._partner_kind = np.column_stack([0 * pursuit.targets, chosen % self.kinds])
+        self.penalty = 2 * np.log(self.weights[0].size) + 2
+        self._partner_kind = np.column_stack([0 * selection.targets, chosen % self.kinds])
         self.first_kind = np.full((len(own), n), -1)  # of each variable's factor in the first product offered
 
     @staticmethod
@@ -40,11 +40,11 @@ class ProductSearch:
         return (left.reshape(-1, left.shape[-1]) @ right.T).reshape(*left.shape[:2], -1)
 
     def _scores(self, active: np.ndarray) -> np.ndarray:
-        residual = self.pursuit.residual[active] / np.sqrt(self.pursuit.noise[active, None])
+        residual = self.selection.resid[active] / np.sqrt(self.selection.scale[active, None])
         weighted = self.partners[active] * residual[:, None]
         return np.abs(self._against(weighted, self.factors)) * self.weights[active]
 
-    def offer(self, active: np.ndarray) -> Offer:
+    def candidates(self, active: np.ndarray) -> Candidates:
         partner, factor = np.divmod(
             self._scores(active).reshape(len(active), -1).argmax(axis=1), len(self.factors)
         )
@@ -53,11 +53,11 @@ class ProductSearch:
         kinds = np.column_stack([self._partner_kind[active, partner], factor % self.kinds])
         known = self.first_kind[active[:, None], owners]
         self.first_kind[active[:, None], owners] = np.where(known < 0, kinds, known)
-        return Offer(column[:, None], owners[:, None], PRODUCT, self.price)
+        return Candidates(column[:, None], owners[:, None], PRODUCT, self.penalty)
 
     def strongest(self) -> tuple[np.ndarray, np.ndarray]:
         """Each cause's best z-score in a product with the target, and with a third variable."""
-        pursuit, everyone = self.pursuit, np.arange(len(self.pursuit.targets))
+        selection, everyone = self.selection, np.arange(len(self.selection.targets))
         scores = self._scores(everyone)
         by_cause = scores.reshape(*scores.shape[:2], -1, self.kinds).max(axis=-1)
         with_target, with_other = by_cause[:, 0], by_cause[:, 1:].max(axis=1)
@@ -65,11 +65,11 @@ class ProductSearch:
             with_other, (everyone[:, None], self.partner_variable[:, 1:]), scores[:, 1:].max(axis=2)
         )
         # A chosen product has left no trace in the residual.
-        target, term = np.nonzero(pursuit.tags == PRODUCT)
+        target, term = np.nonzero(selection.tags == PRODUCT)
         if len(target):
-            chosen = np.abs(pursuit.term_scores()[target, term])
-            partner, factor = pursuit.owners[target, term].T
-            is_own = partner == pursuit.targets[target]
+            chosen = np.abs(selection.term_scores()[target, term])
+            partner, factor = selection.owners[target, term].T
+            is_own = partner == selection.targets[target]
             np.maximum.at(with_target, (target, factor), chosen * is_own)
             np.maximum.at(with_other, (target, factor), chosen * ~is_own)
             np.maximum.at(with_other, (target, partner), chosen * ~is_own)

@@ -9,9 +9,10 @@ import numpy as np
 from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.options import Options
 from causaltoolkit.parallel import spread
+from causaltoolkit_methods.auto.evidence.correlogram import Correlogram
 from causaltoolkit_methods.auto.evidence.flow import FlowModel
 from causaltoolkit_methods.auto.evidence.mean import MeanModel
-from causaltoolkit_methods.auto.evidence.pursuit import chunks
+from causaltoolkit_methods.auto.evidence.selection import chunks
 from causaltoolkit_methods.auto.evidence.summaries import Measures, gather
 from causaltoolkit_methods.auto.evidence.timeline import Timeline
 from causaltoolkit_methods.auto.evidence.variance import VarianceModel
@@ -22,15 +23,14 @@ class Survey:
     """The measurements of one system. Matrices are ``[effect, cause]``."""
 
     timeline: Timeline
+    correlogram: Correlogram
     mean: Measures
     variance: Measures
     flow: Measures
 
 
 def _measure(model: MeanModel | VarianceModel | FlowModel, targets: np.ndarray) -> Measures:
-    # The stacks of matrices fill the memory of a large system, and the network reads single precision anyway.
-    measures = model.measure(targets).items()
-    return {name: part.astype(np.float32) if part.ndim == 3 else part for name, part in measures}
+    return model.measure(targets)
 
 
 def survey(series: TimeSeries, options: Options) -> Survey:
@@ -38,6 +38,7 @@ def survey(series: TimeSeries, options: Options) -> Survey:
         return gather(list(spread(_measure, model, chunks(model.dictionary), options, f"auto: {label}")))
 
     timeline = Timeline(series, options.lag or options.max_lag)
-    mean = fit(MeanModel(timeline), "forecasts")
+    correlogram = Correlogram(timeline)
+    mean = fit(MeanModel(timeline, correlogram.distant), "forecasts")
     variance = fit(VarianceModel(timeline, mean["residuals"]), "variances")
-    return Survey(timeline, mean, variance, fit(FlowModel(timeline), "changes within a step"))
+    return Survey(timeline, correlogram, mean, variance, fit(FlowModel(timeline), "changes within a step"))

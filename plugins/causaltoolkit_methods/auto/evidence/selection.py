@@ -1,4 +1,8 @@
-"""Greedy regression of many targets at once, and tests of each cause given the other chosen terms."""
+"""Forward selection for many targets at once, and tests of each cause given the other chosen terms.
+
+Unlike `numerics.screening.forward_selection`, it takes terms that are made for one target, and keeps the
+loadings of the whole dictionary, from which every block test then comes at no further pass over the rows.
+"""
 
 from __future__ import annotations
 
@@ -32,14 +36,14 @@ class Dictionary:
 
 
 @dataclass(frozen=True)
-class Offer:
-    """Terms on offer to each target: (targets, terms, rows) columns, the two variables that each is made
+class Candidates:
+    """Candidate terms for each target: (targets, terms, rows) columns, the two variables that each is made
     of, a tag for its kind, and the chi-square that it must beat."""
 
     columns: np.ndarray
     owners: np.ndarray
     tag: int
-    price: float | np.ndarray
+    penalty: float | np.ndarray
 
 
 @dataclass(frozen=True)
@@ -57,7 +61,7 @@ class BlockTest:
     chosen: np.ndarray
 
 
-class Pursuit:
+class Selection:
     """Orthogonal least squares that grows a small model for each of `targets`."""
 
     def __init__(
@@ -78,35 +82,35 @@ class Pursuit:
         self.basis[:, :n_forced] = basis
         loadings = (basis.reshape(-1, n_rows) @ dictionary.flat.T).reshape(count, n_forced, -1)
         self.loadings[:, :n_forced] = loadings
-        self.residual = response - (np.matvec(basis, response)[:, None] @ basis)[:, 0]
-        self._overlap = self.residual @ dictionary.flat.T
+        self.resid = response - (np.matvec(basis, response)[:, None] @ basis)[:, 0]
+        self._overlap = self.resid @ dictionary.flat.T
         self._unexplained = (1 - np.square(loadings).sum(axis=1)).clip(0)
 
     @property
-    def freedom(self) -> np.ndarray:
+    def df_resid(self) -> np.ndarray:
         return np.maximum(self.dictionary.n_rows - 1 - self.sizes, 2)
 
     @property
-    def noise(self) -> np.ndarray:
+    def scale(self) -> np.ndarray:
         """Each target's residual variance."""
-        return (np.vecdot(self.residual, self.residual) + RIDGE) / self.freedom
+        return (np.vecdot(self.resid, self.resid) + RIDGE) / self.df_resid
 
-    def best_column(self, active: np.ndarray, prices: np.ndarray, tag: int) -> Offer:
-        """The dictionary's best column for each active target. `prices` is (targets, columns)."""
-        gains = self._overlap[active] ** 2 / (self._unexplained[active] + RIDGE) / self.noise[active, None]
-        best = (gains - prices[active]).argmax(axis=1)
+    def best_column(self, active: np.ndarray, penalties: np.ndarray, tag: int) -> Candidates:
+        """The dictionary's best column for each active target. `penalties` is (targets, columns)."""
+        gains = self._overlap[active] ** 2 / (self._unexplained[active] + RIDGE) / self.scale[active, None]
+        best = (gains - penalties[active]).argmax(axis=1)
         owners = np.repeat(best // self.dictionary.width, 2).reshape(-1, 1, 2)
-        return Offer(self.dictionary.flat[best, None], owners, tag, prices[active, best, None])
+        return Candidates(self.dictionary.flat[best, None], owners, tag, penalties[active, best, None])
 
-    def accept_best(self, active: np.ndarray, offers: list[Offer]) -> np.ndarray:
-        """Give each active target the term that beats its price by most. Return the targets that took one."""
-        columns = np.concatenate([offer.columns for offer in offers], axis=1)
+    def accept_best(self, active: np.ndarray, candidates: list[Candidates]) -> np.ndarray:
+        """Give each active target the term that beats its penalty by most. Return the targets that took one."""
+        columns = np.concatenate([kind.columns for kind in candidates], axis=1)
         basis = self.basis[active, : self.sizes[active].max()]
         shared = columns @ basis.mT
         novelty = (np.vecdot(columns, columns) - np.vecdot(shared, shared)).clip(0) + RIDGE
-        gains = np.matvec(columns, self.residual[active]) ** 2 / novelty / self.noise[active, None]
+        gains = np.matvec(columns, self.resid[active]) ** 2 / novelty / self.scale[active, None]
         gains[novelty < 2 * RIDGE] = 0
-        gains -= np.hstack([np.broadcast_to(offer.price, offer.owners.shape[:2]) for offer in offers])
+        gains -= np.hstack([np.broadcast_to(kind.penalty, kind.owners.shape[:2]) for kind in candidates])
         takers = np.flatnonzero((gains.max(axis=1) > 0) & (self.sizes[active] < self.capacity))
         if len(takers) == 0:
             return takers
@@ -121,12 +125,16 @@ class Pursuit:
         self.basis[active, place] = fresh
         self.triangle[active, place, : shared.shape[1]] = shared
         self.triangle[active, place, place] = length
-        self.owners[active, place] = np.concatenate([offer.owners for offer in offers], axis=1)[takers, best]
-        self.tags[active, place] = np.array([o.tag for o in offers for _ in range(o.owners.shape[1])])[best]
+        self.owners[active, place] = np.concatenate([kind.owners for kind in candidates], axis=1)[
+            takers, best
+        ]
+        self.tags[active, place] = np.array([o.tag for o in candidates for _ in range(o.owners.shape[1])])[
+            best
+        ]
         self.sizes[active] += 1
         loadings = self.loadings[active, place] = fresh @ self.dictionary.flat.T
-        weight = np.vecdot(fresh, self.residual[active])[:, None]
-        self.residual[active] -= weight * fresh
+        weight = np.vecdot(fresh, self.resid[active])[:, None]
+        self.resid[active] -= weight * fresh
         self._overlap[active] -= weight * loadings
         self._unexplained[active] = (self._unexplained[active] - loadings**2).clip(0)
         return active
@@ -140,7 +148,7 @@ class Pursuit:
     def term_scores(self) -> np.ndarray:
         """The z-score of each chosen term given all the others, as (targets, terms)."""
         weights = np.matvec(self.basis[:, : self.sizes.max()], self.response)
-        return np.matvec(self._duals(), weights) / np.sqrt(self.noise)[:, None]
+        return np.matvec(self._duals(), weights) / np.sqrt(self.scale)[:, None]
 
     def test(self, responses: np.ndarray) -> BlockTest:
         """Test every cause's block, given the chosen terms that do not involve that cause.
@@ -176,10 +184,10 @@ class Pursuit:
         diagonal += RIDGE
         total = diagonal[..., width:, None].copy()
         diagonal[..., width:] += 1  # only the rows of the responses are needed, so keep them from failing
-        freedom = (self.freedom[:, None] + owned.sum(axis=-1))[..., None, None]
+        df_resid = (self.df_resid[:, None] + owned.sum(axis=-1))[..., None, None]
 
         def statistic(share: np.ndarray) -> np.ndarray:
-            return -freedom * np.log1p(-share.clip(0, 1 - 1e-6))
+            return -df_resid * np.log1p(-share.clip(0, 1 - 1e-6))
 
         alone = gram[..., width:, :width]
         single = np.sign(alone) * np.sqrt(statistic(alone**2 / diagonal[..., None, :width] / total))
@@ -189,7 +197,7 @@ class Pursuit:
 
 
 def chunks(dictionary: Dictionary) -> list[np.ndarray]:
-    """Groups of targets small enough that a Pursuit of one group stays near 200 MB."""
+    """Groups of targets small enough that a Selection of one group stays near 200 MB."""
     n = dictionary.n_variables
     cells_per_target = 60 * dictionary.n_rows + 5 * n * (dictionary.width + 2) ** 2
     return np.array_split(np.arange(n), min(n, 1 + n * cells_per_target // CELLS_IN_CHUNK))

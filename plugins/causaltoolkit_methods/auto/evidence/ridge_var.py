@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.linalg import lapack
 
-from causaltoolkit_methods.auto.evidence.pursuit import unit
+from causaltoolkit_methods.auto.evidence.selection import unit
 from causaltoolkit_methods.auto.evidence.timeline import Timeline
 
 

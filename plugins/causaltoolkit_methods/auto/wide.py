@@ -1,0 +1,83 @@
+"""Splits a table too wide to weigh at once into small systems, each of some effects and their suspects.
+
+Cheap scans of all pairs name the suspects (sure independence screening: Fan & Lv 2008). Most pairs of a wide
+table show nothing in any of them, and so never cost the full evidence or the network.
+"""
+
+import numpy as np
+
+from causaltoolkit.data.series import TimeSeries
+from causaltoolkit.numerics.delays import scan_delays
+from causaltoolkit.numerics.p_values import SMALLEST_P
+from causaltoolkit.numerics.screening import strongest_drivers
+from causaltoolkit_methods.auto.evidence.correlogram import prewhiten
+from causaltoolkit_methods.auto.evidence.selection import unit
+from causaltoolkit_methods.auto.evidence.timeline import NEAR, Timeline
+
+GROUP_SIZE = 20
+# Each effect's suspects: those that forward selection picks, and the best others by the scans.
+MOST_DRIVERS, MOST_OTHERS = 6, 3
+CHANCE_SUSPECTS = 0.1  # for each effect that has no cause
+HIGHEST_SCORE = 0.2  # of a pair that was only scanned
+
+
+def screen(series: TimeSeries, max_lag: int | None) -> tuple[np.ndarray, int]:
+    """``[cause, effect]`` p-values against any simple link, and the longest lag that was scanned."""
+    from scipy.special import ndtr
+
+    timeline = Timeline(series, max_lag)
+    scale, near = np.sqrt(len(timeline.rows)), min(timeline.horizon, NEAR)
+    innovations = prewhiten(timeline).astype(np.float32)
+    sizes = unit(np.minimum(np.abs(innovations), 3 / scale))
+    news, sizes = (timeline.spread(scale * rows) for rows in (innovations, sizes))
+    is_row = timeline.spread(np.ones(len(timeline.rows), dtype=bool))
+    rise, bump = timeline.harmonics[1], timeline.harmonics[2]
+    scans = [
+        (news, news, timeline.longest_delay),
+        (bump, news, near),
+        (rise, sizes, near),
+        (bump, sizes, near),
+    ]
+    evidence = sum(scan_delays(causes, effects, 1, last, is_row).evidence for causes, effects, last in scans)
+    same_step = scale * np.abs(innovations @ innovations.T).astype(float)
+    evidence = evidence + 1 / np.maximum(2 * ndtr(-same_step), SMALLEST_P)
+    p_values = np.minimum((len(scans) + 1) / evidence, 1)
+    np.fill_diagonal(p_values, 1)
+    return p_values, timeline.longest_delay
+
+
+def screening_scores(p_values: np.ndarray) -> np.ndarray:
+    """Probabilities that rank the pairs which no group holds, from a prior of one cause an effect."""
+    return HIGHEST_SCORE / (1 + HIGHEST_SCORE * len(p_values) * p_values**0.7)
+
+
+def groups(
+    series: TimeSeries, p_values: np.ndarray, effects: np.ndarray, order: int
+) -> list[tuple[list[int], list[int]]]:
+    """The columns of each group, and the `effects` among them whose suspects it holds."""
+    from scipy.sparse.csgraph import connected_components
+
+    n = len(p_values)
+    is_suspect = np.zeros((n, n), dtype=bool)
+    for effect, drivers in enumerate(strongest_drivers(series, order, MOST_DRIVERS)):
+        is_suspect[drivers, effect] = True
+    rest = np.where(is_suspect, 1, p_values)
+    is_suspect |= (rest < CHANCE_SUSPECTS / n) & (rest.argsort(axis=0).argsort(axis=0) < MOST_OTHERS)
+
+    # Neighbours come together and so share suspects. The data set the order, not the columns' positions.
+    strength = np.log(p_values).sum(axis=0)
+    component = connected_components(is_suspect, directed=False)[1]
+    packed: list[tuple[list[int], list[int]]] = []
+    for effect in np.lexsort([strength, np.bincount(component, strength)[component]]).tolist():
+        if not (effects[effect] and is_suspect[:, effect].any()):
+            continue
+        needed = {effect, *np.flatnonzero(is_suspect[:, effect]).tolist()}
+        fitting = [group for group in packed if len(needed.union(group[0])) <= GROUP_SIZE]
+        if not fitting:
+            packed.append(([], []))
+        columns, answered = min(
+            fitting, key=lambda group: len(needed.difference(group[0])), default=packed[-1]
+        )
+        columns += needed.difference(columns)
+        answered.append(effect)
+    return packed
