@@ -19,13 +19,12 @@ def main() -> None:
     from causaltoolkit import ToolkitError, methods, registry
     from causaltoolkit.bench.markdown import grid
 
-    usual = [name for name in PARTS if name != "large_routes"]
     parser = ArgumentParser(prog="python -m benchmarks.speed", description=__doc__)
     add = parser.add_argument
-    add("parts", nargs="*", default=usual, help=f"any of {', '.join(PARTS)}; default: all but the last")
+    add("parts", nargs="*", default=list(PARTS), help=f"any of {', '.join(PARTS)}; default: all")
     add("--methods", nargs="+", default=methods(), help="default: all")
-    add("--cap", type=float, default=15, help="seconds after which a call to ours is stopped (default: 15)")
-    add("--peer-cap", type=float, default=3, help="the same for peers in `sizes` (default: 3)")
+    add("--cap", type=float, default=90, help="seconds after which a call is stopped (default: 90)")
+    add("--peer-cap", type=float, default=5, help="the same for peers in `sizes` (default: 5)")
     add("--out", type=Path, default=Path("bench_results"), help="the folder for speed_PART.md")
     asked = parser.parse_args()
     if unknown := set(asked.parts) - set(PARTS):

@@ -1,24 +1,50 @@
 """The parts of the speed benchmark. Each yields titled tables."""
 
+import json
+import os
 import subprocess
 import sys
+import tarfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import redirect_stdout, suppress
-from io import StringIO
+from functools import partial
+from io import BytesIO, StringIO
+from itertools import product
 from pathlib import Path
 from tempfile import mkdtemp
+
+import numpy as np
+import pandas as pd
+from distributed import LocalCluster
 
 import causaltoolkit as toolkit
 from benchmarks.speed.rivals import RIVALS, TARGETS, Rival
 from benchmarks.speed.timing import Timing, fastest, ratio, time_call, time_python
-from benchmarks.speed.workload import Size, files, series
+from benchmarks.speed.workload import Size, files, series, untidy
 from causaltoolkit import registry
 
 Titled = tuple[str, list[list[str]]]
 
 SMALL, MEDIUM, WIDE, LONG = Size(2, 200), Size(10, 1000), Size(100, 5000), Size(2, 100_000)
 SIZES = (SMALL, MEDIUM, WIDE, LONG)
-SHORT, HUGE = Size(2, 10_000), Size(1000, 2000)
+HUGE = Size(1000, 2000)
+ROUTED = ("auto", "gc_var")
+ROOT, BASELINE = Path(__file__).parents[2], "a346868"
+SPEED_UPS = (
+    ("auto", Size(300, 2000), 3),
+    ("auto", HUGE, 5),
+    ("auto", SMALL, 2),
+    *((method, Size(60, 3000), 3) for method in ("sigc", "gc_gam", "gc_kernel", "mmd_test")),
+    ("transfer_entropy", MEDIUM, 3),
+)
+# Today's timer and workload, with whichever package is first on the path.
+TIME_ONE_CALL = """import dataclasses, json, sys
+folder, method, *size = sys.argv[1:]
+sys.path.append(folder)
+import causaltoolkit, timing, workload
+causaltoolkit.run(method, workload.series(workload.Size(2, 100)))
+values = workload.series(workload.Size(*map(int, size)))
+print(json.dumps(dataclasses.astuple(timing.time_call(lambda: causaltoolkit.run(method, values), 900))))"""
 NUMERICAL = ("numpy", "scipy", "pandas", "sklearn", "statsmodels", "numba", "matplotlib")
 THREE_LINES = """import sys, pandas, statsmodels.tsa.stattools as stats
 frame = pandas.read_csv(sys.argv[1])
@@ -80,55 +106,105 @@ def targets(watch: Stopwatch) -> Iterator[Titled]:
     yield "Against the peers", rows
 
 
+def baseline(watch: Stopwatch) -> Iterator[Titled]:
+    """Against an earlier commit, both in processes of their own."""
+    earlier = watch.folder / "baseline"
+    archive = subprocess.run(["git", "-C", ROOT, "archive", BASELINE], capture_output=True, check=True).stdout
+    with tarfile.open(fileobj=BytesIO(archive)) as tree:
+        tree.extractall(earlier, filter="data")
+    rows = [["method", "variables × rows", BASELINE, "now", "its MB", "ratio", "target", "met"]]
+    for method, size, times in SPEED_UPS:
+        if method in watch.methods:
+            before, now = (_time_in(tree, method, size) for tree in (earlier, ROOT))
+            met = "yes" if now.finished and before.seconds >= times * now.seconds else "no"
+            rows.append(
+                [
+                    method,
+                    str(size),
+                    str(before),
+                    str(now),
+                    _megabytes(now),
+                    ratio(before, now),
+                    f"{times}×",
+                    met,
+                ]
+            )
+    yield f"Against commit {BASELINE}", rows
+
+
+def _time_in(tree: Path, method: str, size: Size) -> Timing:
+    paths = os.pathsep.join(map(str, (tree, tree / "plugins")))
+    command = [sys.executable, "-c", TIME_ONE_CALL, str(Path(__file__).parent), method, *map(str, size)]
+    done = subprocess.run(
+        command, cwd=tree, env=os.environ | {"PYTHONPATH": paths}, stdout=subprocess.PIPE, check=True
+    )
+    return Timing(*json.loads(done.stdout))
+
+
 def sizes(watch: Stopwatch) -> Iterator[Titled]:
-    rows = [["method", "variables × rows", "ours", "MB", "fastest peer", "its time", "its MB", "ratio"]]
+    """Each cell has our time and memory, and the lead over the fastest peer where one finished."""
+    rows = [["method", *map(str, SIZES)]]
     for method in watch.methods:
+        rows.append([method])
         for size in SIZES:
             ours = watch.library(method, size)
-            row = [method, str(size), str(ours), _megabytes(ours)]
-            if method in RIVALS and not ours.fault:
-                name, theirs = fastest({rival.name: watch.rival(rival, size) for rival in RIVALS[method]})
-                row += [name, str(theirs), _megabytes(theirs), ratio(theirs, ours)]
-            rows.append(row + [""] * (len(rows[0]) - len(row)))
-    yield "`toolkit.run` at four sizes", rows
+            cell = f"{ours}, {_megabytes(ours)} MB" if ours.finished else str(ours)
+            if method in RIVALS and ours.finished and size != WIDE:  # no peer finishes there
+                lead = ratio(
+                    fastest({rival.name: watch.rival(rival, size) for rival in RIVALS[method]})[1], ours
+                )
+                cell += f"; {lead}" if lead else ""
+            rows[-1].append(cell)
+    yield "`toolkit.run`: time, memory, and the lead over the fastest peer", rows
 
 
-def routes(watch: Stopwatch, chosen: Sequence[Size] = (SMALL, MEDIUM)) -> Iterator[Titled]:
+def routes(watch: Stopwatch) -> Iterator[Titled]:
     rows = [["method", "variables × rows", "library", "command line", "harness"]]
-    for method in watch.methods:
-        for size in chosen:
-            data, truth = files(size, watch.folder)
+    for method, size in product(ROUTED, SIZES[1:]):
+        if method in watch.methods:
+            data, truth = files(size, watch.folder, is_untidy=True)
             command = ["-m", "causaltoolkit", "run", data, "--method", method]
             harness = ["-m", "causaltoolkit.bench", "--data", data, "--truth", truth, "--methods", method]
-            ours = watch.library(method, size)
-            whole = [
-                time_python(arguments, 2 * watch.cap) if ours.finished else ours
-                for arguments in (command, [*harness, "--out", mkdtemp(dir=watch.folder)])
-            ]
-            rows.append([method, str(size), *map(str, (ours, *whole))])
-    yield "Library, command line and harness; the last two from the start of Python to its exit", rows
+            harness += ["--out", mkdtemp(dir=watch.folder)]
+            toolkit.run(method, untidy(SMALL))  # pays for the imports
+            timings = [time_call(partial(toolkit.run, method, untidy(size)), watch.cap)]
+            timings += [time_python(arguments, watch.cap) for arguments in (command, harness)]
+            rows.append([method, str(size), *map(str, timings)])
+    yield "Untidy data: the last two from the start of Python to its exit", rows
 
 
-def large_routes(watch: Stopwatch) -> Iterator[Titled]:
-    return routes(watch, (WIDE, LONG))
+def features(watch: Stopwatch) -> Iterator[Titled]:
+    page = watch.folder / "report.html"
+    work: dict[str, Callable[[pd.DataFrame, toolkit.Result], object]] = {
+        "`run`": lambda frame, _: toolkit.run("gc_var", frame),
+        "`run` with `controls`": lambda frame, _: toolkit.run("gc_var", frame, controls=["x2"]),
+        "`run` with `blocks`": lambda frame, _: toolkit.run("gc_var", frame, blocks={"both": ["x0", "x2"]}),
+        "`response`": lambda _, result: result.response("x0", "x1"),
+        "`spectrum`": lambda _, result: result.spectrum("x0", "x1"),
+        "`tests`": lambda _, result: result.tests,
+        "the report": lambda _, result: result.save(page),
+    }
+    rows = [["with `gc_var`"], *([name] for name in work)]
+    for size in (Size(4, 200), MEDIUM, WIDE, Size(4, 100_000)):
+        frame = untidy(size)
+        result = toolkit.run("gc_var", frame)
+        rows[0].append(str(size))
+        for row, call in zip(rows[1:], work.values(), strict=True):
+            if len(row) == 1:
+                call(frame, result)  # pays for the imports
+            row.append(str(time_call(partial(call, frame, result), watch.cap)))
+    yield "Effects, tests and reports, on untidy data", rows
 
 
-def scaling(watch: Stopwatch) -> Iterator[Titled]:
-    rows = [["method", str(SHORT), str(LONG), "ratio", "MB", "MB at ten times"]]
-    for method in watch.methods:
-        short, long = watch.library(method, SHORT), watch.library(method, LONG)
-        growth = (
-            f"{long.seconds / short.seconds:.1f}×" if long.finished and short.finished else ratio(long, short)
-        )
-        rows.append([method, str(short), str(long), growth, _megabytes(short), _megabytes(long)])
-    yield "Ten times the rows", rows
-
-    rows = [["method", "time", "MB"]]
-    for method in ("auto", "gc_var"):
+def longest(watch: Stopwatch) -> Iterator[Titled]:
+    rows = [["method", "variables × rows", "time", "MB"]]
+    for method, size in product(("auto", "gc_var"), (Size(3, 500_000), Size(3, 5_000_000))):
         if method in watch.methods:
-            timing = watch.library(method, HUGE, cap=40 * watch.cap)
-            rows.append([method, str(timing), _megabytes(timing)])
-    yield f"{HUGE.variables:,} variables × {HUGE.rows:,} rows", rows
+            watch.library(method, SMALL)
+            values = series(size) + 2 * np.sin(2 * np.pi * np.arange(size.rows)[:, None] / 24 + np.arange(3))
+            timing = time_call(partial(toolkit.run, method, values), watch.cap)
+            rows.append([method, str(size), str(timing), _megabytes(timing)])
+    yield "Ten times the rows, with a season", rows
 
 
 def startup(watch: Stopwatch) -> Iterator[Titled]:
@@ -136,14 +212,11 @@ def startup(watch: Stopwatch) -> Iterator[Titled]:
         return min((time_python(arguments, 60) for _ in range(3)), key=lambda timing: timing.seconds)
 
     data = files(SMALL, watch.folder)[0]
-    run, empty = ("-m", "causaltoolkit", "run", data), mkdtemp(dir=watch.folder)
+    run = ("-m", "causaltoolkit", "run", data)
     script = best_of_three("-c", THREE_LINES, data)
     timings = {
         "three lines of pandas and statsmodels": script,
         "`causaltoolkit run`": best_of_three(*run),
-        "the same with empty caches, as after install": time_python(
-            run, 60, dict.fromkeys(("NUMBA_CACHE_DIR", "XDG_CACHE_HOME", "MPLCONFIGDIR"), empty)
-        ),
         "`causaltoolkit run --method gc_var`": best_of_three(*run, "--method", "gc_var"),
         f"`causaltoolkit --help` (numerical libraries: {_loaded_by_help() or 'none'})": best_of_three(
             "-m", "causaltoolkit", "--help"
@@ -154,23 +227,16 @@ def startup(watch: Stopwatch) -> Iterator[Titled]:
 
 
 def jobs(watch: Stopwatch) -> Iterator[Titled]:
-    def run(method: str, size: Size) -> tuple[str, str, list[object]]:
-        data = files(size, watch.folder)[0]
-        return method, f"run {method}, {size}", ["-m", "causaltoolkit", "run", data, "--method", method]
-
-    train = ["-m", "causaltoolkit", "train", "sigc", "--pairs", 900, "--out", watch.folder / "sigc.npz"]
-    cells = ["-m", "causaltoolkit.bench", "--suite", "false_links", "--only", "planted", "--fresh"]
-    cells += ["--methods", "sigc", "--samples", "300", "--out", str(watch.folder)]
-    rows = [["work", "n_jobs=1", "n_jobs=2", "speed-up"]]
-    for method, name, arguments in (
-        run("transfer_entropy", Size(20, 1000)),
-        run("gc_gam", Size(100, 5000)),
-        ("sigc", "train sigc, 900 pairs", train),
-        ("sigc", "harness, sigc on planted pairs", cells),
-    ):
+    rows = [["method", "variables × rows", "one core", "`n_jobs=2`", "two Dask workers"]]
+    for method, size in (("auto", HUGE), ("gc_kernel", WIDE)):
         if method in watch.methods:
-            one, two = (time_python([*arguments, "--n-jobs", n], 10 * watch.cap) for n in (1, 2))
-            rows.append([name, str(one), str(two), ratio(one, two)])
+            run = ["-m", "causaltoolkit", "run", files(size, watch.folder)[0], "--method", method]
+            one, two = (time_python([*run, "--n-jobs", n], 5 * watch.cap) for n in (1, 2))
+            with LocalCluster(
+                n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+            ) as cluster:
+                spread = time_python([*run, "--scheduler", cluster.scheduler_address], 5 * watch.cap)
+            rows.append([method, str(size), str(one), *(f"{t}; {ratio(one, t)}" for t in (two, spread))])
     yield "Two workers, from the start of Python to its exit", rows
 
 
@@ -184,4 +250,4 @@ def _loaded_by_help() -> str:
     return ", ".join(name for name in NUMERICAL if f" {name}\n" in log)
 
 
-PARTS = {part.__name__: part for part in (targets, sizes, routes, scaling, startup, jobs, large_routes)}
+PARTS = {part.__name__: part for part in (targets, baseline, sizes, longest, routes, features, startup, jobs)}

@@ -125,11 +125,12 @@ RIVALS: dict[str, Sequence[Rival]] = {
 }
 
 TARGETS = (
-    Target("gc_var", Size(20, 1000), RIVALS["gc_var"], 20, {"max_lag": MAX_LAG}),
+    Target("gc_var", Size(20, 1000), RIVALS["gc_var"], 25, {"max_lag": MAX_LAG}),
     Target("gc_var", Size(2, 1000), [GRANGER], 3, {"max_lag": MAX_LAG}),
-    Target("gc_gam", Size(5, 1000), RIVALS["gc_gam"], 20),
+    Target("gc_var", Size(2, 100_000), [MVGC], 2),
+    Target("gc_gam", Size(3, 1000), RIVALS["gc_gam"], 20),
     Target("transfer_entropy", Size(2, 1000), RIVALS["transfer_entropy"], 5, {"surrogates": SURROGATES}),
-    Target("auto", Size(10, 1000), RIVALS["auto"], 10),
+    Target("auto", Size(10, 1000), RIVALS["auto"], 40),
     Target("sigc", Size(2, 1000), RIVALS["sigc"], 20),
     Target("sigc_tri", Size(3, 1000), RIVALS["sigc_tri"], 20),
     Target("mmd_test", Size(2, 1000), RIVALS["mmd_test"], 20),

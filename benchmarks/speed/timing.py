@@ -50,12 +50,11 @@ def fastest(timings: Mapping[str, Timing]) -> tuple[str, Timing]:
 
 
 def ratio(slow: Timing, fast: Timing) -> str:
-    """How many times longer `slow` takes; a bound if one of the two was stopped."""
-    if slow.fault or fast.fault or (slow.stopped and fast.stopped):
+    """How many times longer `slow` takes; nothing unless both finished."""
+    if not (slow.finished and fast.finished):
         return ""
     times = slow.seconds / fast.seconds
-    bound = "> " if slow.stopped else "< " if fast.stopped else ""
-    return f"{bound}{times:.0f}×" if times >= 10 else f"{bound}{times:.2g}×"
+    return f"{times:.0f}×" if times >= 10 else f"{times:.2g}×"
 
 
 def time_call(work: Callable[[], object], cap: float) -> Timing:
@@ -103,15 +102,12 @@ def _peak_megabytes() -> float:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / MEGABYTE
 
 
-def time_python(
-    arguments: Sequence[object], cap: float, variables: Mapping[str, str] | None = None
-) -> Timing:
-    """One run of ``python ARGUMENTS`` from start to exit, with these environment `variables` added."""
+def time_python(arguments: Sequence[object], cap: float) -> Timing:
+    """One run of ``python ARGUMENTS`` from start to exit."""
     command = [sys.executable, *map(str, arguments)]
-    environment = {**os.environ, **(variables or {})}
     start = time.perf_counter()
     with subprocess.Popen(
-        command, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, start_new_session=True
+        command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, start_new_session=True
     ) as child:
         try:
             complaint = child.communicate(timeout=cap)[1]

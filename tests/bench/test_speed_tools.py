@@ -21,9 +21,9 @@ def few_repeats(monkeypatch):
     monkeypatch.setattr(timing, "REPEAT_FOR", 1e-9)
 
 
-def test_work_past_its_cap_is_stopped_and_gives_a_bound():
+def test_work_past_its_cap_is_stopped_and_gives_no_ratio():
     slow = time_call(lambda: time.sleep(60), cap=0.1)
-    assert (str(slow), ratio(slow, Timing(0.002))) == ("> 0.1 s", "> 50×")
+    assert (str(slow), ratio(slow, Timing(0.002))) == ("> 0.1 s", "")
     assert time_python(["-c", "import time; time.sleep(60)"], cap=0.1).stopped
     assert ratio(slow, slow) == ""
 
