@@ -35,7 +35,7 @@ if TYPE_CHECKING:
     from causaltoolkit.result import Result as Result
     from causaltoolkit.toolkit import run as run
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Names load on first use, so that `causaltoolkit --help` imports no numerical library.
 _HOMES = {

@@ -178,6 +178,13 @@ class TimeSeries:
             original=None if self.original is None else self.original[rows],
         )
 
+    def stretches(self, n_rows: int, count: int) -> TimeSeries:
+        """A sample of at most `n_rows` rows, in `count` evenly spread stretches; all, if there are no more."""
+        if self.n_rows <= n_rows:
+            return self
+        starts = np.linspace(0, self.n_rows - n_rows // count, count).astype(int)
+        return self.take((starts[:, None] + np.arange(n_rows // count)).ravel())
+
     def with_values(self, tracks: np.ndarray, divisors: np.ndarray) -> TimeSeries:
         """With new values, given as (variables, rows), whose columns were divided by the `divisors`."""
         units = dict(self.units)

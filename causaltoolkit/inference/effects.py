@@ -72,21 +72,13 @@ def describe(
     """
     most = max(min(MOST_ROWS, MOST_CELLS // series.n_variables), USUAL_ROWS)
     for rows in [most] if options.lag else [USUAL_ROWS, most]:
-        found = _describe(_sample(series, rows, links.hints.max()), links, options, all_equations)
+        count = int(np.clip(rows // (8 * links.hints.max() + 1), 1, STRETCHES))  # each long beside any delay
+        found = _describe(series.stretches(rows, count), links, options, all_equations)
         is_precise = found.table["z"] >= PRECISE_Z
         is_precise[[*found.curves]] = True
         if rows >= min(series.n_rows, most) or is_precise.all():
             break
     return found
-
-
-def _sample(series: TimeSeries, rows: int, longest_hint: int) -> TimeSeries:
-    """At most so many `rows`, in evenly spread stretches that are long beside the longest delay."""
-    if series.n_rows <= rows:
-        return series
-    count = int(np.clip(rows // (8 * longest_hint + 1), 1, STRETCHES))
-    starts = np.linspace(0, series.n_rows - rows // count, count).astype(int)
-    return series.take((starts[:, None] + np.arange(rows // count)).ravel())
 
 
 def _describe(series: TimeSeries, links: Links, options: Options, all_equations: bool) -> Description:

@@ -42,8 +42,7 @@ def find_evidence(series: TimeSeries, options: Options, pairs: np.ndarray) -> Ev
     notes = []
     affordable = int(np.clip(MOST_CELLS // series.n_variables, ALWAYS_AFFORDABLE_ROWS, MOST_ROWS))
     if series.n_rows > affordable:
-        starts = np.linspace(0, series.n_rows - affordable // STRETCHES, STRETCHES).astype(int)
-        series = series.take((starts[:, None] + np.arange(affordable // STRETCHES)).ravel())
+        series = series.stretches(affordable, STRETCHES)
         sample = (
             f"auto read an even sample of the rows: {STRETCHES} stretches, {series.n_rows:,} rows in all."
         )
