@@ -55,6 +55,7 @@ CHARACTER = (
     "cause: share of unchanged steps",
     "cause: share of falls less rises",
     "cause: differences taken",
+    "cause: an input",
     "cause: exogenous",
 )
 STRETCHES = 12
@@ -208,6 +209,7 @@ class Context:
             1 - rises - falls,
             abs(rises - falls),
             self.series.units[name].differences if name in self.series.units else 0,
+            name in self.series.inputs,
             name in self.series.exogenous,
         ]
         linear, timed = np.vstack([variable.lags.T, _centred(means)]), on_axis(shocks, places - places[0])
