@@ -139,3 +139,35 @@ def test_the_literal_mmd_is_the_distance_between_two_weighted_sums(monkeypatch):
     assert literal.window_mmds(spans)[1, 0] == pytest.approx(
         own @ k @ own + joint @ k @ joint - 2 * own @ k @ joint
     )
+
+
+def test_the_papers_rule_takes_the_most_probable_label_and_finds_more():
+    pairs = [noise(25, 2, seed) for seed in range(40)]
+    results = [toolkit.run("sigc", pair, decision="most_probable") for pair in pairs]
+    for result in results:
+        forward, backward = result.evidence.scores[[0, 1], [1, 0]]
+        assert (
+            result.direction("x0", "x1")
+            == systems.LABELS[np.argmax([forward, backward, 1 - forward - backward])]
+        )
+    by_default = sum(toolkit.run("sigc", pair).links.any() for pair in pairs)
+    assert by_default <= 4 < sum(result.links.any() for result in results)
+
+
+def heavy_tailed_garch(length, rng):
+    values, variance = rng.standard_t(3, (length, 2)) / np.sqrt(3), np.ones(2)
+    for row in values:
+        row *= np.sqrt(variance)
+        variance = 0.05 + 0.15 * row**2 + 0.8 * variance
+    return values
+
+
+def test_sigc_seldom_links_heavy_tailed_garch():
+    rng = np.random.default_rng(0)
+    assert np.mean([toolkit.run("sigc", heavy_tailed_garch(500, rng)).links.any() for _ in range(40)]) <= 0.1
+
+
+def test_sigc_finds_a_long_delay():
+    values = noise(1000, 2)
+    values[80:, 1] += 0.6 * values[:-80, 0]
+    assert toolkit.run("sigc", values).direction("x0", "x1") == "->"
