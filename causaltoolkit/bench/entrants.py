@@ -79,6 +79,8 @@ def parse(text: str, presets: Presets) -> Entrant:
     reading, _ = split_options(given, {**info.options, **info.training_options}, info.ranges)
     if reading != DataOptions():
         raise OptionError(f"{text!r} has an option for reading data, but all methods get the same data.")
+    if given.get("blocks"):
+        raise OptionError(f"{text!r} has blocks, but all methods are scored on the same variables.")
     training = {name: value for name, value in given.items() if name in info.training_options}
     return Entrant(
         label=match["label"] or info.name + match["options"],

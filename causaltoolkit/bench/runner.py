@@ -17,6 +17,7 @@ from causaltoolkit.bench.entrants import Entrant, with_model
 from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.errors import DataError, ToolkitError
 from causaltoolkit.hookspec import MethodInfo
+from causaltoolkit.inference.blocks import Blocks
 from causaltoolkit.inference.detection import detect
 from causaltoolkit.options import Options, split_options
 from causaltoolkit.parallel import spread
@@ -126,9 +127,12 @@ def _answer(entrant: Entrant, data: DataSet, index: int, sampling: Sampling) -> 
             return Answers(no_links, seconds)
         reason = str(error) if isinstance(error, ToolkitError) else f"{type(error).__name__}: {error}"
         return Answers(metrics.failed(index, truth), seconds, [reason])
-    seconds, evidence = [time.process_time() - start], found.evidence
+    seconds, blocks = [time.process_time() - start], Blocks.of(series, options)
+    evidence = blocks.collapse_evidence(found.evidence)
     assert evidence.scores is not None
-    pairs = metrics.answered(index, truth, found.links, evidence.scores, evidence.within_step)
+    pairs = metrics.answered(
+        index, truth, blocks.collapse(found.links), evidence.scores, evidence.within_step
+    )
     return Answers(pairs, seconds, is_classifier=evidence.is_classifier)
 
 
