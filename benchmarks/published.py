@@ -52,6 +52,7 @@ PLANS = {
         Step("synthetic", "auto sigc", PAIRS),
         Step("synthetic", "gc_var sigc_tri rcc", PAIRS, 300),
         Step("synthetic", f"{NONLINEAR} transfer_entropy", PAIRS, 135),
+        Step("synthetic", "sigc:decision=most_probable rcc:decision=most_probable", PAIRS, 135),
         Step("synthetic", EVERY, TRIPLES, 60),
         Step("false_links", "auto gc_var sigc", (*UNLINKED, *PLANTED), 300),
         Step("false_links", NONLINEAR, (*UNLINKED, *PLANTED), 60),
