@@ -13,8 +13,8 @@ from causaltoolkit_methods.auto.lessons import Lesson
 # Each step sees one batch from each range of sizes: (most variables, cells in the batch, weight in the loss).
 TIERS = ((2, 512, 0.27), (6, 800, 0.36), (14, 700, 0.25), (np.inf, 400, 0.12))
 OUTPUT_WEIGHTS = np.array([1, 0.4], dtype=np.float32)
-MATRIX_RATE, VECTOR_RATE, MOMENTUM, DECAY = 0.012, 0.003, 0.95, 0.25
-PAIR_BLUR, VARIABLE_BLUR = 1.7, 3.0
+MATRIX_RATE, VECTOR_RATE, MOMENTUM, DECAY = 0.012, 0.003, 0.95, 0.3
+PAIR_BLUR, VARIABLE_BLUR = 1.2, 2.5
 Arrays = dict[str, Any]  # of JAX or NumPy, by the name of the weight
 
 

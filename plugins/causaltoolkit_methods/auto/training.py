@@ -12,7 +12,7 @@ from causaltoolkit.parallel import track
 from causaltoolkit_methods.auto import curriculum, fitting, lessons, network, threshold
 from causaltoolkit_methods.auto.stored_weights import weights_for
 
-SYSTEMS, STEPS = 48_000, 10_000
+SYSTEMS, STEPS = 48_000, 8000
 TUNING_SYSTEMS, TUNING_STEPS, TUNING_PACE = 20_000, 300, 0.15
 
 
