@@ -9,9 +9,11 @@ from causaltoolkit.numerics.p_values import exponential_tail
 from causaltoolkit_methods.auto.evidence.features import MOST_ROWS, MOST_VARIABLES
 
 TAILS = (0.05, 0.01)  # the two fitted points of a tail that is taken to be exponential
+# Short measured series are stranger than simulated ones, so a tail area counts as this much larger.
+SAFETY_FACTOR = 1.3
 # A link also needs odds of this much divided by alpha, so that one found among many is still likely.
 LEAST_ODDS = 0.032
-# The likelier direction of a pair needs those odds alone. The other must be this many times as likely.
+# The less likely direction of a pair needs this many times those odds.
 REVERSE_MARGIN = 1.5
 
 
@@ -43,7 +45,7 @@ class NullTail:
     def of(cls, coefficients: np.ndarray, n_variables: int, n_rows: int) -> "NullTail":
         usual, rare = coefficients @ _size(n_variables, n_rows)
         scale = np.clip(rare - usual, 0.8, 3.0) / np.log(TAILS[0] / TAILS[1])
-        return cls(usual, TAILS[0] / (n_variables * (n_variables - 1)), scale)
+        return cls(usual, SAFETY_FACTOR * TAILS[0] / (n_variables * (n_variables - 1)), scale)
 
     def areas(self, odds: np.ndarray, alpha: float) -> np.ndarray:
         """For each pair, the chance that an unlinked one scores as high; 1 if it is unlikely all the same."""
