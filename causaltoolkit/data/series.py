@@ -179,7 +179,7 @@ class TimeSeries:
         )
 
     def stretches(self, n_rows: int, count: int) -> TimeSeries:
-        """A sample of at most `n_rows` rows, in `count` evenly spread stretches; all, if there are no more."""
+        """At most `n_rows` rows, in `count` evenly spread stretches; all, if there are no more."""
         if self.n_rows <= n_rows:
             return self
         starts = np.linspace(0, self.n_rows - n_rows // count, count).astype(int)

@@ -108,6 +108,8 @@ def _describe(series: TimeSeries, links: Links, options: Options, all_equations:
     table["share"] = table["explained"] / (table["explained"] + fits.ssr[effects] + NEGLIGIBLE)
     table["form"] = np.full(len(causes), "", object) if links.forms is None else links.forms[causes, effects]
     curves = _fit_curves(fits, table, hinted)
+    if links.forms is not None:  # a method that names forms may leave some to this fit
+        table["form"][table["form"] == ""] = "linear"
     is_block = links.is_joined.sum(axis=0) > 1
     _drop_slopes(table, of_blocks := is_block[causes] | is_block[effects])
     table["sign"][of_blocks] = 0
@@ -213,6 +215,12 @@ def _fit_curves(fits: Regressions, table: Table, hints: np.ndarray) -> dict[int,
         if bend is None or (
             is_unsaid[link] and not (bend.is_significant and bend.gain > BEND_SHARE * explained)
         ):
+            continue
+        if not (is_spread or bend.is_significant or table["z"][link] >= CLEAR_Z):
+            _drop_slopes(
+                table, link
+            )  # a factor of a product, say: alone it shows no line and no curve
+            table["sign"][link] = 0
             continue
         curves[link], forms[link] = bend.curve, forms[link] or "nonlinear"
         is_bend_larger = bend.gain > explained

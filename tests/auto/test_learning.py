@@ -69,7 +69,7 @@ def test_the_threshold_recovers_a_known_tail():
     sizes = rng.choice([2, 3, 5, 10], 3000)
     coefficients = threshold.fit([rng.exponential(size=(n, n)) for n in sizes], rng.integers(50, 900, 3000))
     areas = threshold.NullTail.of(coefficients, 5, 300).areas(np.full((5, 5), 6.5), 0.05)
-    assert areas[0, 1] == pytest.approx(np.exp(-6.5), rel=0.3)
+    assert areas[0, 1] == pytest.approx(threshold.SAFETY_FACTOR * np.exp(-6.5), rel=0.3)
 
 
 @pytest.fixture

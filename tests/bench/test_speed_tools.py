@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 
 import causaltoolkit as toolkit
+from benchmarks.digest import Figures
 from benchmarks.refresh_docs import DOCS, MARKED, fill
 from benchmarks.speed import timing
 from benchmarks.speed.parts import PARTS
 from benchmarks.speed.rivals import TARGETS
 from benchmarks.speed.timing import Timing, fastest, ratio, time_call, time_python
 from benchmarks.speed.workload import Size, files, series
-from causaltoolkit.bench import suites
 from causaltoolkit.bench.suites.own import read_truth
 
 
@@ -59,9 +59,8 @@ def test_refreshing_replaces_only_tables_that_have_results():
 
 def test_every_table_in_the_docs_can_be_refreshed():
     known = {f"speed {part}" for part in (*PARTS, "machine")}
-    for name in suites.NAMES:
-        known |= {f"{name} {key}" for key in ("versions", *(table.key for table in suites.get(name).tables))}
-    pages = ((DOCS / name).read_text("utf-8") for name in ("benchmarks.md", "speed.md"))
+    known |= {f"accuracy {name}" for name in ("versions", *Figures({}).pages())}
+    pages = ((DOCS / name).read_text("utf-8") for name in ("benchmarks.md", "speed.md", "../README.md"))
     shown = {match["name"] for page in pages for match in MARKED.finditer(page)}
     assert shown
     assert shown <= known

@@ -118,7 +118,8 @@ def _week(parts: Parts) -> str:
     days = {label: int(np.median(part.dates.day_of_week)) for label, part in weekly.items()}
     sundays = [label for label, day in days.items() if day == _SUNDAY]
     if not sundays or len(sundays) == len(parts):
-        return {(_FRIDAY,): "W-FRI", (_SATURDAY,): "W-SAT"}.get(tuple(set(days.values())), "week")
+        endings: dict[tuple[int, ...], str] = {(_FRIDAY,): "W-FRI", (_SATURDAY,): "W-SAT"}
+        return endings.get(tuple(set(days.values())), "week")
     words = " ".join(f"{label} {parts[label].time_words}" for label in sundays)
     clues = (
         ("W-SAT", has_word(words, r"start\w*|begin\w*|commencing")),

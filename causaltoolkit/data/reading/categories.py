@@ -88,4 +88,4 @@ def _are_states(name: str, labels: list[str], cells: pd.Index, time: Time, runs:
     rows = rows.iloc[slice(None) if time.stamps is None else np.argsort(as_array(time.stamps))].dropna()
     changes = np.count_nonzero(rows["label"] != rows.groupby("run")["label"].shift()) - rows["run"].nunique()
     are_short = np.median([len(label.split()) for label in labels]) <= _MOST_WORDS
-    return bool(are_short and len(labels) <= min(changes, len(cells) / _ROWS_PER_LEVEL))
+    return bool(are_short and len(labels) <= min(int(changes), len(cells) / _ROWS_PER_LEVEL))

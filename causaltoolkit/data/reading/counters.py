@@ -49,7 +49,7 @@ def nests(coarse: np.ndarray, fine: np.ndarray) -> bool:
 def drift(column: np.ndarray) -> float:
     """1 if every change is a rise, -1 if every change is a fall, and near 0 for noise."""
     rises, falls = np.count_nonzero(column[1:] > column[:-1]), np.count_nonzero(column[1:] < column[:-1])
-    return (rises - falls) / max(1, rises + falls)
+    return float(rises - falls) / max(1, int(rises + falls))
 
 
 def share_of_usual_step(column: np.ndarray) -> float:

@@ -159,10 +159,10 @@ def _best_reading(
     name: str, texts: pd.Index, readings: dict[str, tuple[pd.DatetimeIndex, list[str]]]
 ) -> tuple[pd.DatetimeIndex, list[str]]:
     """The order of day, month and year that reads the most cells or, in a tie, spaces them evenly."""
-    fewest = min(stamps.isna().sum() for stamps, _ in readings.values())
+    fewest = min(np.sum(stamps.isna()) for stamps, _ in readings.values())
     rivals: dict[str, pd.DatetimeIndex] = {}
     for order, (stamps, _) in readings.items():
-        if stamps.isna().sum() == fewest and not any(map(stamps.equals, rivals.values())):
+        if np.sum(stamps.isna()) == fewest and not any(map(stamps.equals, rivals.values())):
             rivals[order] = stamps
     if "span" in rivals or len(rivals) == 1:
         return readings[rivals.popitem()[0]]

@@ -95,7 +95,8 @@ def _table(file: IO[bytes], suffix: str, options: DataOptions) -> Table:
             from pyreadstat import read_sav
         except ImportError:
             raise DataError("SPSS files need pyreadstat: pip install pyreadstat") from None
-        data = read_sav(getattr(file, "name", file))[0]
+        source: Any = getattr(file, "name", file)
+        data = read_sav(source)[0]
     elif suffix == ".npy":
         data = np.load(file, allow_pickle=False)
     elif suffix == ".mat":

@@ -67,7 +67,7 @@ def _by_dimension_names(data: Any) -> Any:
     """xarray's data as a frame indexed by run and time, or as an array if no dimension is time."""
     dims = [dim for dim in data.dims if data[dim].dtype.kind in "Mm" or time_kind(str(dim))]
     if not dims:
-        return data.to_dataframe() if isinstance(data, Mapping) else data.to_numpy()
+        return data.to_dataframe() if hasattr(data, "data_vars") else data.to_numpy()
     time = min(dims, key=lambda dim: (data[dim].dtype.kind not in "Mm", not has_word(str(dim), "times?")))
     others = [dim for dim in data.dims if dim != time]
     if not isinstance(data, Mapping) and others:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -77,7 +78,8 @@ def label_order(column: pd.Index) -> int:
     for numbers in np.array([row for row in rows if len(row) == width], dtype=float).T:
         drift, changes = counters.drift(numbers), np.count_nonzero(np.diff(numbers))
         if changes > 2 and abs(drift) > (0.55 if changes > 30 else 0.99):  # five weekdays give 0.6
-            return int(np.sign(drift)) if 2 * pd.Series(cells).ne(["", *cells[:-1]]).sum() > len(cells) else 0
+            n_spells = 1 + sum(earlier != later for earlier, later in pairwise(cells))
+            return int(np.sign(drift)) if 2 * n_spells > len(cells) else 0
     return 0
 
 

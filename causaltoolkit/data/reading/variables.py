@@ -57,7 +57,7 @@ def choose_variables(
     table: Table, wanted: list[str] | None, used: list[str], categories: Container[str]
 ) -> tuple[list[str], list[str]]:
     """The variables, and notes on the columns that are left out. `used` are the time and group columns."""
-    names, texts, counters = [], [], []
+    names, texts, counters = list[str](), list[str](), list[str]()
     for name in [name for name in table.columns if name not in table.index] if wanted is None else wanted:
         if name in used:
             continue

@@ -57,11 +57,11 @@ def find_evidence(series: TimeSeries, options: Options, pairs: np.ndarray) -> Ev
 
 
 def _threshold(found: Findings, pairs: np.ndarray, options: Options) -> float | None:
-    """The probability that a link had to pass. Under the default correction, it falls with each link found."""
+    """The probability that a link had to pass. Under the default correction, each link found lowers it."""
     if found.tail is None or options.correction != "fdr":
         return None
     n_links = np.count_nonzero(adjust(found.matrices["p_values"], pairs, "fdr") <= options.level)
-    return found.tail.probability_at(options.level * max(n_links, 1) / pairs.sum(), options.level)
+    return found.tail.probability_at(options.level * max(int(n_links), 1) / pairs.sum(), options.level)
 
 
 @hookimpl

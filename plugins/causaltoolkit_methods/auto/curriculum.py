@@ -157,7 +157,7 @@ def rare_events(rng: Generator) -> System:
 
 
 def _plain(rng: Generator, n: int, length: int) -> tuple[np.ndarray, np.ndarray]:
-    """Values and their links. Half have no memory of their own, so that what is done to them shows in full."""
+    """Values and their links. Half have no memory, so that what is done to them shows in full."""
     links = _graph(rng, n)
     if rng.random() < 0.5:
         return world.simulate(rng, pick(rng, {"stepwise": 1, "textbook": 1}), links, length)[0], links

@@ -25,7 +25,7 @@ ARRAYS = ("pairs", "pair_changes", "variables", "labels")
 
 @dataclass(frozen=True, eq=False)
 class Lesson:
-    """The arrays of `Measurements`, and ``[cause, effect, output]`` labels for the network; NaN if unknown."""
+    """The arrays of `Measurements`, and ``[cause, effect, output]`` labels; NaN where unknown."""
 
     pairs: np.ndarray
     pair_changes: np.ndarray

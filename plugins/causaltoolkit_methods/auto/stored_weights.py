@@ -1,4 +1,4 @@
-"""Matches a stored model's weights to today's features by name, so that features can be added or reordered."""
+"""Matches a stored model's weights to today's features by name, so that these can grow or move."""
 
 from functools import lru_cache
 from pathlib import Path

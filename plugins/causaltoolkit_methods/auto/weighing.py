@@ -46,12 +46,15 @@ def _as_one_system(series: TimeSeries, model: Model, options: Options) -> Findin
     weights, character = weights_for(model, found.names), found.character
     odds, timing = network.log_odds(weights, found.pairs, found.pair_changes, found.variables)
     tail = NullTail.of(weights["threshold"], series.n_variables, found.n_rows)
+    within_step = (timing > 0) | character["within_step"]
+    # The lags say nothing of the form of a link that shows best within the step. The core's fit will.
+    is_unseen = within_step & (character["same_step_chi2"] > character["lagged_chi2"])
     matrices = {
         "scores": 1 / (1 + np.exp(-odds.clip(-36, 36))),
         "p_values": tail.areas(odds, options.level),
-        "within_step": (timing > 0) | character["within_step"],
+        "within_step": within_step,
         "lags": character["lags"],
-        "forms": character["forms"],
+        "forms": np.where(is_unseen, "", character["forms"]),
     }
     chi2 = np.maximum(character["lagged_chi2"], character["same_step_chi2"])
     return Findings(matrices, np.exp(-chi2 / 2), found.longest_delay, tail)
@@ -85,7 +88,7 @@ def _in_groups(series: TimeSeries, model: Model, options: Options, pairs: np.nda
     max_lag = options.lag or options.max_lag
     screened, longest_delay = wide.screen(series, max_lag)
     groups = wide.groups(
-        series, screened, pairs.any(axis=0), min(max_lag or SCREENING_ORDER, SCREENING_ORDER)
+        series, screened, np.flatnonzero(pairs.any(axis=0)), min(max_lag or SCREENING_ORDER, SCREENING_ORDER)
     )
     matrices = _blank(len(pairs)) | {"scores": wide.screening_scores(screened)}
     parts = spread(_part, (series, model, options), [columns for columns, _ in groups], options, "auto")

@@ -69,7 +69,7 @@ def groups(
     component = connected_components(is_suspect, directed=False)[1]
     packed: list[tuple[list[int], list[int]]] = []
     for effect in np.lexsort([strength, np.bincount(component, strength)[component]]).tolist():
-        if not (effects[effect] and is_suspect[:, effect].any()):
+        if not (effect in effects and is_suspect[:, effect].any()):
             continue
         needed = {effect, *np.flatnonzero(is_suspect[:, effect]).tolist()}
         fitting = [group for group in packed if len(needed.union(group[0])) <= GROUP_SIZE]

@@ -108,7 +108,7 @@ def unrelated_system(rng: Generator, n: int, length: int) -> System:
         if not is_alike:
             field = FIELDS[pick(rng, SHARES)]
             clock = _clock(rng, field, length)
-        links = np.eye(1 + rng.integers(2), k=1, dtype=bool)
+        links = np.eye(1 + int(rng.integers(2)), k=1, dtype=bool)
         columns.append(_simulate(rng, field, clock, links, length)[0][:, -1])
     return System.of(_stored(rng, np.column_stack(columns)))
 
@@ -138,7 +138,7 @@ def controlled_system(rng: Generator, n: int, length: int) -> System:
 
 def with_twin(rng: Generator, system: System) -> System:
     """The system with a second sensor on one variable. The two have the same links, none between them."""
-    series, original = system.series, rng.integers(system.series.n_variables)
+    series, original = system.series, int(rng.integers(system.series.n_variables))
     values = series.values / (np.nanstd(series.values, axis=0) + 1e-12)
     values = np.column_stack([values, values[:, original]])
     values[:, [original, -1]] += (
@@ -215,7 +215,7 @@ def _simulate(
     by_step = true.reshape(n, -1, clock.pace)[:, first : first + length]
     columns = [scaled(row) for row in (by_step.mean(axis=-1) if rng.random() < 0.6 else by_step[..., -1])]
     week = 7 * (rng.random() < field.has_weekly_reports)
-    for variable in np.flatnonzero(rng.random(n) < np.where(is_exact, 0.2, 0.9)):
+    for variable in np.flatnonzero(rng.random(n) < np.where(is_exact, 0.2, 0.9)).tolist():
         columns[variable] = sensors.sense(rng, columns[variable], between(rng, *field.sensor_noise), week)
     return np.column_stack(columns), within_step
 

@@ -76,11 +76,11 @@ def _view(series: TimeSeries, options: Options) -> Measurements:
     pairs /= 3
     np.arcsinh(pairs, out=pairs)
     pairs[np.arange(n), np.arange(n)] = 0
-    parts = [part.reshape(n, len(names)) for names, part in of_variables.items()]
+    columns = [part.reshape(n, len(names)) for names, part in of_variables.items()]
     return Measurements(
         pairs,
         np.broadcast_to(np.float32(0), pairs.shape),
-        np.concatenate(parts, axis=-1, dtype=np.float32),
+        np.concatenate(columns, axis=-1, dtype=np.float32),
         _names(tuple(of_pairs), tuple(of_variables)),
         characterize(found),
         len(found.timeline.rows),

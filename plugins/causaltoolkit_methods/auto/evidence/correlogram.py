@@ -47,7 +47,7 @@ class Correlogram:
 
     @cached_property
     def distant(self) -> tuple[np.ndarray, np.ndarray]:
-        """``[effect, cause]``: the z-score and lag of a delay past the horizon that is beyond doubt, else 0."""
+        """``[effect, cause]``: the z-score and lag of a certain delay past the horizon, else 0."""
         n, first, last = len(self.z), self.timeline.horizon + 1, self.timeline.longest_delay
         needed = 2 * np.log(n * n * last / DISTANT_LEVEL) - 4
         is_suspect = np.square(self.z[..., first : last + 1]).max(axis=-1, initial=0) > needed

@@ -26,7 +26,7 @@ STEPS = ("lags 1-2", "lags 3-9", "lags 10-80")
 def distributed_lags(timeline: Timeline) -> tuple[Features, Features]:
     """The features of the pairs as ``[effect, cause]``, and those of the variables.
 
-    All are measured on the values and on their ranks, in which a skewed amount is nearly on its natural scale.
+    All are measured on the values and on their ranks, which tame a skewed amount.
     """
     means = _window_means(timeline)
     n, width, n_rows = means.shape[1:]
@@ -98,7 +98,7 @@ def _window_means(timeline: Timeline) -> np.ndarray:
 
 
 def _given_all(means: np.ndarray) -> np.ndarray:
-    """Wald statistics of each cause given all other variables: their past, their present too, and its own present."""
+    """Root Wald statistics of each cause's past given all pasts, and all presents too; and of its present."""
     n, _, n_rows = means.shape
     # Fewer, wider windows where the rows are few for the variables.
     windows = means[:, PAST[: int(np.clip(n_rows // (6 * n), 1, len(PAST)))]]

@@ -103,7 +103,7 @@ class Selection:
         return Candidates(self.dictionary.flat[best, None], owners, tag, penalties[active, best, None])
 
     def accept_best(self, active: np.ndarray, candidates: list[Candidates]) -> np.ndarray:
-        """Give each active target the term that beats its penalty by most. Return the targets that took one."""
+        """Give each active target the term that beats its penalty by most. Return those that took one."""
         columns = np.concatenate([kind.columns for kind in candidates], axis=1)
         basis = self.basis[active, : self.sizes[active].max()]
         shared = columns @ basis.mT
