@@ -30,8 +30,9 @@ def slow_pairs(series: TimeSeries, wanted: np.ndarray) -> Iterator[tuple[Clock, 
         return
     is_held = np.array([column in found for column in range(series.n_variables)])
     left, groups = wanted.copy(), dict[bytes, tuple[Clock, np.ndarray]]()
+    # The clocks' own rows break ties, so that the order of the columns plays no part.
     for column, clock in sorted(
-        found.items(), key=lambda one: (not one[1].is_interpolated, -one[1].interval)
+        found.items(), key=lambda one: (not one[1].is_interpolated, -one[1].interval, one[1].rows.tolist())
     ):
         pairs = np.zeros(wanted.shape, dtype=bool)
         pairs[:, column] = is_held | clock.is_interpolated

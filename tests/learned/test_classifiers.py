@@ -2,7 +2,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, reject, settings
 from hypothesis import strategies as st
 
 import causaltoolkit as toolkit
@@ -40,9 +40,14 @@ def test_the_shipped_model_is_small_and_fully_trained(method):
 @pytest.mark.parametrize("method", LEARNED)
 @settings(max_examples=8)
 @given(st.integers(0, 1000))
+@example(number=942)  # two columns that are interpolated on different clocks
 def test_a_swap_mirrors_the_answer_exactly(method, number):
     values = curriculum.pair(number, np.random.default_rng(number)).series.values[:300]
-    plain, swapped = (toolkit.run(method, ordered) for ordered in (values, values[:, ::-1]))
+    try:
+        plain = toolkit.run(method, values)
+    except toolkit.DataError:  # a few draws are copies of one another, or constant
+        reject()
+    swapped = toolkit.run(method, values[:, ::-1])
     assert np.array_equal(plain.evidence.scores, swapped.evidence.scores.T)
     assert np.array_equal(plain.links, swapped.links.T)
 
