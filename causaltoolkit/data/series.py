@@ -41,7 +41,7 @@ class Unit:
 
     The column was, in this order: turned from a running total into its increments (`is_rate`), logged
     (`is_log`), differenced `differences` times, freed of additive nuisance terms, and divided by `scale`.
-    It `wanders` if it is a random walk that was left in levels for its cointegration.
+    It `wanders` if it is a random walk that was left in levels, as for its cointegration.
     """
 
     scale: float = 1.0

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -21,6 +21,8 @@ PRECISE_Z = 8.0
 CLEAR_Z = 3.0  # a response below this may be no line at all; a hint of where to look lowers it by 1
 # Lag 0 is tried past this same-step z, and kept if it leaves less than this share of the delayed response.
 ECHO_Z, ECHO_SHARE, ECHO_ROUNDS = 4.0, 0.25, 2
+# Dickey and Fuller's rows × (1 - autocorrelation) at the 1% level, and the least autocorrelation of a walk.
+WALK_STATISTIC, WALK_MEMORY = 20.7, 0.9
 MOST_UNTESTED = 8  # drivers that join an equation although prior knowledge kept them from being tested
 
 Table = dict[str, np.ndarray]  # an entry in each array for each link between two columns
@@ -60,6 +62,18 @@ class Description:
     fits: Regressions
     table: Table
     curves: dict[int, Curve]
+
+    @property
+    def units(self) -> tuple[Unit, ...]:
+        """The way back for each column. One that cleaning left all but a random walk counts as one."""
+        series, everything = self.fits.series, np.arange(self.fits.size)
+        units = [series.units.get(name, Unit()) for name in series.names]
+        if self.fits.options.stationarize:
+            now, before = self.fits.at(everything, 0), self.fits.at(everything, 1)
+            memory = np.vecdot(now, before) / (np.vecdot(before * (now != 0), before) + NEGLIGIBLE)
+            for column in np.flatnonzero(1 - memory < min(WALK_STATISTIC / series.n_rows, 1 - WALK_MEMORY)):
+                units[column] = replace(units[column], wanders=not units[column].differences)
+        return tuple(units)
 
 
 def describe(
@@ -217,9 +231,7 @@ def _fit_curves(fits: Regressions, table: Table, hints: np.ndarray) -> dict[int,
         ):
             continue
         if not (is_spread or bend.is_significant or table["z"][link] >= CLEAR_Z):
-            _drop_slopes(
-                table, link
-            )  # a factor of a product, say: alone it shows no line and no curve
+            _drop_slopes(table, link)  # a factor of a product, say: alone it shows no line and no curve
             table["sign"][link] = 0
             continue
         curves[link], forms[link] = bend.curve, forms[link] or "nonlinear"

@@ -7,7 +7,7 @@ import pandas as pd
 
 from causaltoolkit import registry
 from causaltoolkit.data.options import DataOptions
-from causaltoolkit.data.series import TimeSeries, Unit
+from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.evidence import BLANKS, Evidence
 from causaltoolkit.findings import Effects, user_scale
 from causaltoolkit.hookspec import MethodInfo
@@ -165,7 +165,7 @@ def _effects(
     shown: np.ndarray,
 ) -> Effects:
     """The description of the `shown` links in the user's units."""
-    units = tuple(prepared.units.get(name, Unit()) for name in prepared.names)
+    units = described.units
     table = {name: column[shown] for name, column in described.table.items()}
     scales, causes, effects = np.array([user_scale(unit) for unit in units]), table["cause"], table["effect"]
     estimate, half, opposite = (

@@ -165,3 +165,10 @@ def test_the_stated_threshold_parts_the_links_from_the_rest():
     scores = result.scores.to_numpy()
     is_likelier = scores > scores.T
     np.testing.assert_array_equal(result.links[is_likelier], scores[is_likelier] > result.evidence.threshold)
+
+
+def test_a_link_that_moves_both_mean_and_spread_gets_its_estimate():
+    data = noise("xy", 2000)
+    data["y"] = 0.4 * before(data["x"], 1) + np.exp(0.7 * before(data["x"], 1)) * data["y"]
+    (edge,) = toolkit.run("auto", data).edges.itertuples()
+    assert edge.low < 0.4 < edge.high

@@ -325,3 +325,11 @@ def test_a_category_has_an_estimate_and_days_stay_days_in_a_time_zone():
     result = toolkit.run("gc_var", frame, causes="x")
     assert only_link(result).estimate == pytest.approx(2, abs=0.3)
     assert "most after 1 day" in str(result)
+
+
+def test_a_walk_that_is_left_in_levels_rises_for_one_step_only():
+    shocks = np.random.default_rng(0).normal(size=(2, 600))
+    walk = shocks[0].cumsum()
+    data = {"x": walk, "y": np.r_[0, walk[:-1]] + shocks[1]}
+    response = toolkit.run("gc_var", data, transform={"x": "none", "y": "none"}).response("x", "y", steps=5)
+    np.testing.assert_allclose(response["estimate"], [0, 1, 0, 0, 0, 0], atol=0.2)

@@ -8,7 +8,7 @@ from causaltoolkit_methods.auto.evidence.timeline import NEAR
 
 FORMS = np.array(["linear", "nonlinear", "variance"], dtype=object)
 LINEAR, NONLINEAR, VARIANCE = range(3)
-CLEAR = 6  # a squared z-score this far beyond what its search finds by chance
+CLEAR, PLAIN = 6, 25  # squared z-scores, beyond what their search finds by chance
 
 
 def _best(scores: np.ndarray, lags: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -33,7 +33,9 @@ def characterize(found: Survey) -> dict[str, np.ndarray]:
         np.array(np.broadcast_arrays(*part, far_score)[:-1]) for part in zip(*readings, strict=True)
     )
     worth = scores**2 - penalties
-    best = worth.argmax(axis=0)[None]
+    # Larger values often scatter more. A link that plainly moves the mean is described by that.
+    moves_mean = worth[:-1].max(axis=0) > PLAIN
+    best = np.where(moves_mean, worth[:-1].argmax(axis=0), worth.argmax(axis=0))[None]
     lag, form = (np.take_along_axis(part, best, axis=0)[0] for part in (lags, forms))
 
     # A curve may fit a straight link a little better by chance, and a line may fit a bent one best of all.
