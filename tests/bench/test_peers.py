@@ -14,7 +14,7 @@ def with_peers():
     register_peers()
 
 
-@pytest.mark.parametrize("peer", PEERS, ids=lambda peer: peer.describe().name)
+@pytest.mark.parametrize("peer", PEERS, ids=lambda peer: type(peer).__name__)
 def test_a_peer_finds_an_obvious_link_in_several_runs(peer):
     pytest.importorskip(peer.library)
     runs = lagged_pair(600, np.random.default_rng(1), strength=0.8, lag=2).reshape(2, 300, 2)
