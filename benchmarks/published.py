@@ -1,6 +1,6 @@
 """Runs the cells behind the manual's figures: ``python -m benchmarks.published ours|peers [FOLDER]``.
 
-The samples are as many as about 20 processor minutes allow for our methods, and 8 for the outside tools.
+The samples are as many as about 15 processor minutes allow for our methods, and 8 for the outside tools.
 """
 
 import time
