@@ -90,6 +90,16 @@ BLANKS = {
 }
 
 
+def matrices_of(evidence: Evidence) -> dict[str, np.ndarray]:
+    """The arrays that `evidence` holds, by name."""
+    return {name: matrix for name in BLANKS if (matrix := getattr(evidence, name)) is not None}
+
+
+def blank_matrix(name: str, size: int) -> np.ndarray:
+    """The array of this `name` for `size` variables, with no pair tested."""
+    return np.full((size, size), BLANKS[name], object if name == "forms" else None)
+
+
 def validate(evidence: object, pairs: np.ndarray, method: str) -> Evidence:
     """Check a method's answer; return it with scores filled in and the pairs not asked for blank."""
 

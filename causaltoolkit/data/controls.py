@@ -11,7 +11,7 @@ import numpy as np
 from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.errors import DataError
 from causaltoolkit.numerics.lags import by_variable, lag_windows
-from causaltoolkit.numerics.least_squares import cholesky, solve, whitener
+from causaltoolkit.numerics.least_squares import nested_ssr, solve, whitener
 
 HIGHEST_ORDER, LONGEST_DELAY = 4, 24
 ROWS_A_REGRESSOR = 8
@@ -124,8 +124,7 @@ class _Model:
 
     def _ssr(self, gram: np.ndarray) -> np.ndarray:
         """``[track, k]``: the sum of squared residuals with the first k regressors."""
-        squares = cholesky(gram)[-len(self.tracks) :] ** 2
-        return np.cumsum(squares[:, ::-1], axis=1)[:, ::-1][:, : len(gram) - len(self.tracks) + 1]
+        return nested_ssr(gram, len(self.tracks))
 
     def _propagated(self, impulses: np.ndarray, before: np.ndarray, params: np.ndarray) -> np.ndarray:
         """The `impulses` passed through the VAR, by doubling the span that each step has summed.

@@ -158,6 +158,11 @@ class TimeSeries:
             return np.arange(self.n_rows)
         return _streak(np.r_[False, (np.diff(self.runs) == 0) & (np.diff(self.steps) == 1)])
 
+    def positions_in(self, names: Sequence[str]) -> np.ndarray:
+        """The place of each column among `names`, such as those of the series that it was prepared from."""
+        places = {name: place for place, name in enumerate(names)}
+        return np.array([places[name] for name in self.names])
+
     def select(self, columns: Columns) -> TimeSeries:
         """The series of these columns only, in this order."""
         return replace(

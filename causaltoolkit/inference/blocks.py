@@ -9,7 +9,7 @@ import numpy as np
 
 from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.errors import OptionError, unknown_name
-from causaltoolkit.evidence import BLANKS, Evidence
+from causaltoolkit.evidence import BLANKS, Evidence, matrices_of
 from causaltoolkit.inference.decision import decide
 from causaltoolkit.options import Options
 
@@ -73,7 +73,7 @@ class Blocks:
 
     def collapse_evidence(self, evidence: Evidence) -> Evidence:
         """Evidence that `pool` gave, over the variables."""
-        arrays: dict = {name: self.collapse(matrix) for name, matrix in _matrices(evidence).items()}
+        arrays: dict = {name: self.collapse(matrix) for name, matrix in matrices_of(evidence).items()}
         return replace(evidence, **arrays)
 
     def pool(self, evidence: Evidence, tested: np.ndarray, is_joint: bool) -> tuple[Evidence, np.ndarray]:
@@ -85,7 +85,7 @@ class Blocks:
         """
         if not self or not tested.any():
             return evidence, tested
-        matrices, size = _matrices(evidence), len(self.names)
+        matrices, size = matrices_of(evidence), len(self.names)
         cells = {name: matrix[tested] for name, matrix in matrices.items()}
         pair = (self.owners[:, None] * size + self.owners)[tested]
         p_values = cells.get("p_values", np.ones(len(pair)))
@@ -134,7 +134,3 @@ def _members(series: TimeSeries, asked: Mapping) -> dict[str, tuple[str, ...]]:
                 raise OptionError(f"The block {name!r} has the name of a column outside it. Rename it.")
             members[name] = rest
     return members
-
-
-def _matrices(evidence: Evidence) -> dict[str, np.ndarray]:
-    return {name: matrix for name in BLANKS if (matrix := getattr(evidence, name)) is not None}

@@ -11,7 +11,7 @@ from causaltoolkit import registry
 from causaltoolkit.data.prepare import prepare, reasons_for_setting_aside
 from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.errors import DataError, OptionError
-from causaltoolkit.evidence import BLANKS, Evidence
+from causaltoolkit.evidence import BLANKS, Evidence, matrices_of
 from causaltoolkit.hookspec import MethodInfo
 from causaltoolkit.inference.blocks import Blocks
 from causaltoolkit.inference.bootstrap import stability
@@ -165,7 +165,7 @@ def _evidence(
     method: Method, names: tuple[str, ...], wanted: np.ndarray, prepared: TimeSeries, options: Options
 ) -> tuple[Evidence, np.ndarray]:
     """The evidence and the pairs tested, over all `names`, of which `prepared` may lack some."""
-    kept = _positions(names, prepared)
+    kept = prepared.positions_in(names)
     pairs = wanted if len(kept) == len(names) else wanted[np.ix_(kept, kept)]
     if wanted.any() and not pairs.any():
         lost = listed([repr(name) for name in names if name not in prepared.names])
@@ -186,9 +186,7 @@ def _evidence(
     if len(kept) == len(names):
         return evidence, tested
     arrays: dict = {
-        name: _widen(matrix, kept, len(names), blank)
-        for name, blank in BLANKS.items()
-        if (matrix := getattr(evidence, name)) is not None
+        name: _widen(matrix, kept, len(names), BLANKS[name]) for name, matrix in matrices_of(evidence).items()
     }
     return replace(evidence, **arrays), _widen(tested, kept, len(names))
 
@@ -211,11 +209,6 @@ def _links_in_resample(
     prepared = prepare(resample, make_stationary=False)  # fewer rows can leave a column constant
     found = _evidence(method, names, pairs, prepared, options)
     return blocks.decide(*blocks.pool(*found, method.info.tests_blocks), options)
-
-
-def _positions(names: tuple[str, ...], prepared: TimeSeries) -> np.ndarray:
-    kept = set(prepared.names)
-    return np.flatnonzero([name in kept for name in names])
 
 
 def _widen(matrix: np.ndarray, columns: np.ndarray, size: int, blank: object = 0) -> np.ndarray:

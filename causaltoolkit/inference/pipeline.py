@@ -8,7 +8,7 @@ import pandas as pd
 from causaltoolkit import registry
 from causaltoolkit.data.options import DataOptions
 from causaltoolkit.data.series import TimeSeries
-from causaltoolkit.evidence import BLANKS, Evidence
+from causaltoolkit.evidence import Evidence, blank_matrix
 from causaltoolkit.findings import Effects, user_scale
 from causaltoolkit.hookspec import MethodInfo
 from causaltoolkit.inference.blocks import Blocks
@@ -48,7 +48,7 @@ def assemble(
 ) -> Result:
     """Describe the links that were `found`. This is all the fitting that a Result's tables and text need."""
     prepared, blocks = found.prepared, Blocks.of(series, options)
-    owners = blocks.owners[_positions(series, prepared)]
+    owners = blocks.owners[prepared.positions_in(series.names)]
     links = _among_columns(info, series, found, owners)
     with blas_threads_for(prepared.values.size):
         described = describe(_for_the_fit(info, prepared), links, options)
@@ -76,17 +76,11 @@ def assemble(
 def decide_briefly(method: Method, series: TimeSeries, options: Options) -> tuple[Decision, TimeSeries]:
     """The links with their lags, signs and sizes alone, and the prepared data. Nothing more is fitted."""
     found, blocks = detect(method, series, options), Blocks.of(series, options)
-    owners, table = blocks.owners[_positions(series, found.prepared)], NO_LINKS
+    owners, table = blocks.owners[found.prepared.positions_in(series.names)], NO_LINKS
     if found.links.any():
         links = _among_columns(method.info, series, found, owners)
         table = describe(_for_the_fit(method.info, found.prepared), links, options, all_equations=False).table
     return _decision(method.info, blocks, found, owners, table)[0], found.prepared
-
-
-def _positions(series: TimeSeries, prepared: TimeSeries) -> np.ndarray:
-    """For each prepared column, its place among those that were read."""
-    place = {name: column for column, name in enumerate(series.names)}
-    return np.array([place[name] for name in prepared.names])
 
 
 def _for_the_fit(info: MethodInfo, prepared: TimeSeries) -> TimeSeries:
@@ -99,7 +93,7 @@ def _for_the_fit(info: MethodInfo, prepared: TimeSeries) -> TimeSeries:
 
 def _among_columns(info: MethodInfo, series: TimeSeries, found: Detection, owners: np.ndarray) -> Links:
     """The decision over the prepared columns."""
-    kept, evidence = _positions(series, found.prepared), found.evidence
+    kept, evidence = found.prepared.positions_in(series.names), found.evidence
 
     def cells(matrix: np.ndarray | None, kind: type = bool) -> np.ndarray:
         if matrix is None:
@@ -136,8 +130,8 @@ def _completed(info: MethodInfo, evidence: Evidence, cells: np.ndarray, table: T
     """The `evidence`, with the core's description of each link where the method has given none."""
 
     def given(name: str) -> np.ndarray:
-        matrix, kind = getattr(evidence, name), object if name == "forms" else None
-        return np.full((size, size), BLANKS[name], kind) if matrix is None else matrix
+        matrix = getattr(evidence, name)
+        return blank_matrix(name, size) if matrix is None else matrix
 
     lags, within_step = given("lags").flat[cells], given("within_step").flat[cells]
     is_measured = ~np.isnan(table["lag"]) & ((lags == 0) | info.lags_are_hints)

@@ -12,7 +12,7 @@ import numpy as np
 
 from causaltoolkit.findings import SAME_STEP_COLUMNS, SameStep
 from causaltoolkit.inference.equations import CELLS_AT_ONCE, ROWS_PER_TERM, Regressions
-from causaltoolkit.numerics.least_squares import NEGLIGIBLE
+from causaltoolkit.numerics.least_squares import NEGLIGIBLE, unit_variance
 from causaltoolkit.numerics.p_values import adjust
 from causaltoolkit.options import Options
 from causaltoolkit.text import listed
@@ -88,11 +88,7 @@ def _innovations(fits: Regressions, links: np.ndarray) -> tuple[np.ndarray, np.n
 
 
 def _unit_variance(tracks: np.ndarray, is_used: np.ndarray) -> np.ndarray:
-    """In single precision. The rounding error of an exactly predicted variable becomes 0."""
-    variance = np.vecdot(tracks, tracks) / np.maximum(np.count_nonzero(is_used, axis=1), 1)
-    return np.multiply(
-        tracks, np.where(variance > NEGLIGIBLE, variance, np.inf)[:, None] ** -0.5, dtype=np.float32
-    )
+    return unit_variance(tracks, np.maximum(np.count_nonzero(is_used, axis=1), 1))
 
 
 def _beyond_line(feature: np.ndarray, resid: np.ndarray, is_used: np.ndarray) -> np.ndarray:

@@ -66,7 +66,7 @@ def prepare_examples(examples: Any, reading: DataOptions, make_stationary: bool)
             usable = prepare(series, make_stationary=make_stationary)
         except DataError as error:
             raise DataError(f"Example {data if isinstance(data, Path) else number}: {error}") from error
-        kept = [series.names.index(name) for name in usable.names]
+        kept = usable.positions_in(series.names)
         prepared.append((usable, links[np.ix_(kept, kept)]))
     if not prepared:
         raise DataError("There are no examples. Leave `examples` out to train on simulations.")

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from causaltoolkit.numerics.lags import axis_positions, lagged_products
-from causaltoolkit.numerics.least_squares import NEGLIGIBLE
+from causaltoolkit.numerics.least_squares import NEGLIGIBLE, unit_variance
 from causaltoolkit.numerics.p_values import SMALLEST_P
 
 LIKELY_LAGS = 2.7  # up to here the prior is flat; then it falls with the square of the lag
@@ -138,7 +138,7 @@ def scan_delays(
     else:
         n_obs = int(observed.sum())
         counts = cross_products(observed[None], observed[None], last)[0, 0].round().clip(1)
-    causes, effects = (_unit_variance(tracks, n_obs) for tracks in (causes, effects))
+    causes, effects = (unit_variance(tracks, n_obs) for tracks in (causes, effects))
     priors = delay_priors(last)
     bonus, precision = np.array([2 * np.log(priors[first - 1 :]), 1 / counts[first:]], np.float32)
     for part, sums in _lagged_sums(causes, effects, last):
@@ -211,13 +211,6 @@ def _cross_products(causes: np.ndarray, effects: np.ndarray, last: int) -> Itera
         earlier = rfft(padded(causes[part], 0).reshape(-1, n_blocks, step), size)
         spectra = np.conjugate(earlier.transpose(2, 0, 1), order="C") @ later
         yield part, irfft(spectra.transpose(1, 2, 0), size)[..., : last + 1]
-
-
-def _unit_variance(tracks: np.ndarray, n_obs: int) -> np.ndarray:
-    """What is left of an exactly predicted variable is rounding error, and becomes 0."""
-    variances = np.vecdot(tracks, tracks)[:, None] / n_obs
-    scales = np.where(variances > NEGLIGIBLE, variances, np.inf) ** -0.5
-    return np.multiply(tracks, scales, dtype=np.float32)
 
 
 def _jackknife_t(cause: np.ndarray, effect: np.ndarray) -> float:

@@ -33,6 +33,31 @@ def cholesky(gram: np.ndarray) -> np.ndarray:
         return np.linalg.cholesky(_jittered(gram, 1e4 * JITTER))
 
 
+def nested_ssr(gram: np.ndarray, n_targets: int = 1) -> np.ndarray:
+    """``[..., target, k]``: the sum of squared residuals on the first k columns. The targets come last.
+
+    Examples
+    --------
+    >>> columns = np.array([[1.0, 1, 1], [1, 2, 3]])
+    >>> nested_ssr(columns @ columns.T).round(6).tolist()
+    [[14.0, 2.0]]
+    """
+    squares = cholesky(gram)[..., -n_targets:, ::-1] ** 2
+    return np.cumsum(squares, axis=-1)[..., ::-1][..., : gram.shape[-1] - n_targets + 1]
+
+
+def unit_variance(resid: np.ndarray, n_obs: np.ndarray | int) -> np.ndarray:
+    """Rows of `n_obs` residuals each, scaled, in single precision. Mere rounding error becomes 0.
+
+    Examples
+    --------
+    >>> unit_variance(np.array([[3.0, -3], [1e-9, 0]]), 2).tolist()
+    [[1.0, -1.0], [0.0, 0.0]]
+    """
+    variances = (np.vecdot(resid, resid) / n_obs)[:, None]
+    return np.multiply(resid, np.where(variances > NEGLIGIBLE, variances, np.inf) ** -0.5, dtype=np.float32)
+
+
 def whitener(gram: np.ndarray) -> np.ndarray:
     """The inverse W of the `cholesky` factor: ``W @ columns`` is orthonormal, ``W.mT @ W`` inverts `gram`.
 

@@ -112,3 +112,14 @@ def _benjamini_hochberg(p_values: np.ndarray) -> np.ndarray:
     adjusted = np.empty(len(p_values))
     adjusted[descending] = np.minimum.accumulate(p_values[descending] * (len(p_values) / ranks))
     return adjusted
+
+
+def wilson_hilferty(ratio: np.ndarray, df: np.ndarray | int) -> np.ndarray:
+    """The approximate z-score of a χ² that is given as its `ratio` to its degrees of freedom.
+
+    Examples
+    --------
+    >>> round(float(wilson_hilferty(np.array(18.31 / 10), 10)), 2)
+    1.65
+    """
+    return (np.cbrt(ratio) - 1 + 2 / (9 * df)) * np.sqrt(4.5 * df)

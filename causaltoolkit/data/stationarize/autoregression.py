@@ -187,11 +187,6 @@ def moving_mean(tracks: np.ndarray, reach: int) -> np.ndarray:
     return moving_sum(np.where(missing, 0, tracks), reach) / np.maximum(moving_sum(~missing, reach), 1)
 
 
-def z_score(ratio: np.ndarray, df: np.ndarray | int) -> np.ndarray:
-    """Of a χ² divided by its degrees of freedom, by Wilson and Hilferty's approximation."""
-    return (np.cbrt(ratio) - 1 + 2 / (9 * df)) * np.sqrt(4.5 * df)
-
-
 def gram_of(basis: np.ndarray, observed: np.ndarray | None) -> np.ndarray:
     """The Gram matrix of `basis` over each track's observed steps."""
     whole = basis @ basis.T

@@ -13,9 +13,9 @@ from causaltoolkit.data.stationarize.autoregression import (
     Autoregression,
     centred,
     sum_of_squares,
-    z_score,
 )
 from causaltoolkit.data.stationarize.grid import Grid
+from causaltoolkit.numerics.p_values import wilson_hilferty
 
 SHORTEST_OWN_RUN = 30  # shorter runs are judged together, not one by one
 SHORTEST_RUN = 3  # without its level, a shorter run would have no lag left
@@ -170,7 +170,7 @@ def _beyond_chance(
     before: Autoregression, after: Autoregression, expected: np.ndarray | float, df: int
 ) -> np.ndarray:
     """A z-score for gaining more than `expected`."""
-    return z_score(np.maximum(before.gain(after.ssr), 0) / expected, df)
+    return wilson_hilferty(np.maximum(before.gain(after.ssr), 0) / expected, df)
 
 
 def _slowness(fit: Autoregression, n_runs: int, weight: float, most: float) -> np.ndarray:

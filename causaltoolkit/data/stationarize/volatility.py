@@ -8,7 +8,8 @@ import math
 
 import numpy as np
 
-from causaltoolkit.data.stationarize.autoregression import Autoregression, centred, moving_sum, z_score
+from causaltoolkit.data.stationarize.autoregression import Autoregression, centred, moving_sum
+from causaltoolkit.numerics.p_values import wilson_hilferty
 
 SMALLEST_CHANGE = 0.2  # the scale's standard deviation over time, as a share of its mean
 MOST_MEMORY = 0.85  # a level that is built from many innovations does not follow their present size
@@ -63,7 +64,7 @@ def _evidence(sizes: np.ndarray, counted: np.ndarray) -> np.ndarray:
         between = (totals**2 / np.maximum(counts, 1)).sum(axis=1)
         df = np.maximum((counts > 0).sum(axis=1) - 1, 1)
         ratio = between / df / np.maximum(variance - between / count, 1e-9) * np.maximum(1 - df / count, 0)
-        z = z_score(ratio / clustering, df)
+        z = wilson_hilferty(ratio / clustering, df)
         matters = between - df * variance > count * (SMALLEST_CHANGE * mean) ** 2
         evidence = np.maximum(evidence, z * matters)
         starts = np.arange(0, totals.shape[1], max(totals.shape[1] // LONG_STRETCHES, 1))

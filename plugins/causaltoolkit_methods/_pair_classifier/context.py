@@ -12,7 +12,8 @@ import numpy as np
 
 from causaltoolkit.numerics.delays import delay_axis, longest_delay, scan_delays
 from causaltoolkit.numerics.lags import on_axis
-from causaltoolkit.numerics.least_squares import NEGLIGIBLE, cholesky
+from causaltoolkit.numerics.least_squares import NEGLIGIBLE, nested_ssr
+from causaltoolkit.numerics.p_values import wilson_hilferty
 from causaltoolkit_methods._embedding.mmd import Conditionals, Frame
 
 SEQUENCE = (
@@ -129,8 +130,7 @@ class Context:
         def gains(given: list[np.ndarray], added: list[np.ndarray], explained: np.ndarray) -> np.ndarray:
             """Log variance ratios for the first 0, 1, 2, ... of the `added` terms."""
             chosen = np.concatenate([*given, *added, explained])
-            squares = cholesky(gram[chosen][:, chosen])[-1, sum(map(len, given)) :] ** 2
-            ssr = np.cumsum(squares[::-1])[::-1] + NEGLIGIBLE * n_rows
+            ssr = nested_ssr(gram[chosen][:, chosen])[0, sum(map(len, given)) :] + NEGLIGIBLE * n_rows
             return np.log(ssr[0] / ssr)
 
         n_linear, every_known = len(linear), [known, known_products]
@@ -221,8 +221,7 @@ def _centred(terms: np.ndarray) -> np.ndarray:
 
 
 def _normal_score(chi_squared: Any, df: Any) -> Any:
-    """By the approximation of Wilson and Hilferty."""
-    return (np.cbrt(chi_squared / df) - 1 + 2 / (9 * df)) / np.sqrt(2 / (9 * df))
+    return wilson_hilferty(chi_squared / df, df)
 
 
 def _best_score(nested: np.ndarray) -> float:

@@ -57,7 +57,7 @@ def simulated_lesson(family: Family, seed: int, number: int) -> Lesson:
             continue  # the toolkit would refuse these data, so `auto` will never meet their like
         # Each number of variables is compiled on its own, so there must not be many.
         if series.n_variables in curriculum.ANY_SIZE and np.count_nonzero(series.depth() >= 1) >= 12:
-            kept = np.ix_(*2 * [[system.series.names.index(name) for name in series.names]])
+            kept = np.ix_(*2 * [series.positions_in(system.series.names)])
             max_lag = int(between(rng, 1, 30)) if rng.random() < 0.04 else None
             return lesson(System(series, system.links[kept], system.within_step[kept]), max_lag)
 

@@ -6,6 +6,7 @@ from itertools import combinations
 import numpy as np
 
 from causaltoolkit.data.series import TimeSeries
+from causaltoolkit.evidence import blank_matrix
 from causaltoolkit.learning.model_file import Model
 from causaltoolkit.options import Options
 from causaltoolkit.parallel import spread
@@ -22,14 +23,14 @@ SCREENING_ORDER = 3
 class Findings:
     """``[cause, effect]`` matrices named as in `Evidence`, and the longest lag that was scanned.
 
-    `least_p_values` come from the strongest single sign of each link. `tail` is behind the p-values, if one
-    alone is.
+    One system alone also has the `tail` behind its p-values, and `least_p_values`, which come from the
+    strongest single sign of each link.
     """
 
     matrices: dict[str, np.ndarray]
-    least_p_values: np.ndarray
     longest_delay: int
     tail: NullTail | None = None
+    least_p_values: np.ndarray | float = 0.0
 
 
 def weigh(series: TimeSeries, model: Model, options: Options, pairs: np.ndarray) -> Findings:
@@ -57,7 +58,7 @@ def _as_one_system(series: TimeSeries, model: Model, options: Options) -> Findin
         "forms": np.where(is_unseen, "", character["forms"]),
     }
     chi2 = np.maximum(character["lagged_chi2"], character["same_step_chi2"])
-    return Findings(matrices, np.exp(-chi2 / 2), found.longest_delay, tail)
+    return Findings(matrices, found.longest_delay, tail, np.exp(-chi2 / 2))
 
 
 def _part(shared: tuple[TimeSeries, Model, Options], columns: list[int]) -> Findings:
@@ -66,10 +67,7 @@ def _part(shared: tuple[TimeSeries, Model, Options], columns: list[int]) -> Find
 
 
 def _blank(n: int) -> dict[str, np.ndarray]:
-    blanks = {"scores": 0.0, "p_values": 1.0, "within_step": False, "lags": 0}
-    return {name: np.full((n, n), blank) for name, blank in blanks.items()} | {
-        "forms": np.full((n, n), "", object)
-    }
+    return {name: blank_matrix(name, n) for name in ("scores", "p_values", "within_step", "lags", "forms")}
 
 
 def _pair_by_pair(series: TimeSeries, model: Model, options: Options, pairs: np.ndarray) -> Findings:
@@ -81,7 +79,7 @@ def _pair_by_pair(series: TimeSeries, model: Model, options: Options, pairs: np.
         longest_delay = max(longest_delay, alone.longest_delay)
         for name, matrix in alone.matrices.items():
             matrices[name][np.ix_(pair, pair)] = matrix
-    return Findings(matrices, matrices["p_values"], longest_delay)
+    return Findings(matrices, longest_delay)
 
 
 def _in_groups(series: TimeSeries, model: Model, options: Options, pairs: np.ndarray) -> Findings:
@@ -101,4 +99,4 @@ def _in_groups(series: TimeSeries, model: Model, options: Options, pairs: np.nda
             matrices[name][np.ix_(columns, effects)] = matrix[
                 :, [columns.index(effect) for effect in effects]
             ]
-    return Findings(matrices, screened, longest_delay)
+    return Findings(matrices, longest_delay)

@@ -8,7 +8,7 @@ from functools import cache
 
 import numpy as np
 
-from causaltoolkit.numerics.least_squares import cholesky
+from causaltoolkit.numerics.least_squares import nested_ssr
 from causaltoolkit_methods.auto.evidence.ridge_var import ridge_inverse
 from causaltoolkit_methods.auto.evidence.selection import RIDGE, unit
 from causaltoolkit_methods.auto.evidence.summaries import Features, named
@@ -75,8 +75,7 @@ def _on_both(kind: str, members: tuple[str, ...]) -> tuple[str, ...]:
 def _log_ssr(gram: np.ndarray, terms: list[int]) -> np.ndarray:
     """Of column 0, before any of the `terms` is fitted and after each."""
     order = np.array([*terms, 0])
-    steps = cholesky(gram[..., order[:, None], order])[..., -1, ::-1] ** 2
-    return np.log(np.cumsum(steps, axis=-1)[..., ::-1])
+    return np.log(nested_ssr(gram[..., order[:, None], order])[..., 0, :])
 
 
 def _window_means(timeline: Timeline) -> np.ndarray:
