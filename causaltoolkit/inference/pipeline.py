@@ -53,7 +53,9 @@ def assemble(
     with blas_threads_for(prepared.values.size):
         described = describe(_for_the_fit(info, prepared), links, options)
         names = [blocks.names[owner] for owner in owners]
-        same_step = find_same_step(described.fits, names, links.is_tested, links.is_found, options)
+        same_step = find_same_step(
+            described.fits, names, links.is_tested, links.is_found, links.is_at_once, options
+        )
     decision, shown = _decision(info, blocks, found, owners, described.table)
     notes = [*prepared.notes, *registry.namesakes(info.name)]
     if (rows := described.fits.series.n_rows) < prepared.n_rows:

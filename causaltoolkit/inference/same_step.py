@@ -34,15 +34,22 @@ MANY_PAIRS, TRACE_Z = 10, 1.0
 
 
 def find_same_step(
-    fits: Regressions, names: Sequence[str], tested: np.ndarray, links: np.ndarray, options: Options
+    fits: Regressions,
+    names: Sequence[str],
+    tested: np.ndarray,
+    links: np.ndarray,
+    declared_at_once: np.ndarray,
+    options: Options,
 ) -> SameStep:
     """The associations between the innovations of each pair that was `tested`, in either direction.
 
-    A pair with a link within the step is left out, since its direction is known. The columns of a block
-    share one of the `names`.
+    A pair with a link within the step is not listed, since it has a direction. A hidden driver would give
+    it the same link, so it still counts for the note. The columns of a block share one of the `names`.
     """
     resid, at_once = _innovations(fits, links)
-    tested = np.triu((tested | tested.T) & ~(at_once | at_once.T), 1)
+    at_once |= declared_at_once
+    at_once |= at_once.T
+    tested = np.triu(tested | tested.T, 1)
     screened = _screen(resid, fits.is_used)
     is_candidate = tested & (adjust(screened, tested, options.correction) <= options.level)
     if not is_candidate.any():
@@ -61,13 +68,14 @@ def find_same_step(
 
     rows: dict[frozenset[str], tuple] = {}
     for pair in np.argsort(-abs(partial), kind="stable").tolist():
-        if adjusted[pair] <= options.level:
+        if adjusted[pair] <= options.level and not at_once[first[pair], second[pair]]:
             ends, numbers = (names[first[pair]], names[second[pair]]), (partial, p_values, adjusted)
             form = "nonlinear" if is_curved[pair] else "linear"
             rows.setdefault(frozenset(ends), (*ends, *(float(column[pair]) for column in numbers), form))
     columns = {name: [row[place] for row in rows.values()] for place, name in enumerate(SAME_STEP_COLUMNS)}
 
-    is_suspect = ~(links | links.T)[first, second] & (abs(marginal) >= DRIVER_CORRELATION) & ~is_curved
+    is_explained = (links | links.T) & ~at_once
+    is_suspect = ~is_explained[first, second] & (abs(marginal) >= DRIVER_CORRELATION) & ~is_curved
     if is_suspect.sum() < MANY_PAIRS or np.median(z[is_suspect]) < TRACE_Z:
         is_suspect &= p_values * tested.sum() <= min(DRIVER_LEVEL, options.level)
         is_suspect &= abs(partial) >= LEFTOVER_SHARE * abs(marginal)
@@ -245,6 +253,6 @@ def _driver_note(names: Sequence[str], correlation: float) -> str:
     size = f"{'as strong as ' if len(names) > 2 else ''}{correlation:.2f}"
     return (
         f"A hidden common driver is plausible: {listed([repr(name) for name in names])} move together within "
-        f"one time step (correlation {size}), and neither a link between them nor another variable explains "
-        "it. A link that acts faster than one step looks the same."
+        f"one time step (correlation {size}), and neither their past nor another variable explains it. "
+        "A link that acts faster than one step looks the same."
     )

@@ -172,3 +172,12 @@ def test_a_link_that_moves_both_mean_and_spread_gets_its_estimate():
     data["y"] = 0.4 * before(data["x"], 1) + np.exp(0.7 * before(data["x"], 1)) * data["y"]
     (edge,) = toolkit.run("auto", data).edges.itertuples()
     assert edge.low < 0.4 < edge.high
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_two_sensors_of_one_quantity_never_drive_each_other_within_the_step(seed):
+    rng = np.random.default_rng(seed)
+    air = lfilter([1], [1, -0.75], rng.normal(size=1500))
+    result = toolkit.run("auto", air[:, None] + rng.normal(size=(1500, 2)) * [0.3, 0.5])
+    assert np.count_nonzero(result.edges["lag"] == 0) + len(result.same_step) == 1
+    assert any("hidden common driver" in note for note in result.notes)

@@ -144,3 +144,37 @@ def test_the_weather_behind_the_three_rivers_is_suspected():
     result = toolkit.run("gc_var", sorted(RIVERS.glob("*.csv")), columns=["Mittelwert"])
     assert len(result.same_step) >= 2
     assert warns_of_driver(result)
+
+
+def test_a_link_within_the_step_does_not_silence_the_note(declared):
+    values = with_memory(np.random.default_rng(0).normal(size=(500, 2)).cumsum(axis=1))
+    result = declared(values, [(0, 1)], within_step=True)
+    assert result.same_step.empty and warns_of_driver(result)
+
+
+@pytest.mark.parametrize(
+    ("forward", "backward", "options", "direction"),
+    [
+        (0.95, 0.9, {}, "none"),
+        (1.0, 1.0, {}, "none"),
+        (0.99, 0.9, {}, "->"),
+        (0.9, 0.95, {"forbidden": "x1->x0"}, "->"),
+    ],
+)
+def test_of_two_arrows_within_the_step_one_must_clearly_lead(forward, backward, options, direction):
+    @toolkit.register
+    class Torn:
+        @toolkit.hookimpl
+        def describe(self):
+            return toolkit.MethodInfo("torn", "Believes in both directions.")
+
+        @toolkit.hookimpl
+        def find_evidence(self, pairs):
+            scores = np.array([[0, forward], [backward, 0]])
+            return toolkit.Evidence(
+                np.full((2, 2), 1e-6), scores=scores, is_classifier=True, within_step=pairs
+            )
+
+    result = toolkit.run("torn", np.random.default_rng(0).normal(size=(300, 2)).cumsum(axis=1), **options)
+    assert result.direction("x0", "x1") == direction
+    assert len(result.same_step) == (direction == "none")
