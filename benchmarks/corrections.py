@@ -17,7 +17,7 @@ import numpy as np
 from scipy.signal import lfilter
 
 from causaltoolkit import Options, TimeSeries
-from causaltoolkit.data.prepare import prepare
+from causaltoolkit.data.cleaning.prepare import prepare
 from causaltoolkit.numerics import p_values
 from causaltoolkit_methods import gc_kernel, gc_var
 from causaltoolkit_methods.gc_var import f_tests, variance

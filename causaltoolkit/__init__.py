@@ -10,9 +10,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from causaltoolkit.analyses.compare import Comparison as Comparison
+    from causaltoolkit.analyses.compare import compare as compare
+    from causaltoolkit.analyses.rolling import Rolling as Rolling
+    from causaltoolkit.analyses.rolling import rolling as rolling
     from causaltoolkit.data.examples import example as example
-    from causaltoolkit.data.load import read as read
-    from causaltoolkit.data.options import DataOptions as DataOptions
+    from causaltoolkit.data.reading.load import read as read
     from causaltoolkit.data.series import TimeSeries as TimeSeries
     from causaltoolkit.errors import DataError as DataError
     from causaltoolkit.errors import OptionError as OptionError
@@ -22,17 +25,14 @@ if TYPE_CHECKING:
     from causaltoolkit.hookspec import CausalMethod as CausalMethod
     from causaltoolkit.hookspec import MethodInfo as MethodInfo
     from causaltoolkit.hookspec import hookimpl as hookimpl
-    from causaltoolkit.inference.comparison import Comparison as Comparison
-    from causaltoolkit.inference.comparison import compare as compare
-    from causaltoolkit.inference.rolling import Rolling as Rolling
-    from causaltoolkit.inference.rolling import rolling as rolling
     from causaltoolkit.learning.model_file import Model as Model
     from causaltoolkit.learning.training import train as train
+    from causaltoolkit.options import DataOptions as DataOptions
     from causaltoolkit.options import Options as Options
     from causaltoolkit.registry import methods as methods
     from causaltoolkit.registry import register as register
     from causaltoolkit.report.result_file import load_result as load_result
-    from causaltoolkit.result import Result as Result
+    from causaltoolkit.results.result import Result as Result
     from causaltoolkit.toolkit import run as run
 
 __version__ = "0.2.0"
@@ -40,27 +40,27 @@ __version__ = "0.2.0"
 # Names load on first use, so that `causaltoolkit --help` imports no numerical library.
 _HOMES = {
     "CausalMethod": "hookspec",
-    "Comparison": "inference.comparison",
+    "Comparison": "analyses.compare",
     "DataError": "errors",
-    "DataOptions": "data.options",
+    "DataOptions": "options",
     "Evidence": "evidence",
     "MethodInfo": "hookspec",
     "Model": "learning.model_file",
     "OptionError": "errors",
     "Options": "options",
     "PluginError": "errors",
-    "Result": "result",
-    "Rolling": "inference.rolling",
+    "Result": "results.result",
+    "Rolling": "analyses.rolling",
     "TimeSeries": "data.series",
     "ToolkitError": "errors",
-    "compare": "inference.comparison",
+    "compare": "analyses.compare",
     "example": "data.examples",
     "hookimpl": "hookspec",
     "load_result": "report.result_file",
     "methods": "registry",
-    "read": "data.load",
+    "read": "data.reading.load",
     "register": "registry",
-    "rolling": "inference.rolling",
+    "rolling": "analyses.rolling",
     "run": "toolkit",
     "train": "learning.training",
 }

@@ -21,7 +21,7 @@ import numpy as np
 import pandas as pd
 
 from causaltoolkit import registry
-from causaltoolkit.result import Result
+from causaltoolkit.results.result import Result
 from causaltoolkit.toolkit import run
 
 ROWS = 240

@@ -1,9 +1,11 @@
-"""Users' names made safe to show, and numbers put into words."""
+"""Text for users: notes, names made safe to show, and numbers put into words."""
+
+from __future__ import annotations
 
 import re
 import unicodedata
 from ast import literal_eval
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from math import floor, log10
 
 # Control characters, line separators, overrides of the writing direction, and what XML or UTF-8 cannot hold.
@@ -17,6 +19,31 @@ SECONDS = {
     "minute": 60,
     "second": 1,
 }
+
+
+class Note(str):
+    """A sentence that knows what it is about, so that no code has to search or compare its words.
+
+    Attributes
+    ----------
+    kind
+        A short name for what happened, such as ``"set aside"``. Notes of one kind can stand for one another.
+    columns
+        The names of the variables that it concerns.
+    times
+        The moments that it concerns, as users would write them.
+    """
+
+    kind: str
+    columns: tuple[str, ...]
+    times: tuple[str, ...]
+
+    def __new__(
+        cls, text: str, kind: str = "", columns: Iterable[str] = (), times: Iterable[str] = ()
+    ) -> Note:
+        note = super().__new__(cls, text)
+        note.kind, note.columns, note.times = kind, tuple(columns), tuple(times)
+        return note
 
 
 def plain(text: object) -> str:

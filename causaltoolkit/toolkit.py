@@ -4,12 +4,11 @@ from typing import Any
 
 import causaltoolkit
 from causaltoolkit import registry
-from causaltoolkit.data.load import load
-from causaltoolkit.data.options import DataOptions
-from causaltoolkit.inference.pipeline import analyse
-from causaltoolkit.options import Options, split_options
+from causaltoolkit.analyses.run import analyse
+from causaltoolkit.data.reading.load import load
+from causaltoolkit.options import DataOptions, Options, split_options
 from causaltoolkit.ranges import documented
-from causaltoolkit.result import Result
+from causaltoolkit.results.result import Result
 
 
 @documented(Options, DataOptions)

@@ -9,8 +9,8 @@ from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from causaltoolkit.arguments import Parser, add_reading
 from causaltoolkit.bench import suites
+from causaltoolkit.cli.arguments import Parser, add_reading
 from causaltoolkit.errors import ToolkitError
 from causaltoolkit.options import DataOptions
 

@@ -10,7 +10,7 @@ import pandas as pd
 from causaltoolkit.bench.data_sets import Sample
 from causaltoolkit.bench.downloads import named_folder
 from causaltoolkit.bench.truth import known_links, read_json
-from causaltoolkit.data.load import load
+from causaltoolkit.data.reading.load import load
 from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.errors import DataError
 from causaltoolkit.options import DataOptions

@@ -15,10 +15,10 @@ from causaltoolkit.bench.cells import Answers, Cell, file_stem
 from causaltoolkit.bench.data_sets import DataSet, Sampling
 from causaltoolkit.bench.entrants import Entrant, with_model
 from causaltoolkit.data.series import TimeSeries
+from causaltoolkit.discovery.blocks import Blocks
+from causaltoolkit.discovery.detection import detect
 from causaltoolkit.errors import DataError, ToolkitError
 from causaltoolkit.hookspec import MethodInfo
-from causaltoolkit.inference.blocks import Blocks
-from causaltoolkit.inference.detection import detect
 from causaltoolkit.options import Options, split_options
 from causaltoolkit.parallel import spread
 

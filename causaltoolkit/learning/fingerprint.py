@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from causaltoolkit.data.prepare import prepare
+from causaltoolkit.data.cleaning.prepare import prepare
 from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.learning.simulators import nuisance
 

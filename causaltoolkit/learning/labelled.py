@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from causaltoolkit.data.load import load
-from causaltoolkit.data.prepare import prepare
+from causaltoolkit.data.cleaning.prepare import prepare
+from causaltoolkit.data.reading.load import load
 from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.errors import DataError, unknown_name
 from causaltoolkit.options import DataOptions

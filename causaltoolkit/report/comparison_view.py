@@ -13,7 +13,7 @@ from causaltoolkit.text import aligned, counted, link_text
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from causaltoolkit.inference.comparison import Comparison
+    from causaltoolkit.analyses.compare import Comparison
     from causaltoolkit.report.canvas import Drawing
 
 

@@ -11,14 +11,14 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from causaltoolkit.effects.findings import Curve
 from causaltoolkit.errors import OptionError, unknown_name
-from causaltoolkit.findings import Curve
 from causaltoolkit.report.canvas import BLUE, MUTED, ORANGE, Drawing, shortened
 from causaltoolkit.report.sentences import Quantity
 from causaltoolkit.text import link_text
 
 if TYPE_CHECKING:
-    from causaltoolkit.result import Result
+    from causaltoolkit.results.result import Result
 
 MAX_PANELS, PANELS_IN_A_ROW = 9, 3
 LONGEST_TITLE = 40  # characters on one line

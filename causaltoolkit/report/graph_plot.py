@@ -15,7 +15,7 @@ from causaltoolkit.report.result_view import notable_same_step
 from causaltoolkit.report.strength import known_lags, strength_of
 
 if TYPE_CHECKING:
-    from causaltoolkit.result import Result
+    from causaltoolkit.results.result import Result
 
 MAX_ARROWS, MAX_DASHES = 150, 15
 SIGNS = {1: (BLUE, "positive"), -1: (ORANGE, "negative"), 0: (INK, "no single sign")}

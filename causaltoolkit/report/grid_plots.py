@@ -15,7 +15,7 @@ from causaltoolkit.report.strength import Strength, known_lags, strength_of
 from causaltoolkit.text import link_text
 
 if TYPE_CHECKING:
-    from causaltoolkit.result import Result
+    from causaltoolkit.results.result import Result
 
 SHADES = ListedColormap(colormaps["Blues"](np.linspace(0, 0.9, 256))).with_extremes(bad=FAINT)
 MAX_WITH_LAGS = 30

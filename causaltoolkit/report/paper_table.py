@@ -12,7 +12,7 @@ from causaltoolkit.report.result_view import decision
 from causaltoolkit.text import aligned, plain, probability_text
 
 if TYPE_CHECKING:
-    from causaltoolkit.result import Result
+    from causaltoolkit.results.result import Result
 
 SMALLEST_SHOWN = 0.001
 ROWS_ON_A_PAGE = 40

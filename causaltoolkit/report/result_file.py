@@ -11,17 +11,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from causaltoolkit.data.limits import MAX_ROWS
+from causaltoolkit.data.reading.limits import MAX_ROWS
 from causaltoolkit.data.series import Unit
+from causaltoolkit.effects.findings import LINK_COLUMNS, SAME_STEP_COLUMNS, Curve, Effects, SameStep
 from causaltoolkit.errors import DataError, ToolkitError
 from causaltoolkit.evidence import BLANKS, Evidence, validate
-from causaltoolkit.findings import LINK_COLUMNS, SAME_STEP_COLUMNS, Curve, Effects, SameStep
 from causaltoolkit.numerics.responses import Equations
 from causaltoolkit.options import CORRECTIONS
 from causaltoolkit.output import AnyPath
 from causaltoolkit.ranges import Choice, Number
-from causaltoolkit.record import Record
-from causaltoolkit.result import Result
+from causaltoolkit.results.provenance import Record
+from causaltoolkit.results.result import Result
 
 FORMAT, FORMAT_VERSION = "causaltoolkit result", 2
 WHOLE_NUMBERS = ("effects", "variables", "lags", "df_resid", "cause", "effect")

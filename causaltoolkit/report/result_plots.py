@@ -15,7 +15,7 @@ from causaltoolkit.report.series_plot import draw_series
 from causaltoolkit.report.strength import prominent
 
 if TYPE_CHECKING:
-    from causaltoolkit.result import Result
+    from causaltoolkit.results.result import Result
 
 MAX_VARIABLES, MAX_SERIES = 100, 12
 PANELS = {"both": (draw_graph, draw_heatmap), "graph": (draw_graph,), "heatmap": (draw_heatmap,)}

@@ -15,7 +15,7 @@ from causaltoolkit.text import counted, p_phrase, p_text, percent, probability_t
 
 if TYPE_CHECKING:
     from causaltoolkit.report.canvas import Drawing
-    from causaltoolkit.result import Result
+    from causaltoolkit.results.result import Result
 
 Row = Mapping[str, Any]
 

@@ -13,7 +13,7 @@ from causaltoolkit.text import aligned, counted, link_text
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from causaltoolkit.inference.rolling import Rolling
+    from causaltoolkit.analyses.rolling import Rolling
     from causaltoolkit.report.canvas import Drawing
 
 MAX_BANDS, FEW_PAIRS = 30, 6

@@ -17,7 +17,7 @@ from causaltoolkit.text import plain, spreadsheet_text
 
 if TYPE_CHECKING:
     from causaltoolkit.report.canvas import Drawing
-    from causaltoolkit.result import Result
+    from causaltoolkit.results.result import Result
 
 
 class View(Protocol):

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 if TYPE_CHECKING:
-    from causaltoolkit.result import Result
+    from causaltoolkit.results.result import Result
 
 FULL_AT_DECADES = 8
 

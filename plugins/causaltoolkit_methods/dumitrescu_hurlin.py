@@ -23,11 +23,10 @@ from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.errors import DataError
 from causaltoolkit.evidence import Evidence
 from causaltoolkit.hookspec import MethodInfo, hookimpl
-from causaltoolkit.notes import Note
 from causaltoolkit.numerics.least_squares import NEGLIGIBLE
 from causaltoolkit.numerics.p_values import SMALLEST_P, memory_inflation
 from causaltoolkit.options import Options
-from causaltoolkit.text import counted, listed
+from causaltoolkit.text import Note, counted, listed
 from causaltoolkit_methods._levels.augmented_var import FEWEST_DF_RESID, OPTIONS, RANGES, AugmentedVar
 from causaltoolkit_methods._levels.unit_roots import persistence
 

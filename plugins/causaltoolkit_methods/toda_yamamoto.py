@@ -22,11 +22,10 @@ from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.errors import DataError
 from causaltoolkit.evidence import Evidence
 from causaltoolkit.hookspec import MethodInfo, hookimpl
-from causaltoolkit.notes import Note
 from causaltoolkit.numerics.p_values import SMALLEST_P
 from causaltoolkit.numerics.wald import Equations
 from causaltoolkit.options import Options
-from causaltoolkit.text import listed
+from causaltoolkit.text import Note, listed
 from causaltoolkit_methods._blocks import block_pairs
 from causaltoolkit_methods._levels.augmented_var import OPTIONS, RANGES, AugmentedVar
 from causaltoolkit_methods._levels.unit_roots import persistence

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from causaltoolkit import Options, TimeSeries
-from causaltoolkit.data.prepare import prepare
+from causaltoolkit.data.cleaning.prepare import prepare
 from causaltoolkit_methods.auto.evidence import measure, moments, selection
 from causaltoolkit_methods.auto.evidence.selection import Dictionary, Selection, unit
 from causaltoolkit_methods.auto.evidence.timeline import Timeline

@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 
 import causaltoolkit as toolkit
-from causaltoolkit.arguments import as_flag
 from causaltoolkit.cli import main
+from causaltoolkit.cli.arguments import as_flag
 from causaltoolkit.testing import linked_frame
 
 COMMAND = [sys.executable, "-m", "causaltoolkit"]

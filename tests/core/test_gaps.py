@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import causaltoolkit as toolkit
-from causaltoolkit.inference.gaps import SHARES, groups_with_like_gaps
-from causaltoolkit.notes import Note
+from causaltoolkit.discovery.gaps import SHARES, groups_with_like_gaps
 from causaltoolkit.testing import linked_frame
+from causaltoolkit.text import Note
 
 
 def test_a_few_gaps_need_one_call(method):

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 import causaltoolkit as toolkit
-from causaltoolkit.arguments import parse_options
 from causaltoolkit.cli import main
+from causaltoolkit.cli.arguments import parse_options
 from causaltoolkit.ranges import Choice, Number, Whole
 from causaltoolkit.testing import linked_frame
 

@@ -10,7 +10,7 @@ from scipy.signal import lfilter
 
 import causaltoolkit as toolkit
 from causaltoolkit import DataError, TimeSeries
-from causaltoolkit.data.prepare import prepare
+from causaltoolkit.data.cleaning.prepare import prepare
 
 ROWS = 200
 A, B, C, D = np.random.default_rng(0).normal(size=(4, ROWS))

@@ -9,8 +9,8 @@ from scipy.stats import false_discovery_control
 from statsmodels.tsa.api import VAR
 
 import causaltoolkit as toolkit
+from causaltoolkit.discovery.blocks import Blocks
 from causaltoolkit.evidence import Evidence
-from causaltoolkit.inference.blocks import Blocks
 
 NAMES = list("abcde")
 

@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from causaltoolkit.data.load import load, read
-from causaltoolkit.data.options import DataOptions
+from causaltoolkit.data.reading.load import load, read
 from causaltoolkit.errors import DataError
+from causaltoolkit.options import DataOptions
 
 DATA = Path(__file__).parents[3] / "shared" / "data"
 EXPORTS = DATA / "user-files"

@@ -8,10 +8,10 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from causaltoolkit.data import limits
-from causaltoolkit.data.load import load, read
-from causaltoolkit.data.options import DataOptions
+from causaltoolkit.data.reading import limits
+from causaltoolkit.data.reading.load import load, read
 from causaltoolkit.errors import DataError, OptionError
+from causaltoolkit.options import DataOptions
 
 
 def assert_same(found, clean):

@@ -11,9 +11,9 @@ import pandas as pd
 import pytest
 
 import causaltoolkit as toolkit
-from causaltoolkit.data.load import load, read
-from causaltoolkit.data.options import DataOptions
+from causaltoolkit.data.reading.load import load, read
 from causaltoolkit.errors import DataError
+from causaltoolkit.options import DataOptions
 
 N = 96
 ROWS = np.arange(N)

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from causaltoolkit.data.load import read
+from causaltoolkit.data.reading.load import read
 from causaltoolkit.errors import DataError
 
 

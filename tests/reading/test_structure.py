@@ -2,9 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from causaltoolkit.data.load import load, read
-from causaltoolkit.data.options import DataOptions
+from causaltoolkit.data.reading.load import load, read
 from causaltoolkit.errors import DataError
+from causaltoolkit.options import DataOptions
 
 VALUES = np.random.default_rng(0).normal(size=(3, 20, 2))
 

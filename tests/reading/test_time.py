@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from causaltoolkit.data.load import load, read
-from causaltoolkit.data.options import DataOptions
+from causaltoolkit.data.reading.load import load, read
 from causaltoolkit.errors import DataError
+from causaltoolkit.options import DataOptions
 
 DAYS = pd.date_range("2023-12-20", periods=90)
 MONTHS = pd.date_range("1995-01-01", periods=90, freq="MS")

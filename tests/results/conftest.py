@@ -4,10 +4,10 @@ import pytest
 from matplotlib import pyplot
 
 import causaltoolkit as toolkit
+from causaltoolkit.analyses.run import assemble
 from causaltoolkit.data.series import TimeSeries
+from causaltoolkit.discovery.detection import Detection
 from causaltoolkit.evidence import Evidence, validate
-from causaltoolkit.inference.detection import Detection
-from causaltoolkit.inference.pipeline import assemble
 from causaltoolkit.options import Options
 
 

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 import causaltoolkit as toolkit
 from causaltoolkit.data.series import TimeSeries
-from causaltoolkit.inference.bootstrap import resample, stability
+from causaltoolkit.discovery.bootstrap import resample, stability
 from causaltoolkit.options import Options
 
 

@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 import causaltoolkit as toolkit
-from causaltoolkit.inference import comparison as module
-from causaltoolkit.inference.comparison import compare
+from causaltoolkit.analyses import compare as module
+from causaltoolkit.analyses.compare import compare
 
 
 def register(name, answer, **info):

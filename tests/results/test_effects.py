@@ -8,7 +8,7 @@ from statsmodels.tsa.api import VAR
 import causaltoolkit as toolkit
 from benchmarks import effects as benchmark
 from causaltoolkit.data.series import Unit
-from causaltoolkit.inference import effects
+from causaltoolkit.effects import description as effects
 from causaltoolkit.numerics.responses import robust_fit
 from causaltoolkit.report.sentences import Quantity
 

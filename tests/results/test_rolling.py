@@ -4,8 +4,8 @@ import pytest
 from scipy.stats import combine_pvalues
 
 import causaltoolkit as toolkit
-from causaltoolkit.inference.rolling import rolling
-from causaltoolkit.inference.stretches import beyond_chance
+from causaltoolkit.analyses.rolling import rolling
+from causaltoolkit.analyses.stretches import beyond_chance
 
 
 def flipping(shape, seed=0):

@@ -8,7 +8,7 @@ from scipy.stats import pearsonr
 from statsmodels.tsa.api import VAR
 
 import causaltoolkit as toolkit
-from causaltoolkit.inference.same_step import LINE_SHARE, correlation_test
+from causaltoolkit.effects.same_step import LINE_SHARE, correlation_test
 
 RIVERS = Path(
     os.environ.get("CAUSALTOOLKIT_DATA", Path(__file__).parents[3] / "shared/data/public"), "rivers"

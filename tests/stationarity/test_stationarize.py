@@ -9,11 +9,11 @@ from scipy.signal import lfilter
 
 import causaltoolkit as toolkit
 from causaltoolkit.bench import systems
-from causaltoolkit.data import stationarize
-from causaltoolkit.data.prepare import prepare
+from causaltoolkit.data.cleaning import stationarize
+from causaltoolkit.data.cleaning.prepare import prepare
+from causaltoolkit.data.cleaning.unusable import unusable_columns
 from causaltoolkit.data.scale import standardize
 from causaltoolkit.data.series import TimeSeries
-from causaltoolkit.data.unusable import unusable_columns
 from causaltoolkit.learning.simulators.nuisance import KINDS, overlay, unlinked
 
 TIME = np.arange(400)[:, None]

@@ -7,8 +7,8 @@ from scipy.signal import lfilter
 
 import causaltoolkit as toolkit
 from causaltoolkit import DataError, OptionError, TimeSeries, options
-from causaltoolkit.data import transforms
-from causaltoolkit.data.prepare import prepare
+from causaltoolkit.data.cleaning import transforms
+from causaltoolkit.data.cleaning.prepare import prepare
 from tests.stationarity.kinds import KINDS, ar, delayed
 
 RNG = np.random.default_rng(0)

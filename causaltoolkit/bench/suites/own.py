@@ -8,8 +8,8 @@ from causaltoolkit.bench import metrics
 from causaltoolkit.bench.data_sets import recorded
 from causaltoolkit.bench.suite import Suite, Table, by_metric
 from causaltoolkit.bench.truth import read_truth
-from causaltoolkit.data.load import load
-from causaltoolkit.inference.blocks import Blocks
+from causaltoolkit.data.reading.load import load
+from causaltoolkit.discovery.blocks import Blocks
 from causaltoolkit.options import DataOptions, Options
 
 MEASURES = {

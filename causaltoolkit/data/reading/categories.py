@@ -13,7 +13,7 @@ from causaltoolkit.data.reading.numbers import is_missing
 from causaltoolkit.data.reading.table import Column, Table, is_text, plain, tidy
 from causaltoolkit.data.reading.time_column import Time
 from causaltoolkit.data.reading.wording import listed
-from causaltoolkit.notes import Note
+from causaltoolkit.text import Note
 
 MAX_LEVELS = 12  # each costs a variable; more are ids or free text
 _ROWS_PER_LEVEL, _MOST_WORDS = 5, 3

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from causaltoolkit.data.limits import check_shape
 from causaltoolkit.data.reading.align import Parts, aligned, common_step
+from causaltoolkit.data.reading.limits import check_shape
 from causaltoolkit.data.reading.steps import Recording, count_steps, usual_step, working_week
 from causaltoolkit.data.reading.wording import counted, listed, option
 from causaltoolkit.errors import DataError

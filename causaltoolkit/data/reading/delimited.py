@@ -8,14 +8,14 @@ from itertools import islice
 
 import pandas as pd
 
-from causaltoolkit.data import limits
-from causaltoolkit.data.options import DataOptions
+from causaltoolkit.data.reading import limits
 from causaltoolkit.data.reading.header import HEAD_ROWS, Header, count_values, find_header, is_word
 from causaltoolkit.data.reading.names import has_word, time_kind
 from causaltoolkit.data.reading.numbers import MISSING, decimal_mark
 from causaltoolkit.data.reading.table import Table
 from causaltoolkit.data.reading.trimming import trimmed_table
 from causaltoolkit.errors import DataError
+from causaltoolkit.options import DataOptions
 
 _SEPARATORS = "\t;|, "  # in a tie the first wins, since commas and spaces also occur inside numbers
 _NO_DECIMAL_MARK = "\x01"  # keeps 1.234 as text until its whole column has been seen

@@ -14,8 +14,7 @@ from typing import IO, Any
 import numpy as np
 import pandas as pd
 
-from causaltoolkit.data import limits
-from causaltoolkit.data.options import DataOptions
+from causaltoolkit.data.reading import limits
 from causaltoolkit.data.reading.delimited import text_table
 from causaltoolkit.data.reading.header import HEAD_ROWS, find_header
 from causaltoolkit.data.reading.objects import object_table
@@ -23,6 +22,7 @@ from causaltoolkit.data.reading.table import Table
 from causaltoolkit.data.reading.trimming import trimmed_table
 from causaltoolkit.data.reading.wording import listed, option
 from causaltoolkit.errors import DataError, ToolkitError, unknown_name
+from causaltoolkit.options import DataOptions
 
 _OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from causaltoolkit.data.limits import check_shape
 from causaltoolkit.data.reading.calendar import as_numbers, whole_within
 from causaltoolkit.data.reading.dates import is_date, month_number, stamps_of
+from causaltoolkit.data.reading.limits import check_shape
 from causaltoolkit.data.reading.table import Table, is_text, joined, varies
 from causaltoolkit.data.reading.wording import counted, listed, option
 from causaltoolkit.errors import DataError

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from causaltoolkit.data.limits import check_shape
 from causaltoolkit.data.reading.counters import share_of_usual_step
 from causaltoolkit.data.reading.dates import DAY, as_array, calendar_number
+from causaltoolkit.data.reading.limits import check_shape
 from causaltoolkit.data.reading.names import has_word, is_run_name, time_kind
 from causaltoolkit.data.reading.runs import are_labels, repeats
 from causaltoolkit.data.reading.table import Table, is_text, joined, plain

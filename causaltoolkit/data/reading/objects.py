@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from causaltoolkit.data.limits import MAX_VARIABLES, check_shape
-from causaltoolkit.data.options import DataOptions
+from causaltoolkit.data.reading.limits import MAX_VARIABLES, check_shape
 from causaltoolkit.data.reading.names import has_word, time_kind
 from causaltoolkit.data.reading.table import Table, as_column
 from causaltoolkit.data.reading.wording import option
 from causaltoolkit.errors import DataError
+from causaltoolkit.options import DataOptions
 
 
 def object_table(data: Any, options: DataOptions) -> Table:

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from causaltoolkit.data.options import ROW_ORDERS, DataOptions
 from causaltoolkit.data.reading import categories, layouts, long
 from causaltoolkit.data.reading.numbers import blank_non_values
 from causaltoolkit.data.reading.order import in_order
@@ -16,6 +15,7 @@ from causaltoolkit.data.reading.time_column import Time, find_time, label_order
 from causaltoolkit.data.reading.variables import choose_variables, parse_numbers
 from causaltoolkit.data.reading.wording import counted, listed
 from causaltoolkit.errors import DataError
+from causaltoolkit.options import ROW_ORDERS, DataOptions
 
 
 @dataclass(frozen=True)

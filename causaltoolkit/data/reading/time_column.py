@@ -8,7 +8,6 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from causaltoolkit.data.options import ROW_ORDERS, DataOptions
 from causaltoolkit.data.reading import calendar, counters, dates
 from causaltoolkit.data.reading.dates import DAY, holds
 from causaltoolkit.data.reading.names import ROW_NUMBERS, is_run_name, time_kind
@@ -16,6 +15,7 @@ from causaltoolkit.data.reading.numbers import is_missing
 from causaltoolkit.data.reading.table import Table, is_text, plain, sample, varies
 from causaltoolkit.data.reading.wording import EACH_ROW_A_STEP, listed, option
 from causaltoolkit.errors import DataError
+from causaltoolkit.options import ROW_ORDERS, DataOptions
 
 _LABEL_NUMBER = re.compile(r"(?:(?:(?<=^t)|(?<=[a-z] ))-)?\d{1,15}")  # negative only as in t-3 and Day -3
 

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from causaltoolkit.data.limits import check_shape
 from causaltoolkit.data.reading.header import COLUMNS_SEEN, HEAD_ROWS, Header, is_value, is_word
+from causaltoolkit.data.reading.limits import check_shape
 from causaltoolkit.data.reading.numbers import is_number
 from causaltoolkit.data.reading.table import Column, Table, as_column, is_text
 from causaltoolkit.data.reading.wording import counted, listed

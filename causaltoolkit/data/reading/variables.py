@@ -5,7 +5,6 @@ from collections.abc import Container, Sequence
 import numpy as np
 import pandas as pd
 
-from causaltoolkit.data.options import DataOptions
 from causaltoolkit.data.reading.calendar import is_calendar_part
 from causaltoolkit.data.reading.dates import holds, is_date
 from causaltoolkit.data.reading.names import ROW_NUMBERS, time_kind
@@ -14,6 +13,7 @@ from causaltoolkit.data.reading.table import Table, is_text, tidy
 from causaltoolkit.data.reading.time_column import is_coded_time
 from causaltoolkit.data.reading.wording import listed
 from causaltoolkit.errors import DataError, unknown_name
+from causaltoolkit.options import DataOptions
 
 
 def parse_numbers(table: Table, options: DataOptions) -> None:

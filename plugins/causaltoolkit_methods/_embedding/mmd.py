@@ -9,11 +9,10 @@ import numpy as np
 
 from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.errors import DataError
-from causaltoolkit.notes import Note
 from causaltoolkit.numerics.lags import affordable_order, lag_windows, window_counts
 from causaltoolkit.numerics.least_squares import whitener
 from causaltoolkit.options import Options
-from causaltoolkit.text import listed
+from causaltoolkit.text import Note, listed
 from causaltoolkit_methods._embedding.embedding import (
     LONGEST_FLEXIBLE_ORDER,
     Embedding,

@@ -10,12 +10,12 @@ import numpy as np
 
 from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.errors import DataError
-from causaltoolkit.notes import Note
 from causaltoolkit.numerics.lags import affordable_order, by_variable, lag_windows, window_counts
 from causaltoolkit.numerics.least_squares import NEGLIGIBLE, cholesky
 from causaltoolkit.numerics.wald import Equations
 from causaltoolkit.options import Options
 from causaltoolkit.ranges import Range, Whole, switch
+from causaltoolkit.text import Note
 
 OPTIONS = {"integration": None, "trend": None}
 RANGES: dict[str, Range] = {"integration": Whole(0, 2), "trend": switch}

@@ -8,9 +8,9 @@ import numpy as np
 from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.errors import DataError
 from causaltoolkit.evidence import Evidence
-from causaltoolkit.notes import Note
 from causaltoolkit.options import Options
 from causaltoolkit.parallel import spread
+from causaltoolkit.text import Note
 from causaltoolkit_methods._nonlinear.conditioning import Baseline, Conditioning
 from causaltoolkit_methods._nonlinear.lag_sets import SPARE_ROWS, LagSets, choose_lags, highest_order
 from causaltoolkit_methods._nonlinear.long_delays import propose_copies, with_copies

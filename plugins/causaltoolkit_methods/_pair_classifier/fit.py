@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from causaltoolkit.data.prepare import prepare
+from causaltoolkit.data.cleaning.prepare import prepare
 from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.errors import DataError
 from causaltoolkit.learning.model_file import Model

@@ -13,11 +13,10 @@ from causaltoolkit.errors import ToolkitError
 from causaltoolkit.evidence import Evidence
 from causaltoolkit.hookspec import MethodInfo, hookimpl
 from causaltoolkit.learning.model_file import Model, shipped_model
-from causaltoolkit.notes import Note
 from causaltoolkit.numerics.p_values import adjust
 from causaltoolkit.options import Options
 from causaltoolkit.ranges import Whole
-from causaltoolkit.text import counted
+from causaltoolkit.text import Note, counted
 from causaltoolkit_methods.auto.weighing import Findings, weigh
 
 # Longer data are sampled in stretches, which bounds the memory near 1 GB.

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from causaltoolkit.data.prepare import prepare
+from causaltoolkit.data.cleaning.prepare import prepare
 from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.errors import DataError
 from causaltoolkit.learning.simulators.draws import between

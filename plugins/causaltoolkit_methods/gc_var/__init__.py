@@ -20,9 +20,9 @@ import numpy as np
 from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.evidence import Evidence
 from causaltoolkit.hookspec import MethodInfo, hookimpl
-from causaltoolkit.notes import Note
 from causaltoolkit.options import Options
 from causaltoolkit.ranges import Choice
+from causaltoolkit.text import Note
 from causaltoolkit_methods._blocks import block_pairs
 from causaltoolkit_methods.gc_var.delays import fit_with_delays
 from causaltoolkit_methods.gc_var.f_tests import merged_f_tests

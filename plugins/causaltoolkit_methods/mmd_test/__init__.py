@@ -23,9 +23,9 @@ import numpy as np
 from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.evidence import Evidence
 from causaltoolkit.hookspec import MethodInfo, hookimpl
-from causaltoolkit.notes import Note
 from causaltoolkit.options import Options
 from causaltoolkit.parallel import spread
+from causaltoolkit.text import Note
 from causaltoolkit_methods._embedding.mmd import Conditionals, TooFewRows, untested_notes
 from causaltoolkit_methods._embedding.screen import screen
 from causaltoolkit_methods._nonlinear.long_delays import Copy, with_copies

@@ -24,9 +24,9 @@ from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.evidence import Evidence
 from causaltoolkit.hookspec import MethodInfo, hookimpl
 from causaltoolkit.learning.model_file import Model, shipped_model
-from causaltoolkit.notes import Note
 from causaltoolkit.numerics.kernels import draw_frequencies, mean_embedding
 from causaltoolkit.options import Options
+from causaltoolkit.text import Note
 from causaltoolkit_methods import _pair_classifier as pair_classifier
 from causaltoolkit_methods._embedding.mmd import MIN_WINDOWS, TooFewRows
 from causaltoolkit_methods._pair_classifier import ROWS, Group, Halves, PairFeatures, fourier_names

@@ -1,0 +1,1 @@
+"""From the data as read to the data that a method sees. `prepare` is the way in."""

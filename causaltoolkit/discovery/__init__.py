@@ -1,0 +1,1 @@
+"""Which links there are: ask the method, test its links again, correct for multiple tests."""

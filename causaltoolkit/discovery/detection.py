@@ -1,0 +1,217 @@
+"""Which links a method finds in one series: check, prepare, gather evidence, decide."""
+
+import os
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from causaltoolkit import registry
+from causaltoolkit.data.cleaning.prepare import prepare, reasons_for_setting_aside
+from causaltoolkit.data.series import TimeSeries
+from causaltoolkit.discovery.blocks import Blocks
+from causaltoolkit.discovery.bootstrap import stability
+from causaltoolkit.discovery.common_inputs import given_common_inputs
+from causaltoolkit.discovery.decision import decide
+from causaltoolkit.discovery.gaps import Group
+from causaltoolkit.discovery.gathering import gather, merge
+from causaltoolkit.discovery.influence import without_chance_meetings
+from causaltoolkit.discovery.prior import control_columns, named_variables, transformed_columns, wanted_pairs
+from causaltoolkit.discovery.rates import above_empty_bands, in_rows, slow_options, slow_pairs
+from causaltoolkit.errors import DataError, OptionError
+from causaltoolkit.evidence import BLANKS, Evidence, matrices_of
+from causaltoolkit.hookspec import MethodInfo
+from causaltoolkit.learning.model_file import Model
+from causaltoolkit.options import Options
+from causaltoolkit.parallel import blas_threads_for
+from causaltoolkit.registry import Method
+from causaltoolkit.text import Note, counted, listed
+
+
+@dataclass(frozen=True, eq=False)
+class Detection:
+    """The data as the method saw them, and ``[cause, effect]`` matrices over all columns as they came."""
+
+    prepared: TimeSeries
+    evidence: Evidence
+    tested: np.ndarray
+    links: np.ndarray
+    stability: np.ndarray | None
+
+
+def detect(method: Method, series: TimeSeries, options: Options) -> Detection:
+    """Prepare `series`, ask `method` for its evidence, check it, and decide."""
+    _check_size(method.info, series, options)
+    series, options = _within_reach(series, options)
+    if options.model is not None:
+        options = replace(options, model=_model(method, options.model))
+    blocks = Blocks.of(series, options)
+    if blocks:
+        series = replace(series, blocks=blocks.members)
+    wanted = blocks.expand(wanted_pairs(blocks.names, options))
+
+    with blas_threads_for(series.values.size):
+        prepared, evidence, tested = _at_true_rates(method, series, wanted, blocks, options)
+        evidence, tested = blocks.pool(evidence, tested, method.info.tests_blocks)
+        survival = None
+        if options.bootstrap:
+            find_links = partial(_links_in_resample, method, series.names, blocks, tested)
+            survival = stability(find_links, prepared, options)
+
+    return Detection(prepared, evidence, tested, blocks.decide(evidence, tested, options), survival)
+
+
+def _at_true_rates(
+    method: Method, series: TimeSeries, wanted: np.ndarray, blocks: Blocks, options: Options
+) -> tuple[TimeSeries, Evidence, np.ndarray]:
+    """`_examine`, with the pairs of held or interpolated columns answered on the rows that were measured."""
+    everything, parts = np.arange(series.n_variables), []
+    for clock, pairs in slow_pairs(series, wanted) if _is_guarded(method, options) else ():
+        if len(clock.rows) >= method.info.min_rows:
+            with suppress(DataError):  # then all rows will have to do
+                slow = _examine(
+                    method, clock.sample(series), pairs, blocks, slow_options(options, clock.interval)
+                )
+                parts.append((Group(everything, slow[2]), in_rows(slow[1], clock, series, pairs)))
+                wanted = wanted & ~pairs
+    prepared, evidence, tested = _examine(method, series, wanted, blocks, options)
+    if parts:
+        fast = [(Group(everything, tested), evidence)] if tested.any() else []
+        evidence, tested = merge([*fast, *parts], series.n_variables, options)
+    return prepared, evidence, tested
+
+
+def _examine(
+    method: Method, series: TimeSeries, wanted: np.ndarray, blocks: Blocks, options: Options
+) -> tuple[TimeSeries, Evidence, np.ndarray]:
+    """The prepared series, and the evidence and the pairs tested over all columns as they came."""
+    named = named_variables(blocks.names, options)
+    prepared = prepare(
+        series,
+        make_stationary=options.stationarize,
+        favoured={column for name in named for column in blocks.members.get(name, (name,))},
+        transform=transformed_columns(series, options),
+        controls=control_columns(series, options),
+        keep_levels=method.info.models_levels,
+    )
+    try:
+        return prepared, *_evidence(method, series.names, wanted, prepared, options)
+    except DataError:
+        if prepared.original is None or not options.stationarize:
+            raise
+    # Differences and masks cost rows, and the method had none to spare.
+    note = Note("Tested the data as they came: cleaning them would have left too few rows.", "not cleaned")
+    return _examine(method, series.with_notes(note), wanted, blocks, replace(options, stationarize=False))
+
+
+def _is_guarded(method: Method, options: Options) -> bool:
+    """Whether the core guards against held values and chance meetings, or the textbook answer is wanted."""
+    is_textbook = not options.stationarize or (method.info.models_levels and options.lag)
+    return method.info.uses_time_order and not is_textbook
+
+
+def _within_reach(series: TimeSeries, options: Options) -> tuple[TimeSeries, Options]:
+    """A `max_lag` beyond the data sets no limit, so the method chooses as if there were none."""
+    if options.max_lag is None or options.max_lag <= (longest := int(series.reach.max())):
+        return series, options
+    text = (
+        f"max_lag={options.max_lag} is longer than the data, which hold at most {longest + 1:,} steps in a "
+        "row. The method chose its own lags."
+    )
+    return series.with_notes(Note(text, "max_lag")), replace(options, max_lag=None)
+
+
+def _check_size(info: MethodInfo, series: TimeSeries, options: Options) -> None:
+    if objection := _objection(info, series):
+        others = [other.info for other in registry.survey()[0] if other.info.uses_time_order]
+        fitting = [other.name for other in others if not _objection(other, series)]
+        cure = f"These methods will do: {', '.join(fitting)}." if fitting else "No installed method will do."
+        raise DataError(f"{info.name} {objection}. {cure}")
+    longest = int(series.reach.max(initial=0)) + 1
+    if longest == 1:
+        raise DataError(
+            "No two rows are consecutive time steps of one run. Check the time and group columns."
+        )
+    if options.lag is not None and options.lag >= longest:
+        raise DataError(f"lag={options.lag} is too long: the data hold at most {longest:,} steps in a row.")
+
+
+def _objection(info: MethodInfo, series: TimeSeries) -> str | None:
+    if series.n_rows < info.min_rows:
+        return f"needs at least {info.min_rows:,} rows, and the data have {series.n_rows:,}"
+    if info.max_rows is not None and series.n_rows > info.max_rows:
+        return f"takes at most {info.max_rows:,} rows, and the data have {series.n_rows:,}"
+    if info.max_variables is not None and series.n_variables > info.max_variables:
+        most = counted(info.max_variables, "variable")
+        return f"takes at most {most}, and the data have {series.n_variables:,} (columns= picks some)"
+    return None
+
+
+def _model(method: Method, given: object) -> Model:
+    name = method.info.name
+    if not method.learns:
+        raise OptionError(f"{name} is not a learned method, so it takes no model.")
+    model = Model.load(given) if isinstance(given, str | os.PathLike) else given
+    if not isinstance(model, Model):
+        raise OptionError(f"model must be the path of a file that `train` saved, not {type(given).__name__}.")
+    if model.method != name:
+        raise OptionError(f"That model was trained for {model.method!r}, not for {name!r}.")
+    return model
+
+
+def _evidence(
+    method: Method, names: tuple[str, ...], wanted: np.ndarray, prepared: TimeSeries, options: Options
+) -> tuple[Evidence, np.ndarray]:
+    """The evidence and the pairs tested, over all `names`, of which `prepared` may lack some."""
+    kept = prepared.positions_in(names)
+    pairs = wanted if len(kept) == len(names) else wanted[np.ix_(kept, kept)]
+    if wanted.any() and not pairs.any():
+        lost = listed([repr(name) for name in names if name not in prepared.names])
+        reasons = reasons_for_setting_aside(prepared)
+        raise DataError(" ".join([f"Without {lost}, no pair that you asked for is left.", *reasons]))
+    pairs = pairs & [name not in prepared.exogenous for name in prepared.names]
+    if not pairs.any():
+        return Evidence(p_values=np.ones(wanted.shape), scores=np.zeros(wanted.shape)), wanted & False
+
+    evidence, tested = gather(method, prepared, pairs, options)
+    if _is_guarded(method, options):
+        ask, links = partial(_ask_again, method, options), decide(evidence, tested, options)
+        evidence = without_chance_meetings(ask, prepared, evidence, links)
+        if prepared.original is not None:
+            evidence = above_empty_bands(ask, prepared, evidence, links)
+        if prepared.inputs and options.conditional:
+            evidence = given_common_inputs(ask, prepared, evidence, links)
+    if len(kept) == len(names):
+        return evidence, tested
+    arrays: dict = {
+        name: _widen(matrix, kept, len(names), BLANKS[name]) for name, matrix in matrices_of(evidence).items()
+    }
+    return replace(evidence, **arrays), _widen(tested, kept, len(names))
+
+
+def _ask_again(
+    method: Method, options: Options, series: TimeSeries, pairs: np.ndarray, interval: int = 1
+) -> Evidence:
+    evidence, tested = gather(method, series, pairs, slow_options(options, interval))
+    return replace(evidence, tested=tested)
+
+
+def _links_in_resample(
+    method: Method,
+    names: tuple[str, ...],
+    blocks: Blocks,
+    pairs: np.ndarray,
+    resample: TimeSeries,
+    options: Options,
+) -> np.ndarray:
+    prepared = prepare(resample, make_stationary=False)  # fewer rows can leave a column constant
+    found = _evidence(method, names, pairs, prepared, options)
+    return blocks.decide(*blocks.pool(*found, method.info.tests_blocks), options)
+
+
+def _widen(matrix: np.ndarray, columns: np.ndarray, size: int, blank: object = 0) -> np.ndarray:
+    """A `size` by `size` matrix that holds `matrix` at these `columns`, and `blank` elsewhere."""
+    wide = np.full((size, size), blank, dtype=matrix.dtype)
+    wide[np.ix_(columns, columns)] = matrix
+    return wide

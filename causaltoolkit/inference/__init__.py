@@ -1,1 +1,0 @@
-"""One method on one series: the pairs, the decision, effects and checks; `compare` and `rolling`."""

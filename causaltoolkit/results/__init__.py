@@ -1,0 +1,1 @@
+"""The answers: one table of links, and views of it."""

@@ -1,0 +1,123 @@
+"""What went into an analysis: all that is needed to repeat it."""
+
+from __future__ import annotations
+
+import os
+import platform
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from causaltoolkit import registry
+from causaltoolkit.data.series import TimeSeries
+from causaltoolkit.options import DataOptions, Options
+from causaltoolkit.text import SECONDS, counted, duration
+
+LIBRARIES = ("causaltoolkit", "numpy", "scipy", "pandas")
+NO_EFFECT_ON_ANSWER = ("n_jobs", "progress", "scheduler")
+TIMED_ROWS = 1000  # enough to tell the length of a step
+
+
+@dataclass(frozen=True, eq=False)
+class Record:
+    """The settings, the software and the size of the data.
+
+    Attributes
+    ----------
+    files
+        Their names only: folders say too much about a user.
+    step_seconds
+        The length of a time step, if the data have dates or a sampling rate.
+    """
+
+    settings: Mapping[str, Any]
+    versions: Mapping[str, str]
+    files: tuple[str, ...]
+    n_rows: int
+    n_runs: int
+    step_seconds: float | None
+
+    @classmethod
+    def of(
+        cls, series: TimeSeries, options: Options, data_options: DataOptions | None, *methods: str
+    ) -> Record:
+        given = vars(options) | vars(data_options or DataOptions())
+        given |= given.pop("extra")
+        settings = {name: _as_json(value) for name, value in given.items() if name not in NO_EFFECT_ON_ANSWER}
+        if isinstance(options.model, str):
+            settings["model"] = Path(options.model).name
+        files = tuple(source.name for source in series.sources)
+        step = 1 / options.sampling_rate if options.sampling_rate else _step_seconds(series)
+        return cls(settings, _versions(methods), files, series.n_rows, series.n_runs, step)
+
+    def time(self, steps: float) -> str:
+        """So many `steps` in words: as a time, if the length of one is known."""
+        return duration(steps * self.step_seconds) if self.step_seconds else counted(int(steps), "step")
+
+    @property
+    def size(self) -> str:
+        """Such as ``966 rows in 46 runs``."""
+        return counted(self.n_rows, "row") + (f" in {self.n_runs:,} runs" if self.n_runs > 1 else "")
+
+    @property
+    def changed_settings(self) -> dict[str, Any]:
+        """The shared settings that differ from their defaults, and all of the method's own."""
+        defaults = vars(Options()) | vars(DataOptions())
+        return {name: value for name, value in self.settings.items() if value != _as_json(defaults.get(name))}
+
+    def call(self, function: str, *before_data: object, **keywords: object) -> str:
+        """The line of Python that repeats the analysis."""
+        data = "data" if not self.files else repr(self.files[0] if len(self.files) == 1 else list(self.files))
+        named = [f"{name}={value!r}" for name, value in (keywords | self.changed_settings).items()]
+        return f"toolkit.{function}({', '.join([*map(repr, before_data), data, *named])})"
+
+
+def input_files(series: TimeSeries, options: Options) -> tuple[Path, ...]:
+    """The files that an analysis read, and that no output may replace."""
+    is_file = isinstance(options.model, str | os.PathLike)
+    return (*series.sources, Path(options.model).expanduser().absolute()) if is_file else series.sources
+
+
+@cache
+def _versions(methods: tuple[str, ...]) -> dict[str, str]:
+    """The versions of Python, of the libraries that shape the answer, and of the `methods`' own packages."""
+    versions = {name: import_module(name).__version__ for name in LIBRARIES}
+    return {"python": platform.python_version()} | versions | registry.packages(methods)
+
+
+def _step_seconds(series: TimeSeries) -> float | None:
+    """The usual time between rows. A month counts as an average one, and so does a year."""
+    if series.times is None or series.times.dtype.kind not in "mM":
+        return None
+    times = series.times[:TIMED_ROWS]
+    stamps = (
+        times.tz_convert(None) if isinstance(times, pd.DatetimeIndex) and times.tz else times
+    ).to_numpy()
+    gaps = np.sort(np.diff(stamps)[series.reach[1:TIMED_ROWS] > 0] / np.timedelta64(1, "s"))
+    if len(gaps) == 0 or not (seconds := float(gaps[len(gaps) // 2])) > 0:
+        return None
+    months = round(seconds / SECONDS["month"]) * SECONDS["month"]
+    varies = gaps[0] < gaps[-1] or seconds % SECONDS["week"]
+    return months if months and varies and abs(seconds - months) <= 2.5 * SECONDS["day"] else seconds
+
+
+def _as_json(value: Any) -> Any:
+    if isinstance(value, np.generic):
+        value = value.item()
+    if value is None or isinstance(value, str | int):
+        return value
+    if isinstance(value, float):
+        return value if np.isfinite(value) else str(value)
+    if isinstance(value, os.PathLike):
+        return Path(value).name
+    if isinstance(value, Mapping):
+        return {str(key): _as_json(item) for key, item in value.items()}
+    if hasattr(value, "__len__"):
+        return [_as_json(item) for item in value]
+    return f"<{type(value).__name__}>"
