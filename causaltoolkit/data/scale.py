@@ -13,11 +13,11 @@ def standardize(values: np.ndarray) -> np.ndarray:
     """
     # One column a row: NumPy sums along a long, narrow array many times slower.
     tracks = np.array(values.T, dtype=float, order="C")
-    standardize_tracks(tracks)
+    standardize_rows(tracks)
     return np.ascontiguousarray(tracks.T)
 
 
-def standardize_tracks(tracks: np.ndarray) -> np.ndarray:
+def standardize_rows(tracks: np.ndarray) -> np.ndarray:
     """Standardize each row in place, and return the standard deviations that the rows had."""
     missing = np.isnan(tracks)
     gaps = np.nonzero(missing) if missing.any() else None

@@ -75,7 +75,7 @@ def above_empty_bands(ask: Ask, series: TimeSeries, evidence: Evidence, links: n
     if not suspects.any() or series.original is None:
         return evidence
     intervals = oversampling(
-        Grid(series).tracks(series.original[:, suspects.any(axis=0) | suspects.any(axis=1)])
+        Grid(series).lay_out(series.original[:, suspects.any(axis=0) | suspects.any(axis=1)])
     )
     if (interval := int(np.median(intervals))) < 2:
         return evidence

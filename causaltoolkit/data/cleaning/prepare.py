@@ -9,9 +9,9 @@ from causaltoolkit.data.cleaning.controls import without_controls
 from causaltoolkit.data.cleaning.redundant import are_independent, redundant_columns, twin_columns
 from causaltoolkit.data.cleaning.stationarize import Policy, stationarize
 from causaltoolkit.data.cleaning.transforms import transformed
-from causaltoolkit.data.cleaning.treatment import Record
+from causaltoolkit.data.cleaning.treatment import TreatmentLog
 from causaltoolkit.data.cleaning.unusable import unusable_columns
-from causaltoolkit.data.scale import standardize, standardize_tracks
+from causaltoolkit.data.scale import standardize, standardize_rows
 from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.errors import DataError
 from causaltoolkit.text import Note
@@ -61,7 +61,7 @@ def prepare(
     if series.n_variables < 2:
         found = f"only one variable, {series.names[0]!r}" if series.names else "no variables"
         raise DataError(" ".join([f"The data hold {found}, and links need two.", ADD_ONE, *series.notes[:3]]))
-    names, record, transform = series.names, Record(), transform or {}
+    names, record, transform = series.names, TreatmentLog(), transform or {}
     series = _without_infinities(series, record)
     raw = transformed(series, transform, make_stationary and not keep_levels, record)
     series = _standardized(_without(raw, unusable_columns(raw), record, names, controls))
@@ -87,10 +87,10 @@ def reasons_for_setting_aside(series: TimeSeries) -> list[Note]:
 
 def _standardized(series: TimeSeries) -> TimeSeries:
     tracks = np.array(series.values.T, dtype=float, order="C")
-    return series.with_values(tracks, standardize_tracks(tracks))
+    return series.with_values(tracks, standardize_rows(tracks))
 
 
-def _without_infinities(series: TimeSeries, record: Record) -> TimeSeries:
+def _without_infinities(series: TimeSeries, record: TreatmentLog) -> TimeSeries:
     infinite = np.isinf(series.values)
     if not infinite.any():
         return series
@@ -109,7 +109,7 @@ def _repeats(series: TimeSeries, favoured: Collection[str], controls: Collection
 def _without(
     series: TimeSeries,
     faults: Mapping[int, str],
-    record: Record,
+    record: TreatmentLog,
     names: tuple[str, ...] = (),
     controls: Collection[str] = (),
 ) -> TimeSeries:
@@ -126,7 +126,11 @@ def _without(
 
 
 def _conditioned(
-    series: TimeSeries, inputs: np.ndarray, controls: Collection[str], record: Record, names: tuple[str, ...]
+    series: TimeSeries,
+    inputs: np.ndarray,
+    controls: Collection[str],
+    record: TreatmentLog,
+    names: tuple[str, ...],
 ) -> TimeSeries:
     """`series` given its `controls`, whose values before any cleaning are the `inputs`."""
     is_control = np.array([name in controls for name in series.names])
@@ -144,12 +148,12 @@ def _conditioned(
         is_changed = ~np.isclose(cleaned, inputs).all(axis=0)
         inputs = np.hstack([inputs, np.nan_to_num(cleaned[:, is_changed])])
     tracks = np.array(without_controls(series, inputs).T, order="C")
-    deviations = standardize_tracks(tracks)
+    deviations = standardize_rows(tracks)
     faults = dict.fromkeys(np.flatnonzero(~(deviations > EXPLAINED)).tolist(), "is given by the controls")
     return _without(series.with_values(tracks, deviations), faults, record, names)
 
 
-def _without_twins(series: TimeSeries, favoured: Collection[str], record: Record) -> TimeSeries:
+def _without_twins(series: TimeSeries, favoured: Collection[str], record: TreatmentLog) -> TimeSeries:
     """Cleaning can reveal that two columns measure one thing. It never leaves fewer than two."""
     faults = twin_columns(series, favoured)
     if series.n_variables - len(faults) >= 2:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from causaltoolkit.data.cleaning.treatment import Record, moment
+from causaltoolkit.data.cleaning.treatment import TreatmentLog, moment
 from causaltoolkit.data.series import TimeSeries, Unit
 from causaltoolkit.errors import DataError
 
@@ -26,7 +26,7 @@ RESTART_SHARE = 0.1  # a counter falls to within one increment of zero, or to th
 
 
 def transformed(
-    series: TimeSeries, transform: Mapping[str, str], finds_counters: bool, record: Record
+    series: TimeSeries, transform: Mapping[str, str], finds_counters: bool, record: TreatmentLog
 ) -> TimeSeries:
     """`series` after the user's `transform`, with `units`. Counters that restart become rates, if asked."""
     counters = [name for name in (_counters(series) if finds_counters else ()) if name not in transform]

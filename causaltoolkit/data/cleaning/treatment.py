@@ -103,7 +103,7 @@ WORDINGS = {
 }
 
 
-class Record:
+class TreatmentLog:
     """For each kind of step in `WORDINGS` and its detail: the columns it concerns, and the rows in each."""
 
     def __init__(self) -> None:
@@ -117,7 +117,7 @@ class Record:
         for name in names:
             self.steps.setdefault((kind, detail), {}).setdefault(name, set()).update(rows)
 
-    def extend(self, other: "Record", offset: int = 0) -> None:
+    def extend(self, other: "TreatmentLog", offset: int = 0) -> None:
         """Add the steps of `other`, whose first row is row `offset` here."""
         for (kind, detail), columns in other.steps.items():
             for name, rows in columns.items():

@@ -1,6 +1,6 @@
 """The stages behind `load`.
 
-1. Each input becomes a `Table`: `objects`, or `files` with `delimited`, `header`, `trimming`.
+1. Each input becomes a `RawTable`: `objects`, or `files` with `delimited`, `header`, `trimming`.
 2. `roles` makes a `Recording` of it, with `layouts`, `long`, `time_column`, `runs`, `variables`,
    `categories` and `order`.
 3. `combine`, with `align`, joins or stacks several recordings.

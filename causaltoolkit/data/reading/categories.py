@@ -10,7 +10,7 @@ import pandas as pd
 from causaltoolkit.data.reading.dates import as_array, calendar_number, holds, is_date
 from causaltoolkit.data.reading.names import is_run_name
 from causaltoolkit.data.reading.numbers import is_missing
-from causaltoolkit.data.reading.table import Column, Table, is_text, plain, tidy
+from causaltoolkit.data.reading.table import Column, RawTable, is_text, plain, tidy
 from causaltoolkit.data.reading.time_column import Time
 from causaltoolkit.data.reading.wording import listed
 from causaltoolkit.text import Note
@@ -21,7 +21,7 @@ _BASELINES = ("off", "none", "no", "n", "false", "closed", "inactive", "idle", "
 _REMARKS = re.compile(r"(remark|comment|note|unit|source|quality|flag)s?|.*(qc|_cd)")
 
 
-def find(table: Table, wanted: list[str] | None, time: Time, group: str | None) -> list[str]:
+def find(table: RawTable, wanted: list[str] | None, time: Time, group: str | None) -> list[str]:
     """The text columns of a few short labels that come and go, or that the user asked for."""
     found, runs = [], table.columns.get(group or "")
     for name, column in table.columns.items():

@@ -1,4 +1,4 @@
-"""A text file of separated cells (CSV, TSV, ...) to a Table."""
+"""A text file of separated cells (CSV, TSV, ...) to a RawTable."""
 
 import csv
 import io
@@ -12,7 +12,7 @@ from causaltoolkit.data.reading import limits
 from causaltoolkit.data.reading.header import HEAD_ROWS, Header, count_values, find_header, is_word
 from causaltoolkit.data.reading.names import has_word, time_kind
 from causaltoolkit.data.reading.numbers import MISSING, decimal_mark
-from causaltoolkit.data.reading.table import Table
+from causaltoolkit.data.reading.table import RawTable
 from causaltoolkit.data.reading.trimming import trimmed_table
 from causaltoolkit.errors import DataError
 from causaltoolkit.options import DataOptions
@@ -28,7 +28,7 @@ _PROSE = (  # words that mark a comment as a description, and not as the columns
 )
 
 
-def text_table(content: bytes, options: DataOptions) -> Table:
+def text_table(content: bytes, options: DataOptions) -> RawTable:
     """Study the first lines cell by cell, then let pandas read the whole at its own speed."""
     lines = list(islice(io.TextIOWrapper(io.BytesIO(content), "utf-8", newline=""), HEAD_ROWS))
     separator = _separator(lines)

@@ -1,4 +1,4 @@
-"""A file, an archive of one, or standard input to a Table. Each format is left to its library's reader."""
+"""A file, an archive of one, or standard input to a RawTable. Each format is left to its library's reader."""
 
 import bz2
 import gzip
@@ -18,7 +18,7 @@ from causaltoolkit.data.reading import limits
 from causaltoolkit.data.reading.delimited import text_table
 from causaltoolkit.data.reading.header import HEAD_ROWS, find_header
 from causaltoolkit.data.reading.objects import object_table
-from causaltoolkit.data.reading.table import Table
+from causaltoolkit.data.reading.table import RawTable
 from causaltoolkit.data.reading.trimming import trimmed_table
 from causaltoolkit.data.reading.wording import listed, option
 from causaltoolkit.errors import DataError, ToolkitError, unknown_name
@@ -32,7 +32,7 @@ _UNREAD = (
 )
 
 
-def file_table(path: Path, options: DataOptions) -> Table:
+def file_table(path: Path, options: DataOptions) -> RawTable:
     if path.is_dir():
         raise DataError("Cannot read a folder. Name the files in it.")
     try:
@@ -74,7 +74,7 @@ def _unpacked(file: IO[bytes]) -> IO[bytes]:
     return io.BytesIO(content.getvalue())
 
 
-def _table(file: IO[bytes], suffix: str, options: DataOptions) -> Table:
+def _table(file: IO[bytes], suffix: str, options: DataOptions) -> RawTable:
     data: Any
     if suffix[1:] in _UNREAD.split():
         raise DataError(f"Cannot read a {suffix} file. Save it as CSV or Parquet, or pass a DataFrame.")
@@ -122,7 +122,7 @@ def _chosen(what: str, sizes: Mapping[str, int], options: DataOptions) -> tuple[
     return name, [note] if others else []
 
 
-def _workbook_table(file: IO[bytes], options: DataOptions) -> Table:
+def _workbook_table(file: IO[bytes], options: DataOptions) -> RawTable:
     from python_calamine import CalamineError, SheetVisibleEnum, load_workbook
 
     if zipfile.is_zipfile(file):

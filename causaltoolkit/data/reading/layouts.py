@@ -9,7 +9,7 @@ import pandas as pd
 from causaltoolkit.data.reading.calendar import as_numbers, whole_within
 from causaltoolkit.data.reading.dates import is_date, month_number, stamps_of
 from causaltoolkit.data.reading.limits import check_shape
-from causaltoolkit.data.reading.table import Table, is_text, joined, varies
+from causaltoolkit.data.reading.table import RawTable, is_text, joined, varies
 from causaltoolkit.data.reading.wording import counted, listed, option
 from causaltoolkit.errors import DataError
 
@@ -28,7 +28,7 @@ def are_stamps(names: Sequence[str]) -> bool:
     return is_date(cells[len(cells) // 2]) and sum(map(is_date, cells)) >= 0.8 * len(cells)
 
 
-def refuse_transposed(table: Table) -> None:
+def refuse_transposed(table: RawTable) -> None:
     if are_stamps(names := table.numeric):
         reason = f"they are named {listed(names, 3)}"
     elif table.n_rows < _FEWEST_STEPS and len(names) >= 2 * _FEWEST_STEPS:
@@ -41,7 +41,7 @@ def refuse_transposed(table: Table) -> None:
     )
 
 
-def transposed(table: Table) -> Table:
+def transposed(table: RawTable) -> RawTable:
     """Each row becomes a variable, named by the first text column that tells the rows apart."""
     if not (steps := table.numeric):
         raise DataError("There is no column of numbers to transpose.")
@@ -52,14 +52,16 @@ def transposed(table: Table) -> Table:
     ]
     names = joined(next(([column] for column in texts if pd.Index(column).is_unique), texts))
     check_shape(len(steps), table.n_rows)
-    turned = Table.of(names or [""] * table.n_rows, np.column_stack([table.columns[name] for name in steps]))
+    turned = RawTable.of(
+        names or [""] * table.n_rows, np.column_stack([table.columns[name] for name in steps])
+    )
     if steps is stamped:
         turned.add("date", pd.Index([f"{y[1]}-01-01" if (y := _YEAR.fullmatch(s)) else s for s in steps]))
     note = f"Transposed the table: its {table.n_rows:,} rows are the variables."
     return turned.replacing(table, [*table.notes, *table.notes_on(steps), note])
 
 
-def unfolded(table: Table) -> Table:
+def unfolded(table: RawTable) -> RawTable:
     """One series from a row for each year and a column for each month or quarter. Other tables stay."""
     columns = table.columns.items()
     years = (n for n, c in columns if isinstance(c, np.ndarray) and whole_within(c, 1500, 2200))
@@ -80,7 +82,7 @@ def unfolded(table: Table) -> Table:
     labels = {
         name: column.repeat(len(periods)) for name, column in columns if is_text(column) and varies(column)
     }
-    turned = Table.of(labels, labels.values())
+    turned = RawTable.of(labels, labels.values())
     turned.add("date", stamps_of(np.repeat(table.columns[year], len(periods)), months))
     turned.add(table.label, np.column_stack([table.columns[name] for name in periods]).ravel())
     note = f"Read the table of years by {'months' if len(periods) == 12 else 'quarters'} as one series."

@@ -17,7 +17,7 @@ from causaltoolkit.data.reading.files import file_table
 from causaltoolkit.data.reading.objects import object_table
 from causaltoolkit.data.reading.roles import find_roles, in_usual_layout, record
 from causaltoolkit.data.reading.steps import Recording, count_steps, resampled
-from causaltoolkit.data.reading.table import Table, is_text, joined
+from causaltoolkit.data.reading.table import RawTable, is_text, joined
 from causaltoolkit.data.reading.variables import requested
 from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.errors import DataError, OptionError, unknown_name
@@ -75,7 +75,7 @@ def read(data: Any, **options: Any) -> pd.DataFrame:
 
 
 def _selected(series: TimeSeries, columns: Sequence[str]) -> TimeSeries:
-    table = Table.of(series.names, series.values.T)
+    table = RawTable.of(series.names, series.values.T)
     (wanted,) = requested([table], columns)
     return series.select([list(table.columns).index(name) for name in wanted or ()])
 

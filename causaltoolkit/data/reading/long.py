@@ -8,7 +8,7 @@ from causaltoolkit.data.reading.dates import DAY, as_array, calendar_number
 from causaltoolkit.data.reading.limits import check_shape
 from causaltoolkit.data.reading.names import has_word, is_run_name, time_kind
 from causaltoolkit.data.reading.runs import are_labels, repeats
-from causaltoolkit.data.reading.table import Table, is_text, joined, plain
+from causaltoolkit.data.reading.table import RawTable, is_text, joined, plain
 from causaltoolkit.data.reading.time_column import Time
 from causaltoolkit.data.reading.wording import listed, option
 from causaltoolkit.errors import DataError
@@ -17,7 +17,7 @@ _VALUE_NAMES = ("value", "values", "val", "_value", "obs_value", "reading", "wer
 _SERIES_WORDS = "sensor|variable|metric|tag|channel|series|signal|topic|parameter|entity|device|probe|field"
 
 
-def refuse_stacked(table: Table, time: Time, group: str | None) -> None:
+def refuse_stacked(table: RawTable, time: Time, group: str | None) -> None:
     """Explain repeated time stamps, if labels do: as a long table, or as runs that need `group`."""
     keys = _keys(table, time, group)
     if keys and (value := _value_column(table, [*time.columns, *keys, group])):
@@ -30,13 +30,13 @@ def refuse_stacked(table: Table, time: Time, group: str | None) -> None:
         )
 
 
-def refuse_log(table: Table, time: Time, group: str | None) -> None:
+def refuse_log(table: RawTable, time: Time, group: str | None) -> None:
     """Refuse a log in which several series take turns: as one column, they would be interleaved."""
     if keys := _log_keys(table, time, group):
         raise _long_layout(keys, _value_column(table, [*time.columns, *keys, group]))
 
 
-def widened(table: Table, time: Time, group: str | None, *, by_rounds: bool) -> Table:
+def widened(table: RawTable, time: Time, group: str | None, *, by_rounds: bool) -> RawTable:
     """A long table with a column for each label, or for each label and value column."""
     keys = _keys(table, time, group) or _log_keys(table, time, group, is_sure=True)
     if time.stamps is None or time.stamps.isna().all() or not keys:
@@ -55,7 +55,7 @@ def widened(table: Table, time: Time, group: str | None, *, by_rounds: bool) -> 
     check_shape(stamps.nunique(), labels.nunique() * len(values))
     frame = pd.DataFrame({name: table.columns[name] for name in values})
     wide = pd.DataFrame(frame.groupby([*rows.values(), labels]).mean().unstack())
-    turned = Table.of([pair[1] if value else pair[::-1] for pair in wide.columns], wide.to_numpy().T)
+    turned = RawTable.of([pair[1] if value else pair[::-1] for pair in wide.columns], wide.to_numpy().T)
     for level, name in enumerate(rows):
         turned.add(name, wide.index.get_level_values(level))
     return turned.replacing(table, notes)
@@ -69,7 +69,7 @@ def _long_layout(keys: list[str], value: str | None) -> DataError:
     )
 
 
-def _keys(table: Table, time: Time, group: str | None) -> list[str]:
+def _keys(table: RawTable, time: Time, group: str | None) -> list[str]:
     """The fewest label columns that tell apart the rows of one time stamp."""
     if time.stamps is None:
         return []
@@ -84,7 +84,7 @@ def _keys(table: Table, time: Time, group: str | None) -> list[str]:
     return []
 
 
-def _log_keys(table: Table, time: Time, group: str | None, *, is_sure: bool = False) -> list[str]:
+def _log_keys(table: RawTable, time: Time, group: str | None, *, is_sure: bool = False) -> list[str]:
     """The column whose labels take turns by rote, or that is named like "sensor" beside a "value"."""
     for name, column in table.columns.items():
         if time.stamps is None or name in (*time.columns, group) or time_kind(name):
@@ -123,7 +123,7 @@ def _rounds(stamps: pd.Index, labels: pd.Index) -> pd.Index:
     return origin + pd.Index(latest + step * np.floor((at - latest) / step)) * unit
 
 
-def _value_column(table: Table, used: list[str | None]) -> str | None:
+def _value_column(table: RawTable, used: list[str | None]) -> str | None:
     """The one column of a long table that holds the numbers."""
     names = [name for name in table.numeric if name not in used and not np.isnan(table.columns[name]).all()]
     return names[0] if len(names) == 1 else next((n for n in names if plain(n) in _VALUE_NAMES), None)

@@ -9,7 +9,7 @@ from itertools import islice
 import numpy as np
 import pandas as pd
 
-from causaltoolkit.data.reading.table import Table, sample, tidy
+from causaltoolkit.data.reading.table import RawTable, sample, tidy
 from causaltoolkit.data.reading.wording import counted, listed, option
 
 MISSING = frozenset(
@@ -65,7 +65,7 @@ def _proven_mark(cells: Iterable[re.Match[str] | None]) -> str | None:
     return "." if counts["."] > 20 * counts[","] else "," if counts[","] > 20 * counts["."] else None
 
 
-def read_numbers(table: Table, name: str, *, given: str | None, usual: str | None) -> None:
+def read_numbers(table: RawTable, name: str, *, given: str | None, usual: str | None) -> None:
     """Parse a column with the `given` decimal mark, or the one that it proves, or the file's `usual` one."""
     codes, distinct = pd.factorize(table.columns[name])
     cells = distinct.tolist()

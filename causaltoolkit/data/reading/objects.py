@@ -1,4 +1,4 @@
-"""Frames, Series, dicts, arrays and xarray's objects to a Table."""
+"""Frames, Series, dicts, arrays and xarray's objects to a RawTable."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -9,13 +9,13 @@ import pandas as pd
 
 from causaltoolkit.data.reading.limits import MAX_VARIABLES, check_shape
 from causaltoolkit.data.reading.names import has_word, time_kind
-from causaltoolkit.data.reading.table import Table, as_column
+from causaltoolkit.data.reading.table import RawTable, as_column
 from causaltoolkit.data.reading.wording import option
 from causaltoolkit.errors import DataError
 from causaltoolkit.options import DataOptions
 
 
-def object_table(data: Any, options: DataOptions) -> Table:
+def object_table(data: Any, options: DataOptions) -> RawTable:
     if hasattr(type(data), "coords"):
         data = _by_dimension_names(data)
     if hasattr(type(data), "to_pandas"):  # polars, pyarrow
@@ -39,12 +39,12 @@ def object_table(data: Any, options: DataOptions) -> Table:
         raise DataError(f"The data do not form a table with columns of equal length: {error}.") from error
 
 
-def frame_table(frame: pd.DataFrame) -> Table:
+def frame_table(frame: pd.DataFrame) -> RawTable:
     check_shape(*frame.shape)
     if all(dtype == np.float64 for dtype in frame.dtypes.tolist()):
-        table = Table.of(frame.columns.tolist(), frame.to_numpy().T)
+        table = RawTable.of(frame.columns.tolist(), frame.to_numpy().T)
     else:
-        table = Table.of(frame.columns.tolist(), (as_column(cells) for _, cells in frame.items()))
+        table = RawTable.of(frame.columns.tolist(), (as_column(cells) for _, cells in frame.items()))
     index = frame.index
     if not isinstance(index, pd.RangeIndex) or index.name is not None:
         for level, name in enumerate(index.names):
@@ -94,11 +94,11 @@ def _refuse_swapped(array: np.ndarray) -> None:
         )
 
 
-def _array_table(array: np.ndarray, options: DataOptions) -> Table:
+def _array_table(array: np.ndarray, options: DataOptions) -> RawTable:
     if array.ndim > 3:
         raise DataError(f"The array has {array.ndim} dimensions. Pass ([runs,] rows, variables).")
     if array.size == 0:
-        return Table()
+        return RawTable()
     if options.layout == "transposed" and array.ndim == 3:
         array = array.swapaxes(1, 2)
     if options.layout is None and array.ndim > 1 and array.dtype.kind in "fiub":
@@ -107,7 +107,9 @@ def _array_table(array: np.ndarray, options: DataOptions) -> Table:
     check_shape(array.size // n_columns, n_columns)
     rows = array.reshape(-1, n_columns)
     if rows.dtype.kind in "fiub":
-        table = Table.of([""] * n_columns, np.asarray(np.ma.filled(rows.astype(float, copy=False), np.nan)).T)
+        table = RawTable.of(
+            [""] * n_columns, np.asarray(np.ma.filled(rows.astype(float, copy=False), np.nan)).T
+        )
     else:
         table = frame_table(pd.DataFrame(rows, columns=[""] * n_columns).infer_objects())
     if array.ndim == 3:

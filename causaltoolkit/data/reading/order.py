@@ -11,13 +11,15 @@ from causaltoolkit.data.reading.counters import drift
 from causaltoolkit.data.reading.dates import as_array
 from causaltoolkit.data.reading.runs import in_repeated_hour, repeats, restarts
 from causaltoolkit.data.reading.steps import Recording
-from causaltoolkit.data.reading.table import Table
+from causaltoolkit.data.reading.table import RawTable
 from causaltoolkit.data.reading.time_column import Time
 from causaltoolkit.data.reading.wording import EACH_ROW_A_STEP, counted, listed, moment
 from causaltoolkit.errors import DataError
 
 
-def in_order(recording: Recording, table: Table, time: Time, group: str | None, way: str | None) -> Recording:
+def in_order(
+    recording: Recording, table: RawTable, time: Time, group: str | None, way: str | None
+) -> Recording:
     """`way` is one of `ROW_ORDERS`, if each row is to count as one step."""
     if (stamps := recording.times) is not None and way and recording.run_labels is None:
         recording = _as_runs(recording, restarts(stamps))
@@ -47,7 +49,7 @@ def _without_unstamped(recording: Recording) -> Recording:
     return recording.take(~unstamped, f"Dropped {counted(lost, 'row')} without a time stamp." if lost else "")
 
 
-def _settle_repeats(recording: Recording, table: Table, time: Time, group: str | None) -> Recording:
+def _settle_repeats(recording: Recording, table: RawTable, time: Time, group: str | None) -> Recording:
     """Give every run each time stamp once, or say why that cannot be done."""
     times, runs = recording.stamps, recording.runs
     if times.is_unique or not (repeated := repeats(times, runs)).any():

@@ -1,4 +1,4 @@
-"""One Table to one Recording: which columns are the time, the runs and the variables."""
+"""One RawTable to one Recording: which columns are the time, the runs and the variables."""
 
 from dataclasses import dataclass, replace
 
@@ -10,7 +10,7 @@ from causaltoolkit.data.reading.numbers import blank_non_values
 from causaltoolkit.data.reading.order import in_order
 from causaltoolkit.data.reading.runs import find_group, merge_group, run_labels
 from causaltoolkit.data.reading.steps import Recording
-from causaltoolkit.data.reading.table import Table, is_text
+from causaltoolkit.data.reading.table import RawTable, is_text
 from causaltoolkit.data.reading.time_column import Time, find_time, label_order
 from causaltoolkit.data.reading.variables import choose_variables, parse_numbers
 from causaltoolkit.data.reading.wording import counted, listed
@@ -22,7 +22,7 @@ from causaltoolkit.options import ROW_ORDERS, DataOptions
 class Roles:
     """A table's time and group, the columns that the user wants, and those that hold categories."""
 
-    table: Table
+    table: RawTable
     time: Time
     group: str | None
     wanted: list[str] | None
@@ -30,7 +30,7 @@ class Roles:
     row_order: str | None
 
 
-def in_usual_layout(table: Table, options: DataOptions) -> tuple[Table, DataOptions]:
+def in_usual_layout(table: RawTable, options: DataOptions) -> tuple[RawTable, DataOptions]:
     """The table with its numbers parsed and a column for each variable, and the options that now fit it."""
     if table.n_rows == 0:
         raise DataError("The data are empty: there are no rows.")
@@ -51,7 +51,7 @@ def in_usual_layout(table: Table, options: DataOptions) -> tuple[Table, DataOpti
     return table, options
 
 
-def find_roles(table: Table, options: DataOptions, wanted: list[str] | None, *, is_alone: bool) -> Roles:
+def find_roles(table: RawTable, options: DataOptions, wanted: list[str] | None, *, is_alone: bool) -> Roles:
     group, row_order = _given_group(table, options), options.time if options.time in ROW_ORDERS else None
     try:
         time = find_time(table, options, group, is_alone=is_alone)
@@ -100,5 +100,5 @@ def record(roles: Roles, levels: dict[str, list[str]]) -> Recording:
     return in_order(recording, table, time, group, roles.row_order)
 
 
-def _given_group(table: Table, options: DataOptions) -> str | None:
+def _given_group(table: RawTable, options: DataOptions) -> str | None:
     return None if options.group in (None, "none") else table.require(options.group)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from causaltoolkit.data.reading.names import is_run_name
-from causaltoolkit.data.reading.table import Column, Table, is_text, joined, tidy
+from causaltoolkit.data.reading.table import Column, RawTable, is_text, joined, tidy
 from causaltoolkit.errors import DataError
 
 _SHORTEST_RUN = 3
@@ -26,7 +26,7 @@ def repeats(*keys: Column | None) -> np.ndarray:
     return pd.DataFrame(dict(enumerate(key for key in keys if key is not None))).duplicated().to_numpy()
 
 
-def find_group(table: Table, stamps: pd.Index | None, used: list[str]) -> list[str]:
+def find_group(table: RawTable, stamps: pd.Index | None, used: list[str]) -> list[str]:
     """The columns that by their names and their values can only be the labels of runs."""
     names = [name for name in table.columns if name in table.index or is_run_name(name)]
     names = [name for name in names if name not in used and are_labels(_tidied(table.columns[name]))]
@@ -36,7 +36,7 @@ def find_group(table: Table, stamps: pd.Index | None, used: list[str]) -> list[s
     return next((keys for keys in reversed(choices) if _lie_in_blocks(_codes(table, keys))), [])
 
 
-def merge_group(table: Table, names: list[str]) -> str | None:
+def merge_group(table: RawTable, names: list[str]) -> str | None:
     """The one group column. Several, such as subject and trial, are replaced by their combination."""
     if len(names) < 2:
         return names[0] if names else None
@@ -52,7 +52,7 @@ def _tidied(labels: Column) -> Column:
     return pd.Index([*map(tidy, distinct), None])[codes]
 
 
-def _codes(table: Table, names: list[str]) -> np.ndarray:
+def _codes(table: RawTable, names: list[str]) -> np.ndarray:
     labels = pd.DataFrame({name: _tidied(table.columns[name]) for name in names})
     return labels.groupby(names, dropna=False).ngroup().to_numpy()
 

@@ -17,7 +17,7 @@ Column = np.ndarray | pd.Index
 
 
 @dataclass
-class Table:
+class RawTable:
     """Columns of equal length, and what is known about their origin.
 
     Attributes
@@ -48,7 +48,7 @@ class Table:
     _counters: dict[str, bool] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, names: Iterable[object], columns: Iterable[Column]) -> "Table":
+    def of(cls, names: Iterable[object], columns: Iterable[Column]) -> "RawTable":
         table = cls()
         for name, column in zip(names, columns, strict=True):
             table.add(name, column)
@@ -75,7 +75,7 @@ class Table:
             raise DataError(self.problems[name])
         return [note for name in names for note in self.remarks.get(name, ())]
 
-    def replacing(self, other: "Table", notes: list[str]) -> "Table":
+    def replacing(self, other: "RawTable", notes: list[str]) -> "RawTable":
         return replace(self, label=other.label, sources=other.sources, notes=notes)
 
     def add(self, given: object, column: Column) -> str:

@@ -12,7 +12,7 @@ from causaltoolkit.data.reading import calendar, counters, dates
 from causaltoolkit.data.reading.dates import DAY, holds
 from causaltoolkit.data.reading.names import ROW_NUMBERS, is_run_name, time_kind
 from causaltoolkit.data.reading.numbers import is_missing
-from causaltoolkit.data.reading.table import Table, is_text, plain, sample, varies
+from causaltoolkit.data.reading.table import RawTable, is_text, plain, sample, varies
 from causaltoolkit.data.reading.wording import EACH_ROW_A_STEP, listed, option
 from causaltoolkit.errors import DataError
 from causaltoolkit.options import ROW_ORDERS, DataOptions
@@ -29,7 +29,7 @@ class Time:
     notes: list[str] = field(default_factory=list)
 
 
-def find_time(table: Table, options: DataOptions, group: str | None, *, is_alone: bool = True) -> Time:
+def find_time(table: RawTable, options: DataOptions, group: str | None, *, is_alone: bool = True) -> Time:
     """The time that the user named or else, in this order: dates, parts of dates, a clock, a count."""
     if options.time not in (None, [], *ROW_ORDERS):
         return _named_time(table, options)
@@ -83,7 +83,7 @@ def label_order(column: pd.Index) -> int:
     return 0
 
 
-def _is_named_time(table: Table, name: str, column: np.ndarray) -> bool:
+def _is_named_time(table: RawTable, name: str, column: np.ndarray) -> bool:
     if (kind := time_kind(name)) == "countdown":
         return counters.is_counter(column)
     if kind == "count":  # it must tick evenly, and stand still only for the runs of a panel
@@ -116,7 +116,7 @@ def _labels(texts: dict[str, pd.Index], options: DataOptions, is_alone: bool) ->
     return None
 
 
-def _count(table: Table, numeric: dict[str, np.ndarray], ordered: dict[str, np.ndarray]) -> str | None:
+def _count(table: RawTable, numeric: dict[str, np.ndarray], ordered: dict[str, np.ndarray]) -> str | None:
     """A column that counts rows or time under any name. Stop if one leaves the rows' order in doubt."""
     counts = [name for name in numeric if table.is_counter(name)]
     rising = [name for name in counts if numeric[name][1] > numeric[name][0]]
@@ -142,7 +142,7 @@ def _count(table: Table, numeric: dict[str, np.ndarray], ordered: dict[str, np.n
     return next(iter(rising), None)
 
 
-def _named_time(table: Table, options: DataOptions) -> Time:
+def _named_time(table: RawTable, options: DataOptions) -> Time:
     names = table.require_all(options.time)
     last = table.columns[names[-1]]
     clocks = [names.pop()] if len(names) > 1 and is_text(last) and holds(dates.is_clock, last) else []
@@ -156,7 +156,7 @@ def _named_time(table: Table, options: DataOptions) -> Time:
     return time
 
 
-def _column_time(table: Table, name: str, options: DataOptions) -> Time:
+def _column_time(table: RawTable, name: str, options: DataOptions) -> Time:
     column, notes, kind = table.columns[name], list[str](), time_kind(name)
     if isinstance(column, np.ndarray) and "%" in (options.date_format or ""):
         column = pd.Index([f"{value:.15g}" for value in column])
@@ -190,7 +190,7 @@ def _past_midnight(seconds: np.ndarray) -> pd.Index:
     return pd.Index(seconds - DAY * np.cumsum(np.sign(jumps) * (np.abs(jumps) > DAY / 2)))
 
 
-def _refined(time: Time, table: Table, clocks: list[str], named: Sequence[str] = ()) -> Time:
+def _refined(time: Time, table: RawTable, clocks: list[str], named: Sequence[str] = ()) -> Time:
     """Add a clock, hours and minutes, or a count within the day, to stamps that repeat without them."""
     stamps, is_dated = time.stamps, isinstance(time.stamps, pd.DatetimeIndex)
     free = {name: np.asarray(table.columns[name]) for name in table.numeric if name not in time.columns}

@@ -1,4 +1,4 @@
-"""The cells under a file's header to a Table, without the totals, footnotes and empty columns around them."""
+"""Trims the totals, footnotes and empty columns around the data in a file."""
 
 import re
 from collections.abc import Iterable
@@ -9,16 +9,16 @@ import pandas as pd
 from causaltoolkit.data.reading.header import COLUMNS_SEEN, HEAD_ROWS, Header, is_value, is_word
 from causaltoolkit.data.reading.limits import check_shape
 from causaltoolkit.data.reading.numbers import is_number
-from causaltoolkit.data.reading.table import Column, Table, as_column, is_text
+from causaltoolkit.data.reading.table import Column, RawTable, as_column, is_text
 from causaltoolkit.data.reading.wording import counted, listed
 from causaltoolkit.errors import DataError
 
 _SUMMARY = re.compile(r"(grand )?totals?|sum(me)?|mean|average|gesamt|insgesamt", re.IGNORECASE)
 
 
-def trimmed_table(header: Header, cells: Iterable[pd.Series]) -> Table:
+def trimmed_table(header: Header, cells: Iterable[pd.Series]) -> RawTable:
     columns = [as_column(column) for column in cells]
-    table = Table(notes=list(header.notes))
+    table = RawTable(notes=list(header.notes))
     if not columns or not len(columns[0]):
         return table
     check_shape(len(columns[0]), len(header.names))

@@ -9,14 +9,14 @@ from causaltoolkit.data.reading.calendar import is_calendar_part
 from causaltoolkit.data.reading.dates import holds, is_date
 from causaltoolkit.data.reading.names import ROW_NUMBERS, time_kind
 from causaltoolkit.data.reading.numbers import decimal_mark, holds_numbers, read_numbers
-from causaltoolkit.data.reading.table import Table, is_text, tidy
+from causaltoolkit.data.reading.table import RawTable, is_text, tidy
 from causaltoolkit.data.reading.time_column import is_coded_time
 from causaltoolkit.data.reading.wording import listed
 from causaltoolkit.errors import DataError, unknown_name
 from causaltoolkit.options import DataOptions
 
 
-def parse_numbers(table: Table, options: DataOptions) -> None:
+def parse_numbers(table: RawTable, options: DataOptions) -> None:
     """Turn the text columns that hold numbers into floats, in place."""
     texts = {
         name: column
@@ -29,7 +29,7 @@ def parse_numbers(table: Table, options: DataOptions) -> None:
         read_numbers(table, name, given=options.decimal, usual=usual)
 
 
-def requested(tables: Sequence[Table], columns: Sequence[object] | None) -> list[list[str] | None]:
+def requested(tables: Sequence[RawTable], columns: Sequence[object] | None) -> list[list[str] | None]:
     """For each table, the columns that the user named, bare or with the table's label in front."""
     if columns is None:
         return [None] * len(tables)
@@ -54,7 +54,7 @@ def requested(tables: Sequence[Table], columns: Sequence[object] | None) -> list
 
 
 def choose_variables(
-    table: Table, wanted: list[str] | None, used: list[str], categories: Container[str]
+    table: RawTable, wanted: list[str] | None, used: list[str], categories: Container[str]
 ) -> tuple[list[str], list[str]]:
     """The variables, and notes on the columns that are left out. `used` are the time and group columns."""
     names, texts, counters = list[str](), list[str](), list[str]()
@@ -75,7 +75,7 @@ def choose_variables(
     return names, [f"Left out {listed(left)}: {reason}." for reason, left in reasons if left]
 
 
-def _match(table: Table, wanted: str) -> list[str]:
+def _match(table: RawTable, wanted: str) -> list[str]:
     """The column, if need be without the spaces after its commas, or else the indicators of that name."""
     bare = tidy(wanted).removeprefix(f"{table.label}.")
     if found := table.match(wanted) or table.match(bare):

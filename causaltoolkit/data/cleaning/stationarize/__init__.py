@@ -7,10 +7,10 @@ import numpy as np
 
 from causaltoolkit.data.cleaning.stationarize.autoregression import FEWEST_WINDOWS, centred
 from causaltoolkit.data.cleaning.stationarize.cleaner import Cleaner
-from causaltoolkit.data.cleaning.stationarize.screen import is_plainly_stationary
+from causaltoolkit.data.cleaning.stationarize.pretest import is_plainly_stationary
 from causaltoolkit.data.cleaning.stationarize.workspace import Policy
-from causaltoolkit.data.cleaning.treatment import Record
-from causaltoolkit.data.scale import standardize_tracks
+from causaltoolkit.data.cleaning.treatment import TreatmentLog
+from causaltoolkit.data.scale import standardize_rows
 from causaltoolkit.data.series import TimeSeries
 
 __all__ = ["Policy", "stationarize"]
@@ -20,7 +20,7 @@ PIECE_CELLS, SHORTEST_PIECE = 600_000, 20_000
 STRETCHES, LEVEL_RATIO = 16, 8  # an F statistic above this has a chance of under 1%
 
 
-def stationarize(series: TimeSeries, policy: Policy, record: Record) -> TimeSeries:
+def stationarize(series: TimeSeries, policy: Policy, record: TreatmentLog) -> TimeSeries:
     """Standardized series in, standardized series of the same shape out. The steps join the `record`.
 
     Cells may become NaN. If any value changes, the answer's ``original`` holds the values as they came.
@@ -57,7 +57,7 @@ def stationarize(series: TimeSeries, policy: Policy, record: Record) -> TimeSeri
     )
     if not steps.changes_values:
         return series
-    return replace(series, original=series.values).with_values(tracks, standardize_tracks(tracks))
+    return replace(series, original=series.values).with_values(tracks, standardize_rows(tracks))
 
 
 def _with_other_pieces(series: TimeSeries, first: Cleaner, stops: np.ndarray) -> np.ndarray:

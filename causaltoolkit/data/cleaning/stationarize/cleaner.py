@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from causaltoolkit.data.cleaning.stationarize import events, inputs, runs
+from causaltoolkit.data.cleaning.stationarize import events, input_detection, panels
 from causaltoolkit.data.cleaning.stationarize.autoregression import FEWEST_WINDOWS, sum_of_squares
 from causaltoolkit.data.cleaning.stationarize.changing_seasons import follow_season
 from causaltoolkit.data.cleaning.stationarize.cycles import DAILY, Calendar, Cycle
@@ -84,8 +84,8 @@ class Cleaner(Workspace):
         ][:MOST_EVENT_NOTES]
 
     def _find_inputs(self) -> None:
-        kinds = inputs.input_kinds(self.tracks)
-        self._schedules = inputs.schedules(self.fit, self._calendar.cycles, kinds)
+        kinds = input_detection.input_kinds(self.tracks)
+        self._schedules = input_detection.schedules(self.fit, self._calendar.cycles, kinds)
         for column, kind in kinds.items():
             if column not in self._schedules and self.may_change[column]:
                 self.note("input", [column], kind)
@@ -105,7 +105,7 @@ class Cleaner(Workspace):
         else:
             logged = np.flatnonzero(like.is_logged)
         if self.did("logarithm", logged):
-            self.tracks[logged] = np.log(self.grid.tracks(values[self._rows, logged]))
+            self.tracks[logged] = np.log(self.grid.lay_out(values[self._rows, logged]))
             self.tracks[logged] -= np.nanmean(np.log(values[: self.series.n_rows, logged]), axis=0)[:, None]
             self.is_logged[logged] = True
         if like is not None:
@@ -113,16 +113,16 @@ class Cleaner(Workspace):
                 self.difference(np.flatnonzero(like.differences > times))
             self.may_transform[:], self.keeps_level[:] = False, like.keeps_level
             if self.did("line", lined := np.flatnonzero(like.keeps_level & like.had("line"))):
-                self.tracks[lined] -= runs.run_paths(self.tracks[lined], self.grid, with_slopes=True)
+                self.tracks[lined] -= panels.run_paths(self.tracks[lined], self.grid, with_slopes=True)
 
     def _align_runs(self) -> None:
         if self.has_runs:
             is_open = self.may_change & ~self.settles
-            self.did("scales", runs.equalize_scales(self.fit, self.grid, is_open & ~self.is_input))
-            self.did("course", runs.remove_common_course(self.fit, self.grid, is_open))
-            self.did("slopes", runs.remove_slopes(self.fit, self.grid, is_open & ~self.is_input))
-            kind = "levels so far" if runs.has_short_runs(self.grid) else "levels"
-            self.did(kind, runs.remove_levels(self.fit, self.grid, is_open))
+            self.did("scales", panels.equalize_scales(self.fit, self.grid, is_open & ~self.is_input))
+            self.did("course", panels.remove_common_course(self.fit, self.grid, is_open))
+            self.did("slopes", panels.remove_slopes(self.fit, self.grid, is_open & ~self.is_input))
+            kind = "levels so far" if panels.has_short_runs(self.grid) else "levels"
+            self.did(kind, panels.remove_levels(self.fit, self.grid, is_open))
 
     def _remove_seasons(self) -> None:
         """Search afresh each time: a shock or a drift can hide a season, bias it, or pass for one."""
@@ -186,7 +186,7 @@ class Cleaner(Workspace):
         """Give back the inputs' responses, and every column that the steps have emptied."""
         if not self.record.changes_values:
             return self
-        before = self.grid.tracks(self.series.values)
+        before = self.grid.lay_out(self.series.values)
         changes = np.diff(self.tracks)
         is_thin = np.count_nonzero(~np.isnan(changes), axis=1) < min(FEWEST_WINDOWS, self.series.n_rows // 3)
         scales = sum_of_squares(np.diff(before)) * ~self.is_logged

@@ -43,7 +43,7 @@ class Grid:
     def step_in_run(self) -> np.ndarray:
         return np.arange(self.length) - self.starts[self.run_of_step]
 
-    def tracks(self, values: np.ndarray) -> np.ndarray:
+    def lay_out(self, values: np.ndarray) -> np.ndarray:
         """(rows, columns) as (columns, steps of the grid)."""
         if self.length == len(values):
             return np.array(values.T, dtype=float, order="C")

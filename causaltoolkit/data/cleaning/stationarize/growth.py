@@ -24,7 +24,7 @@ def growing_columns(fit: Autoregression, raw: np.ndarray, grid: Grid, is_open: n
     if len(columns) == 0 or not (is_positive := np.fmin.reduce(raw.T[columns], axis=1) > 0).any():
         return columns[:0]
     # The logarithm where there is one, in units of the geometric mean, as Box and Cox (1964) have it.
-    tracks = grid.tracks(raw[:, columns])
+    tracks = grid.lay_out(raw[:, columns])
     np.log(tracks, out=tracks, where=is_positive[:, None])
     deviations = centred(tracks)
     is_panel = len(grid.starts) > STRETCHES

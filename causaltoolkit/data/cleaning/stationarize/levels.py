@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from causaltoolkit.data.cleaning.stationarize import events, runs
+from causaltoolkit.data.cleaning.stationarize import events, panels
 from causaltoolkit.data.cleaning.stationarize.autoregression import (
     ADF_CRITICAL,
     Autoregression,
@@ -12,7 +12,7 @@ from causaltoolkit.data.cleaning.stationarize.autoregression import (
 )
 from causaltoolkit.data.cleaning.stationarize.cointegration import cointegrated
 from causaltoolkit.data.cleaning.stationarize.drift import LINE_PENALTY, Drift, explain_drift
-from causaltoolkit.data.cleaning.stationarize.responses import driven_levels
+from causaltoolkit.data.cleaning.stationarize.transfer_functions import driven_levels
 from causaltoolkit.data.cleaning.stationarize.workspace import Workspace
 from causaltoolkit.numerics.coincidences import onsets
 
@@ -50,7 +50,7 @@ def remove_drift(work: Workspace) -> bool:
 def _wanders(work: Workspace, drifts: Drifts) -> np.ndarray:
     """By a vote of the runs, or, where they are short, by the autocorrelation of all together."""
     voters = sum(span.stop - span.start for span in work.spans)
-    if work.series.n_rows < runs.SHORTEST_RUN * len(work.grid.starts):
+    if work.series.n_rows < panels.SHORTEST_RUN * len(work.grid.starts):
         return np.zeros(len(work.tracks), dtype=bool)
     if voters < work.grid.length / 2:
         is_slow = work.fit.autocorrelation > 1 - 2 * len(work.grid.starts) / work.grid.length
@@ -91,7 +91,7 @@ def _keep_driven_levels(work: Workspace, wanders: np.ndarray, scores: np.ndarray
         return False
     # Beside its response, a track may still have a trend.
     rest, columns = np.array(list(rests.values())), np.array(list(rests))
-    lines = runs.run_paths(rest, work.grid, with_slopes=True)
+    lines = panels.run_paths(rest, work.grid, with_slopes=True)
     gains = Autoregression(rest, work.order).gain(Autoregression(rest - lines, work.order).ssr)
     is_most = 2 * sum_of_squares(rest - lines) < sum_of_squares(rest)  # or it may be the fit's own error
     has_line = is_most & (gains > 2 * LINE_PENALTY * len(work.grid.starts))
@@ -101,10 +101,10 @@ def _keep_driven_levels(work: Workspace, wanders: np.ndarray, scores: np.ndarray
 
 def _keep_cointegrated_levels(work: Workspace, wanders: np.ndarray, scores: np.ndarray) -> None:
     changes = np.diff(work.tracks[wanders], prepend=np.nan)
-    has_drift = runs.have_drift(changes, work.grid, work.fit.n_obs[wanders])
+    has_drift = panels.have_drift(changes, work.grid, work.fit.n_obs[wanders])
     is_trending = has_drift.any() or (scores > LINE_PENALTY).any()
     # Lines, levels of runs and a jump at a shared shock would each pass for a common wandering level.
-    unlined = work.tracks - runs.run_paths(work.tracks, work.grid, with_slopes=True)
+    unlined = work.tracks - panels.run_paths(work.tracks, work.grid, with_slopes=True)
     levels = unlined if is_trending or work.has_runs else work.tracks
     if work.shocks:
         jumps = np.arange(work.grid.length) >= np.array([0, *work.shocks[:MOST_JUMPS]])[:, None]

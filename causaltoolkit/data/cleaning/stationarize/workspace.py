@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from causaltoolkit.data.cleaning.stationarize import runs
+from causaltoolkit.data.cleaning.stationarize import panels
 from causaltoolkit.data.cleaning.stationarize.autoregression import Autoregression, order_for
 from causaltoolkit.data.cleaning.stationarize.events import resid_sizes
 from causaltoolkit.data.cleaning.stationarize.grid import Grid
-from causaltoolkit.data.cleaning.treatment import Record
+from causaltoolkit.data.cleaning.treatment import TreatmentLog
 from causaltoolkit.data.series import TimeSeries
 
 
@@ -50,19 +50,19 @@ class Workspace:
     """
 
     def __init__(self, series: TimeSeries, chosen: Mapping[str, str]) -> None:
-        self.series, self.grid, self.record = series, Grid(series), Record()
-        self.tracks = self.grid.tracks(series.values)
+        self.series, self.grid, self.record = series, Grid(series), TreatmentLog()
+        self.tracks = self.grid.lay_out(series.values)
         self.has_runs = len(self.grid.starts) > 1
         self.order = order_for(self.tracks, series.n_rows // len(self.grid.starts))
         self.spans = [
             slice(start, stop)
             for start, stop in zip(self.grid.starts.tolist(), self.grid.stops.tolist(), strict=True)
-            if not self.has_runs or stop - start >= runs.SHORTEST_OWN_RUN
+            if not self.has_runs or stop - start >= panels.SHORTEST_OWN_RUN
         ]
         self.n_tests = series.n_variables * max(len(self.spans), 1)
         self.may_change = np.array([chosen.get(name) != "none" for name in series.names])
         self.may_transform = np.array([name not in chosen for name in series.names])
-        self.settles = runs.settles(self.tracks, self.grid)
+        self.settles = panels.settles(self.tracks, self.grid)
         self.is_input, self.is_logged, self.keeps_level, self.is_tied_walk = np.zeros(
             (4, len(self.tracks)), bool
         )
