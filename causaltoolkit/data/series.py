@@ -1,4 +1,4 @@
-"""The one form in which methods see data."""
+"""A multivariate time series or panel with gaps: the one form in which methods see data."""
 
 from __future__ import annotations
 
@@ -190,7 +190,7 @@ class TimeSeries:
         starts = np.linspace(0, self.n_rows - n_rows // count, count).astype(int)
         return self.take((starts[:, None] + np.arange(n_rows // count)).ravel())
 
-    def with_values(self, tracks: np.ndarray, divisors: np.ndarray) -> TimeSeries:
+    def with_values(self, by_variable: np.ndarray, divisors: np.ndarray) -> TimeSeries:
         """With new values, given as (variables, rows), whose columns were divided by the `divisors`."""
         units = dict(self.units)
         for name, divisor in zip(self.names, divisors.tolist(), strict=True):
@@ -198,7 +198,7 @@ class TimeSeries:
             units[name] = Unit(
                 unit.scale * divisor, unit.is_rate, unit.is_log, unit.differences, unit.wanders
             )
-        return replace(self, values=np.ascontiguousarray(tracks.T), units=units)
+        return replace(self, values=np.ascontiguousarray(by_variable.T), units=units)
 
     def with_notes(self, *notes: str) -> TimeSeries:
         return replace(self, notes=self.notes + notes) if notes else self

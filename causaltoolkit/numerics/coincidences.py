@@ -1,9 +1,9 @@
-"""Rare events in two series: where they meet, and how often they would by chance."""
+"""Event coincidence analysis: declustering of rare events, their close pairs, and a Poisson bound."""
 
 import numpy as np
 
-ECHO = 2  # an event that begins within this many steps of the last large value is part of the same event
-MOST_MEETINGS = 2_000_000
+CLUSTER_GAP = 2  # a large value within this many steps of the last one belongs to the same event
+MOST_PAIRS = 2_000_000
 MOST_COUNT = 400
 
 
@@ -16,12 +16,12 @@ def onsets(is_large: np.ndarray) -> np.ndarray:
     [1, 7]
     """
     starts = is_large.copy()
-    for lag in range(1, ECHO + 1):
+    for lag in range(1, CLUSTER_GAP + 1):
         starts[..., lag:] &= ~is_large[..., :-lag]
     return starts
 
 
-def meetings(steps: np.ndarray, longest: int) -> tuple[np.ndarray, np.ndarray, int]:
+def close_pairs(steps: np.ndarray, longest: int) -> tuple[np.ndarray, np.ndarray, int]:
     """The positions in the ascending `steps` of all two that lie at most `longest` apart, the earlier first.
 
     Where they would be too many, `longest` is shortened. The one used is returned last.
@@ -33,7 +33,7 @@ def meetings(steps: np.ndarray, longest: int) -> tuple[np.ndarray, np.ndarray, i
     ([0], [1])
     """
     positions = np.arange(len(steps))
-    while (counts := np.searchsorted(steps, steps + longest, "right") - positions - 1).sum() > MOST_MEETINGS:
+    while (counts := np.searchsorted(steps, steps + longest, "right") - positions - 1).sum() > MOST_PAIRS:
         if longest == 0:
             return positions[:0], positions[:0], 0
         longest //= 2

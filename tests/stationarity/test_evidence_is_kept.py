@@ -10,7 +10,7 @@ from scipy.stats import poisson
 from statsmodels.datasets import macrodata
 
 import causaltoolkit as toolkit
-from causaltoolkit.numerics.coincidences import by_chance, meetings
+from causaltoolkit.numerics.coincidences import by_chance, close_pairs
 from tests.stationarity.kinds import (
     KINDS,
     ar,
@@ -94,8 +94,8 @@ def test_chance_coincidences_are_a_poisson_quantile():
     np.testing.assert_array_equal(by_chance(expected, 1e-4), poisson.isf(1e-4, expected).clip(1))
 
 
-def test_meetings_match_a_plain_search():
+def test_close_pairs_match_a_plain_search():
     steps = np.sort(np.random.default_rng(0).integers(200, size=40))
-    first, second, _ = meetings(steps, 7)
+    first, second, _ = close_pairs(steps, 7)
     plain = [(a, b) for a in range(40) for b in range(a + 1, 40) if steps[b] - steps[a] <= 7]
     assert list(zip(first, second, strict=True)) == plain

@@ -1,1 +1,1 @@
-"""From the data as read to the data that a method sees. `prepare` is the way in."""
+"""Preprocessing: from the data as read to the data that a method sees. `prepare` is the way in."""

@@ -1,4 +1,4 @@
-"""Finds the columns that were measured less often than the rows, and then held or interpolated."""
+"""Detection of mixed frequencies: columns measured less often than the rows, then held or interpolated."""
 
 from dataclasses import dataclass, replace
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from causaltoolkit.data.series import TimeSeries
 
-GLANCE_ROWS = 64
+PRETEST_ROWS = 64
 FEWEST_UPDATES = 15
 REGULAR_SHARE, JITTER = 0.8, 0.15  # this share of the intervals lie within that share of the usual one
 DISTINCT_SHARE = 0.25  # of the updates bring a new value; a switch that is thrown on a clock is an input
@@ -36,7 +36,7 @@ def clocks(series: TimeSeries) -> dict[int, Clock]:
     """The clock of each column that is held or linearly interpolated at a regular rate."""
     if series.n_rows < 2 * FEWEST_UPDATES:
         return {}
-    middle = series.values[max(series.n_rows - GLANCE_ROWS, 0) // 2 :][:GLANCE_ROWS]
+    middle = series.values[max(series.n_rows - PRETEST_ROWS, 0) // 2 :][:PRETEST_ROWS]
     with np.errstate(all="ignore"):
         changes = middle[1:] - middle[:-1]
         bends = abs(changes[1:] - changes[:-1])

@@ -1,4 +1,4 @@
-"""The path from a loaded TimeSeries to the one that a method sees, in use and in training alike."""
+"""The preprocessing pipeline: screening, transformation, cleaning and controls, in use and in training."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import replace
@@ -86,8 +86,8 @@ def reasons_for_setting_aside(series: TimeSeries) -> list[Note]:
 
 
 def _standardized(series: TimeSeries) -> TimeSeries:
-    tracks = np.array(series.values.T, dtype=float, order="C")
-    return series.with_values(tracks, standardize_rows(tracks))
+    values = np.array(series.values.T, dtype=float, order="C")
+    return series.with_values(values, standardize_rows(values))
 
 
 def _without_infinities(series: TimeSeries, record: TreatmentLog) -> TimeSeries:
@@ -147,10 +147,10 @@ def _conditioned(
         # A column may have lost a season that its control has kept, or the reverse. Both forms cover both.
         is_changed = ~np.isclose(cleaned, inputs).all(axis=0)
         inputs = np.hstack([inputs, np.nan_to_num(cleaned[:, is_changed])])
-    tracks = np.array(without_controls(series, inputs).T, order="C")
-    deviations = standardize_rows(tracks)
+    values = np.array(without_controls(series, inputs).T, order="C")
+    deviations = standardize_rows(values)
     faults = dict.fromkeys(np.flatnonzero(~(deviations > EXPLAINED)).tolist(), "is given by the controls")
-    return _without(series.with_values(tracks, deviations), faults, record, names)
+    return _without(series.with_values(values, deviations), faults, record, names)
 
 
 def _without_twins(series: TimeSeries, favoured: Collection[str], record: TreatmentLog) -> TimeSeries:

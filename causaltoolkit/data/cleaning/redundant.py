@@ -1,4 +1,4 @@
-"""Finds the columns that others already hold: copies in other units, sums, and second sensors.
+"""Screening for collinearity: copies in other units, weighted sums, and second sensors.
 
 Beside its parts, such a column makes each of them look needless, and so hides their links.
 Correlations suggest relations; each is then tried on every row that its columns share.
@@ -23,7 +23,7 @@ COARSEST_DIGIT = 0.4  # in standard deviations. Values further apart are states 
 BEND_SHARE = 0.2  # what is left of an exact relation is far smaller than the column's second differences
 CHANCE = 3.5  # a correlation within this many standard errors of 0 is none
 FEWEST_TWIN_ROWS = 30
-SENSOR_MEMORY = 0.5  # the most autocorrelation that still passes for a sensor's noise
+SENSOR_AUTOCORRELATION = 0.5  # the most autocorrelation that still passes for a sensor's noise
 
 
 def redundant_columns(series: TimeSeries, favoured: Collection[str] = ()) -> dict[int, str]:
@@ -115,7 +115,7 @@ def _unexplained_by_one(values: np.ndarray) -> np.ndarray:
         covariances = _covariances(values)
         scales = np.outer(covariances.diagonal(), covariances.diagonal()).clip(1e-12)
         return 1 - covariances**2 / scales * (len(values) > SPARE_ROWS)
-    present, filled = 1.0 * ~np.isnan(values), np.nan_to_num(values)
+    present, filled = (~np.isnan(values)).astype(float), np.nan_to_num(values)
     counts = (present.T @ present).clip(1)
     sums = filled.T @ present
     squares = (filled * filled).T @ present - sums * sums / counts
@@ -176,7 +176,7 @@ def _holds(values: np.ndarray, total: int, parts: list[int], digits: np.ndarray)
 
 
 def _are_twins(series: TimeSeries, pair: tuple[int, ...]) -> bool:
-    """Whether the two columns differ by noise alone: it has little memory, and neither column leads."""
+    """Whether the two columns differ by noise alone: it is nearly white, and neither column leads."""
     values = series.values[: 5 * MOST_ROWS, pair]
     rows = np.flatnonzero(series.depth(pair)[: len(values)] >= 2)
     if len(rows) < FEWEST_TWIN_ROWS:
@@ -188,8 +188,8 @@ def _are_twins(series: TimeSeries, pair: tuple[int, ...]) -> bool:
     if difference[rows].var() < FINE:  # all that parted them was a trend or a season
         return bool(_mad(difference[rows]) < BEND_SHARE * _mad(mean[rows] - mean[rows - 1]))
     now, before, slope = difference[rows - 1], difference[rows - 2], mean[rows] - mean[rows - 2]
-    memory, lead = np.corrcoef([now, before, slope])[0, 1:]
-    return bool(abs(memory) < SENSOR_MEMORY and abs(lead) * np.sqrt(len(rows)) < CHANCE)
+    autocorrelation, lead = np.corrcoef([now, before, slope])[0, 1:]
+    return bool(abs(autocorrelation) < SENSOR_AUTOCORRELATION and abs(lead) * np.sqrt(len(rows)) < CHANCE)
 
 
 def _mad(values: np.ndarray) -> float:

@@ -1,4 +1,4 @@
-"""The transformations that users name, and the increments of counters."""
+"""Logarithms and differences that users ask for, and the increments of counters that restart."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -20,8 +20,8 @@ TRANSFORMS = {
     "pct_change": (Unit(is_log=True, differences=1), "relative change"),
     "rate": (Unit(is_rate=True), "increments of a running total"),
 }
-GLANCE_ROWS = 48
-RISES_A_RESTART, FEWEST_RISES = 5, 20  # a train of peaks or a staircase of a few steps is no counter
+PRETEST_ROWS = 48
+RISES_PER_FALL, FEWEST_RISES = 5, 20  # a train of peaks or a staircase of a few steps is no counter
 RESTART_SHARE = 0.1  # a counter falls to within one increment of zero, or to this share of what it was
 
 
@@ -69,15 +69,15 @@ def _changes(values: np.ndarray, series: TimeSeries) -> np.ndarray:
 
 def _counters(series: TimeSeries) -> list[str]:
     """The columns that only rise, except when they start again from zero."""
-    head = series.values[:GLANCE_ROWS]
-    suspects = np.flatnonzero(RISES_A_RESTART * (head[1:] < head[:-1]).sum(axis=0) <= len(head))
+    head = series.values[:PRETEST_ROWS]
+    suspects = np.flatnonzero(RISES_PER_FALL * (head[1:] < head[:-1]).sum(axis=0) <= len(head))
     return [series.names[column] for column in suspects if _restarts(series.values[:, column], series)]
 
 
 def _restarts(values: np.ndarray, series: TimeSeries) -> bool:
     changes = _changes(values, series)
     falls, rises = np.flatnonzero(changes < 0), changes[changes > 0]
-    if len(falls) == 0 or len(rises) < max(RISES_A_RESTART * len(falls), FEWEST_RISES) or (values < 0).any():
+    if len(falls) == 0 or len(rises) < max(RISES_PER_FALL * len(falls), FEWEST_RISES) or (values < 0).any():
         return False
     is_clock = np.ptp(rises) < 1e-6 * rises[0]  # such as the number of the month
     return not is_clock and bool(

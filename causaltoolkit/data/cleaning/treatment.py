@@ -1,4 +1,4 @@
-"""The record of what was done to each column, and its two wordings: the notes and the treatment."""
+"""The log of the preprocessing of each column, and its two wordings: the notes and the treatment."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -54,7 +54,7 @@ WORDINGS = {
         "Subtracted each run's own straight line from {names}: the runs differ in slope.",
     ),
     "scales": Wording("each run rescaled", "Brought the runs of {names} to one scale: they differ in size."),
-    "course": Wording(
+    "time effects": Wording(
         "course common to the runs subtracted", "Subtracted the course that all runs share from {names}."
     ),
     "season": Wording("{detail} removed", "Removed {detail} from {names}."),

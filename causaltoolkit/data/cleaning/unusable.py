@@ -1,4 +1,4 @@
-"""Finds the columns that can give no evidence: the empty, the nearly empty and the constant."""
+"""Screening for degenerate columns: the empty, the nearly empty and the constant."""
 
 import numpy as np
 
@@ -7,17 +7,17 @@ from causaltoolkit.data.series import TimeSeries
 MIN_STEPS = 9  # pairs of values one step apart
 MIN_DEPARTURES = 3  # rows that differ from an otherwise constant value
 ROUNDING = 4 * np.finfo(float).eps  # 0.1 + 0.2 and 0.3 are the same number
-GLANCE_ROWS = 48
+PRETEST_ROWS = 48
 
 
 def unusable_columns(series: TimeSeries) -> dict[int, str]:
     """For each such column, what is wrong with it, in words that can follow its name."""
     # A glance at the first rows clears nearly every column of ordinary data.
-    head = series.values[:GLANCE_ROWS]
+    head = series.values[:PRETEST_ROWS]
     changes = _differ(head[1:], head[:-1]) & (series.reach[1 : len(head), None] > 1)
     changes[:-1] &= series.reach[2 : len(head), None] > 0
-    doubtful = np.flatnonzero(changes.sum(axis=0) <= MIN_STEPS)
-    faults = {int(column): _fault(series.values[:, column], series) for column in doubtful}
+    suspects = np.flatnonzero(changes.sum(axis=0) <= MIN_STEPS)
+    faults = {int(column): _fault(series.values[:, column], series) for column in suspects}
     return {column: fault for column, fault in faults.items() if fault}
 
 

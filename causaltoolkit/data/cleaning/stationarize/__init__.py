@@ -1,11 +1,12 @@
-"""Removes what makes unlinked series look linked, and leaves inputs and stationary series as they are."""
+"""Transformation to stationarity: removes seasons, trends, breaks, outliers and unit roots."""
 
+import math
 from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 
-from causaltoolkit.data.cleaning.stationarize.autoregression import FEWEST_WINDOWS, centred
+from causaltoolkit.data.cleaning.stationarize.autoregression import FEWEST_WINDOWS, centred, with_gaps_of
 from causaltoolkit.data.cleaning.stationarize.cleaner import Cleaner
 from causaltoolkit.data.cleaning.stationarize.pretest import is_plainly_stationary
 from causaltoolkit.data.cleaning.stationarize.workspace import Policy
@@ -27,11 +28,11 @@ def stationarize(series: TimeSeries, policy: Policy, record: TreatmentLog) -> Ti
     """
     if series.n_rows < FEWEST_WINDOWS + 2 or is_plainly_stationary(series):
         return series
-    n_pieces = -(-series.n_rows // max(PIECE_CELLS // series.n_variables, SHORTEST_PIECE))
+    n_pieces = math.ceil(series.n_rows / max(PIECE_CELLS // series.n_variables, SHORTEST_PIECE))
     first = Cleaner(series, policy, slice(0, series.n_rows // n_pieces)).clean()
-    steps, schedules, tracks = first.record, first.record.names("schedule"), first.rows()
+    steps, schedules, values = first.record, first.record.names("schedule"), first.rows()
     if n_pieces > 1:
-        tracks = _with_other_pieces(series, first, np.arange(1, n_pieces + 1) * series.n_rows // n_pieces)
+        values = _with_other_pieces(series, first, np.arange(1, n_pieces + 1) * series.n_rows // n_pieces)
         schedules -= steps.names("irregular")
         steps.withdraw("schedule", "irregular")
         steps.add("schedule", schedules)
@@ -46,7 +47,7 @@ def stationarize(series: TimeSeries, policy: Policy, record: TreatmentLog) -> Ti
             scale=1.0 if first.is_logged[column] else unit.scale,
             is_log=unit.is_log or bool(first.is_logged[column]),
             differences=unit.differences + int(first.differences[column]),
-            wanders=bool(first.is_tied_walk[column]),
+            wanders=bool(first.is_cointegrated_walk[column]),
         )
     series = replace(
         series,
@@ -57,30 +58,30 @@ def stationarize(series: TimeSeries, policy: Policy, record: TreatmentLog) -> Ti
     )
     if not steps.changes_values:
         return series
-    return replace(series, original=series.values).with_values(tracks, standardize_rows(tracks))
+    return replace(series, original=series.values).with_values(values, standardize_rows(values))
 
 
 def _with_other_pieces(series: TimeSeries, first: Cleaner, stops: np.ndarray) -> np.ndarray:
     """All cleaned rows. Later pieces take the first's logarithms and differences, and add to its record."""
-    tracks = np.empty((series.n_variables, series.n_rows))
-    tracks[:, : stops[0]] = first.rows()
+    values = np.empty((series.n_variables, series.n_rows))
+    values[:, : stops[0]] = first.rows()
     for start, stop in pairwise(stops.tolist()):
         piece = Cleaner(series, first.policy, slice(start, stop)).clean(like=first)
-        tracks[:, start:stop] = piece.rows()
+        values[:, start:stop] = piece.rows()
         piece.record.add("irregular", set(series.names) - piece.record.names("schedule"))
         first.record.extend(piece.record, start)
     # A drift can be too slow to show within any one piece. What is left of it are steps between the pieces.
     drifting = first.record.names("line", "curve", "shift")
     kept = first.record.names("input", "schedule", "cointegrated", "driven level") | set(first.policy.chosen)
-    for track, name in zip(tracks, series.names, strict=True):
-        pieces = np.split(track[None], stops[:-1], axis=1)
+    for column, name in zip(values, series.names, strict=True):
+        pieces = np.split(column[None], stops[:-1], axis=1)
         if name not in kept and (name in drifting or _differ_in_level(pieces)):
             first.record.add("curve", {name} - drifting)
             for part in pieces:
-                part[:] = centred(part) + 0 * part
+                part[:] = with_gaps_of(part, centred(part))
         if name in first.record.names("line", "curve", "shift"):
-            track[stops[:-1]] = np.nan
-    return tracks
+            column[stops[:-1]] = np.nan
+    return values
 
 
 def _differ_in_level(pieces: list[np.ndarray]) -> bool:

@@ -1,8 +1,8 @@
-"""The yardstick of every step: how well a column's own recent past predicts it.
+"""The AR(p) baseline in augmented Dickey-Fuller form, against which every nuisance term is tested.
 
-A trend, a season or a shift counts only if it predicts better than memory alone does. That is what
-tells it from a slow swing or a stochastic oscillation. Arrays here are *tracks*: (columns, time steps),
-with NaN at each gap and between runs. Adding ``tracks * 0`` to an array gives it the same gaps.
+A trend, a season or a shift counts only if it predicts better than the column's own lags do. That is
+what tells it from a slow swing or a stochastic oscillation. Throughout this package, `values` has the shape
+(columns, time steps), with NaN at each gap and between runs, and a *gain* is a likelihood ratio statistic.
 """
 
 from functools import cached_property
@@ -15,14 +15,14 @@ from causaltoolkit.numerics.least_squares import cholesky, solve
 FEWEST_WINDOWS = 12
 ADF_CRITICAL = -2.9  # a random walk has a Dickey-Fuller statistic below this in 5% of samples
 ROWS_FOR_ORDER = (8, 80, 300)  # the run lengths from which a second, third and fourth lag is fitted
-EXACT = 1e-8  # the share of its changes' variance below which a track has no noise
-ROWS_A_TERM = 2.5  # no more terms are weighed than this leaves room for
+EXACT = 1e-8  # the share of its changes' variance below which a column has no noise
+ROWS_PER_TERM = 2.5  # no more terms are weighed than this leaves room for
 
 
-def order_for(tracks: np.ndarray, run_length: int) -> int:
+def order_for(values: np.ndarray, run_length: int) -> int:
     """More lags for longer runs, but few enough that gaps leave half of the windows complete."""
     order = 1 + sum(run_length >= least for least in ROWS_FOR_ORDER)
-    observed = ~np.isnan(tracks)
+    observed = ~np.isnan(values)
     if observed.all():
         return order
     continuity = np.count_nonzero(observed[:, 1:] & observed[:, :-1]) / max(int(observed.sum()), 1)
@@ -32,29 +32,29 @@ def order_for(tracks: np.ndarray, run_length: int) -> int:
 
 
 class Autoregression:
-    """Each track's next change, regressed on a constant, its last changes and its last level.
+    """Each column's next change, regressed on a constant, its last changes and its last level.
 
     Attributes
     ----------
     n_obs
-        The number of complete windows in each track.
+        The number of complete windows in each column.
     ssr
         The residual sum of squares.
     adf
-        The augmented Dickey-Fuller statistic: well below 0 if the track returns to its mean.
+        The augmented Dickey-Fuller statistic: well below 0 if the column returns to its mean.
     """
 
-    def __init__(self, tracks: np.ndarray, order: int) -> None:
-        self.tracks, self.order = tracks, order
-        length = tracks.shape[1] - order
-        changes = tracks[:, 1:] - tracks[:, :-1]
-        terms = np.empty((len(tracks), order + 2, length))
+    def __init__(self, values: np.ndarray, order: int) -> None:
+        self.values, self.order = values, order
+        length = values.shape[1] - order
+        changes = values[:, 1:] - values[:, :-1]
+        terms = np.empty((len(values), order + 2, length))
         terms[:, 0] = 1
         for lag in range(1, order):
             terms[:, lag] = changes[:, order - 1 - lag : -lag]
-        terms[:, -2] = tracks[:, order - 1 : -1]
+        terms[:, -2] = values[:, order - 1 : -1]
         terms[:, -1] = changes[:, order - 1 :]
-        self.has_gaps = bool(np.isnan(tracks).any())
+        self.has_gaps = bool(np.isnan(values).any())
         if self.has_gaps:
             np.copyto(terms, 0, where=np.isnan(terms.sum(axis=1, keepdims=True)))
         self.terms = terms
@@ -67,7 +67,7 @@ class Autoregression:
 
     @cached_property
     def is_noisy(self) -> np.ndarray:
-        """False for a track that is too short to judge, or that its own past predicts exactly."""
+        """False for a column that is too short to judge, or that its own past predicts exactly."""
         return (self.n_obs >= FEWEST_WINDOWS) & (self.ssr > EXACT * self.gram[:, -1, -1] + 1e-24)
 
     @property
@@ -82,15 +82,15 @@ class Autoregression:
 
     @cached_property
     def resid(self) -> np.ndarray:
-        """The residuals in the tracks' shape, scaled to variance 1; 0 where no window ends."""
-        resid = np.zeros(self.tracks.shape)
+        """The residuals in the columns' shape, scaled to variance 1; 0 where no window ends."""
+        resid = np.zeros(self.values.shape)
         weights = self.whitener[:, -1:] * np.sqrt(self.n_obs)[:, None, None]
         resid[:, self.order :] = (weights @ self.terms)[:, 0]
         return resid
 
     @cached_property
     def autocorrelation(self) -> np.ndarray:
-        """The correlation of each track with itself one step earlier."""
+        """The correlation of each column with itself one step earlier."""
         level, change = self.factor[:, -2, 1:], self.factor[:, -1, 1:]
         spread = (
             (level * level).sum(axis=1) + (level * change).sum(axis=1) + (change * change).sum(axis=1) / 2
@@ -99,13 +99,14 @@ class Autoregression:
 
     @property
     def change_autocorrelation(self) -> np.ndarray:
-        """The correlation of each track's change with the change before it; 0 at order 1."""
+        """The correlation of each column's change with the change before it; 0 at order 1."""
         change = self.factor[:, -1, 1:]
-        return (self.order > 1) * change[:, 0] / np.sqrt(np.vecdot(change, change))
+        correlation = change[:, 0] / np.sqrt(np.vecdot(change, change))
+        return correlation if self.order > 1 else np.zeros(len(change))
 
     @property
     def normalized_bias(self) -> np.ndarray:
-        """Dickey and Fuller's other statistic: minus the number of the track's decay times in its length."""
+        """Dickey and Fuller's other statistic: minus the number of the column's decay times in its length."""
         params = -self.whitener[:, -1, :-1] / self.whitener[:, -1, -1:]
         return self.n_obs * params[:, -1] / np.maximum(1 - params[:, 1:-1].sum(axis=1), 1e-9)
 
@@ -114,7 +115,7 @@ class Autoregression:
         return self.df_resid * np.log(self.ssr / ssr)
 
     def nested_gains(self, basis: np.ndarray) -> np.ndarray:
-        """The `gain` from the first 1, 2, ... rows of `basis` as further regressors, (tracks, rows)."""
+        """The `gain` from the first 1, 2, ... rows of `basis` as further regressors, (columns, rows)."""
         basis = basis[:, self.order :]
         gram = gram_of(basis, self.terms[:, 0] if self.has_gaps else None)
         return self.gains_from_products(self.terms @ basis.T, gram)
@@ -132,18 +133,18 @@ class Autoregression:
         explained = np.cumsum(cholesky(joint)[:, -1, :-1] ** 2, axis=1)
         df = np.maximum(self.df_resid[:, None] - np.arange(1, size + 1) / 2, 0)
         gains = -df * np.log(np.maximum(1 - explained, 1e-12))
-        return np.where(np.arange(size) < self.df_resid[:, None] / ROWS_A_TERM, gains, 0)
+        return np.where(np.arange(size) < self.df_resid[:, None] / ROWS_PER_TERM, gains, 0)
 
     def of(self, columns: np.ndarray) -> "Autoregression":
-        """The fit of these tracks only, in ascending order."""
-        return self if len(columns) == len(self.tracks) else Autoregression(self.tracks[columns], self.order)
+        """The fit of these columns only, in ascending order."""
+        return self if len(columns) == len(self.values) else Autoregression(self.values[columns], self.order)
 
 
-def coefficients(tracks: np.ndarray, basis: np.ndarray, sizes: np.ndarray | None = None) -> np.ndarray:
-    """Each track's least-squares weights on the rows of `basis`, or on its own number of the first rows."""
-    observed = ~np.isnan(tracks)
+def coefficients(values: np.ndarray, basis: np.ndarray, sizes: np.ndarray | None = None) -> np.ndarray:
+    """Each column's least-squares weights on the rows of `basis`, or on its own number of the first rows."""
+    observed = ~np.isnan(values)
     gram = gram_of(basis, None if observed.all() else observed)
-    moments = np.where(observed, tracks, 0) @ basis.T
+    moments = np.where(observed, values, 0) @ basis.T
     if sizes is not None:
         used = np.arange(len(basis)) < sizes[:, None]
         gram, moments = gram * used[:, None] * used[:, :, None], moments * used
@@ -155,40 +156,46 @@ def polynomials(length: int, degree: int) -> np.ndarray:
     return chebvander(np.arange(length) * (2 / (length - 1)) - 1, degree).T
 
 
-def centred(tracks: np.ndarray) -> np.ndarray:
-    """Each track less its mean, with 0 in the gaps."""
-    means = tracks.sum(axis=1, keepdims=True) / tracks.shape[1]
+def centred(values: np.ndarray) -> np.ndarray:
+    """Each column less its mean, with 0 in the gaps."""
+    means = values.sum(axis=1, keepdims=True) / values.shape[1]
     if not np.isnan(means).any():
-        return tracks - means
-    observed = ~np.isnan(tracks)
-    filled = np.where(observed, tracks, 0)
+        return values - means
+    observed = ~np.isnan(values)
+    filled = np.where(observed, values, 0)
     return filled - observed * (filled.sum(axis=1) / np.maximum(observed.sum(axis=1), 1))[:, None]
 
 
-def sum_of_squares(tracks: np.ndarray) -> np.ndarray:
-    """Each track's sum of squares about its mean."""
-    return (centred(tracks) ** 2).sum(axis=1)
+def with_gaps_of(values: np.ndarray, array: np.ndarray) -> np.ndarray:
+    """`array`, with NaN wherever `values` is missing."""
+    return np.where(np.isnan(values), np.nan, array)
 
 
-def moving_sum(tracks: np.ndarray, reach: int) -> np.ndarray:
-    """The sum over `reach` steps to either side, as far as there are any."""
-    length = tracks.shape[-1]
-    totals = np.zeros((*tracks.shape[:-1], length + 2 * reach + 1))
-    totals[..., reach + 1 : reach + 1 + length] = tracks
+def sum_of_squares(values: np.ndarray) -> np.ndarray:
+    """Each column's sum of squares about its mean."""
+    return (centred(values) ** 2).sum(axis=1)
+
+
+def moving_sum(values: np.ndarray, half_width: int) -> np.ndarray:
+    """The sum over `half_width` steps to either side, as far as there are any."""
+    length = values.shape[-1]
+    totals = np.zeros((*values.shape[:-1], length + 2 * half_width + 1))
+    totals[..., half_width + 1 : half_width + 1 + length] = values
     np.cumsum(totals, axis=-1, out=totals)
-    return totals[..., 2 * reach + 1 :] - totals[..., :length]
+    return totals[..., 2 * half_width + 1 :] - totals[..., :length]
 
 
-def moving_mean(tracks: np.ndarray, reach: int) -> np.ndarray:
-    """The mean of the observed values within `reach` steps to either side."""
-    missing = np.isnan(tracks)
+def moving_mean(values: np.ndarray, half_width: int) -> np.ndarray:
+    """The mean of the observed values within `half_width` steps to either side."""
+    missing = np.isnan(values)
     if not missing.any():
-        return moving_sum(tracks, reach) / moving_sum(np.ones(tracks.shape[-1]), reach)
-    return moving_sum(np.where(missing, 0, tracks), reach) / np.maximum(moving_sum(~missing, reach), 1)
+        return moving_sum(values, half_width) / moving_sum(np.ones(values.shape[-1]), half_width)
+    counts = np.maximum(moving_sum(~missing, half_width), 1)
+    return moving_sum(np.where(missing, 0, values), half_width) / counts
 
 
 def gram_of(basis: np.ndarray, observed: np.ndarray | None) -> np.ndarray:
-    """The Gram matrix of `basis` over each track's observed steps."""
+    """The Gram matrix of `basis` over each column's observed steps."""
     whole = basis @ basis.T
     if observed is None:
         return whole

@@ -1,4 +1,4 @@
-"""The order of the steps. Each can hide another, so some are taken again once the data have changed."""
+"""The sequence of cleaning steps. Each can mask another, so some are repeated once the data have changed."""
 
 from itertools import pairwise
 from typing import Self
@@ -7,13 +7,13 @@ import numpy as np
 
 from causaltoolkit.data.cleaning.stationarize import events, input_detection, panels
 from causaltoolkit.data.cleaning.stationarize.autoregression import FEWEST_WINDOWS, sum_of_squares
-from causaltoolkit.data.cleaning.stationarize.changing_seasons import follow_season
+from causaltoolkit.data.cleaning.stationarize.changing_seasons import subtract_seasonal_forecast
 from causaltoolkit.data.cleaning.stationarize.cycles import DAILY, Calendar, Cycle
 from causaltoolkit.data.cleaning.stationarize.growth import growing_columns
 from causaltoolkit.data.cleaning.stationarize.levels import is_response, remove_drift
 from causaltoolkit.data.cleaning.stationarize.noise_floor import add_noise_floor
 from causaltoolkit.data.cleaning.stationarize.seasons import MOST_SEASONS, SeasonSearch
-from causaltoolkit.data.cleaning.stationarize.volatility import even_out
+from causaltoolkit.data.cleaning.stationarize.volatility import devolatilize
 from causaltoolkit.data.cleaning.stationarize.workspace import Policy, Workspace
 from causaltoolkit.data.cleaning.treatment import one_event
 from causaltoolkit.data.series import TimeSeries
@@ -54,15 +54,14 @@ class Cleaner(Workspace):
             self._remove_seasons()
             self._mask_events()
             remove_drift(self)
-        # A filter or a scale of its own would bend a track's response to an input.
+        # A filter or a scale of its own would bend a column's response to an input.
         is_free = self.is_process & ~self.had("driven season", "driven level")
         for period in sorted({round(period) for period in self._periods}):
             for span in self.spans:
-                self.did(
-                    "changing season", follow_season(self.fit_of(span), period, is_free & self.fit.is_noisy)
-                )
+                changed = subtract_seasonal_forecast(self.fit_of(span), period, is_free & self.fit.is_noisy)
+                self.did("changing season", changed)
         # A season that grows with the level may show only now.
-        if self.did("volatility", even_out(self.fit, self.sizes, is_free)) and self.seasons is None:
+        if self.did("volatility", devolatilize(self.fit, self.sizes, is_free)) and self.seasons is None:
             self._remove_seasons()
         self.did("noise floor", add_noise_floor(self.fit, self.is_process))
         return self._finished()
@@ -74,7 +73,7 @@ class Cleaner(Workspace):
             for name, rows in self.record.steps.get((kind, ""), {}).items():
                 lone.setdefault(name, set()).update(rows)
         for column in np.flatnonzero(self.is_input) if lone else ():
-            starts = np.flatnonzero(onsets(events.input_events(self.tracks[column : column + 1])))
+            starts = np.flatnonzero(onsets(events.input_events(self.values[column : column + 1])))
             lone[self.series.names[column]] = set(self.grid.rows_at(starts).tolist())
         found = sorted((min(rows), name) for name, rows in lone.items() if len(rows) == 1)
         return [
@@ -84,7 +83,7 @@ class Cleaner(Workspace):
         ][:MOST_EVENT_NOTES]
 
     def _find_inputs(self) -> None:
-        kinds = input_detection.input_kinds(self.tracks)
+        kinds = input_detection.input_kinds(self.values)
         self._schedules = input_detection.schedules(self.fit, self._calendar.cycles, kinds)
         for column, kind in kinds.items():
             if column not in self._schedules and self.may_change[column]:
@@ -96,54 +95,55 @@ class Cleaner(Workspace):
 
     def _transform(self, like: Self | None) -> None:
         raw, names = self.policy.raw, self.series.names
-        values = raw.values if raw.names == names else raw.values[:, [*map(raw.names.index, names)]]
+        unscaled = raw.values if raw.names == names else raw.values[:, [*map(raw.names.index, names)]]
         if like is None:
-            is_open = self.is_process & self.may_transform & ~self.settles
-            logged = growing_columns(self.fit, values[self._rows], self.grid, is_open)
+            is_eligible = self.is_process & self.may_transform & ~self.settles
+            logged = growing_columns(self.fit, unscaled[self._rows], self.grid, is_eligible)
             if len(logged):
-                logged = logged[~(values[:, logged] <= 0).any(axis=0) & (not is_response(self, logged))]
+                is_positive = ~(unscaled[:, logged] <= 0).any(axis=0)
+                logged = logged[:0] if is_response(self, logged) else logged[is_positive]
         else:
             logged = np.flatnonzero(like.is_logged)
         if self.did("logarithm", logged):
-            self.tracks[logged] = np.log(self.grid.lay_out(values[self._rows, logged]))
-            self.tracks[logged] -= np.nanmean(np.log(values[: self.series.n_rows, logged]), axis=0)[:, None]
+            self.values[logged] = np.log(self.grid.lay_out(unscaled[self._rows, logged]))
+            self.values[logged] -= np.nanmean(np.log(unscaled[: self.series.n_rows, logged]), axis=0)[:, None]
             self.is_logged[logged] = True
         if like is not None:
             for times in range(like.differences.max()):
                 self.difference(np.flatnonzero(like.differences > times))
             self.may_transform[:], self.keeps_level[:] = False, like.keeps_level
-            if self.did("line", lined := np.flatnonzero(like.keeps_level & like.had("line"))):
-                self.tracks[lined] -= panels.run_paths(self.tracks[lined], self.grid, with_slopes=True)
+            trending = np.flatnonzero(like.keeps_level & like.had("line"))
+            if self.did("line", trending):
+                self.values[trending] -= panels.run_paths(self.values[trending], self.grid, with_slopes=True)
 
     def _align_runs(self) -> None:
         if self.has_runs:
-            is_open = self.may_change & ~self.settles
-            self.did("scales", panels.equalize_scales(self.fit, self.grid, is_open & ~self.is_input))
-            self.did("course", panels.remove_common_course(self.fit, self.grid, is_open))
-            self.did("slopes", panels.remove_slopes(self.fit, self.grid, is_open & ~self.is_input))
+            is_eligible = self.may_change & ~self.settles
+            self.did("scales", panels.equalize_scales(self.fit, self.grid, is_eligible & ~self.is_input))
+            self.did("time effects", panels.remove_time_effects(self.fit, self.grid, is_eligible))
+            self.did("slopes", panels.remove_slopes(self.fit, self.grid, is_eligible & ~self.is_input))
             kind = "levels so far" if panels.has_short_runs(self.grid) else "levels"
-            self.did(kind, panels.remove_levels(self.fit, self.grid, is_open))
+            self.did(kind, panels.remove_levels(self.fit, self.grid, is_eligible))
 
     def _remove_seasons(self) -> None:
         """Search afresh each time: a shock or a drift can hide a season, bias it, or pass for one."""
         if self.seasons is not None:
-            self.tracks += self.seasons
+            self.values += self.seasons
             self.seasons = None
             self.refit()
             self.responses[:] = 0
             self.record.withdraw("season", "driven season")
         if self.settles.all():
             return
-        before = self.tracks.copy()
+        before = self.values.copy()
         sines = np.array([column for column, period in self._schedules.items() if not period])
         searches = []
         for span in self.spans:
             own = (self.may_change, self.is_input, self.responses[:, span], self.n_tests)
             search = SeasonSearch(self.fit_of(span), *own)
             if cycles := [cycle.within(span) for cycle in self._calendar.cycles]:
-                search.try_known(
-                    cycle for cycle in cycles if cycle.name == DAILY
-                )  # or the week would hold it
+                # The day goes first, or the week would absorb it.
+                search.try_known(cycle for cycle in cycles if cycle.name == DAILY)
                 search.try_known(cycle for cycle in cycles if cycle.name != DAILY)
             if self._schedules:
                 search.try_schedules(set(self._schedules.values()) - {0})
@@ -153,7 +153,7 @@ class Cleaner(Workspace):
         if found := sorted(search.seasons[0].cycle.period for search in searches if search.seasons):
             for search in (search for search in searches if not search.seasons):
                 search.try_known([Cycle.of_period(found[len(found) // 2], search.length)], is_certain=True)
-            self.seasons = before - self.tracks
+            self.seasons = before - self.values
             self.refit()
         seasons = [season for search in searches for season in search.seasons]
         self._periods = [season.cycle.period for season in seasons if season.cycle.has_harmonics]
@@ -165,19 +165,19 @@ class Cleaner(Workspace):
     def _mask_events(self) -> bool:
         sizes = self.sizes
         if sizes.max() > events.EVENT:
-            is_evidence = events.recurring_leaps(self.fit, sizes, self.is_input)
+            is_evidence = events.recurring_extremes(self.fit, sizes, self.is_input)
             self.note("recurring", np.flatnonzero(is_evidence.any(axis=1) & self.is_process))
             sizes = sizes * ~is_evidence
         steps = events.shared_shocks(self.fit, sizes, self._maskable)
         if len(steps):
             self._maskable -= len(steps)
             self.shocks += steps[np.diff(steps, prepend=-2) > 1].tolist()
-            self.tracks[np.ix_(self.is_process, steps)] = np.nan
+            self.values[np.ix_(self.is_process, steps)] = np.nan
             self.did("shock", np.flatnonzero(self.is_process), steps=steps)
             sizes = self.sizes * (sizes > 0)
         columns, wild = events.outliers(self.fit, sizes)
         are_few = len(set(wild.tolist())) <= 2 + MOST_MASKED_OUTLIERS * self.grid.length
-        self.tracks[columns, wild] = np.nan if are_few else self.tracks[columns, wild - 1]
+        self.values[columns, wild] = np.nan if are_few else self.values[columns, wild - 1]
         for column in set(columns.tolist()):
             self.did("outlier" if are_few else "patched", np.array([column]), steps=wild[columns == column])
         return len(steps) > 0 or (are_few and len(columns) > 0)
@@ -187,13 +187,13 @@ class Cleaner(Workspace):
         if not self.record.changes_values:
             return self
         before = self.grid.lay_out(self.series.values)
-        changes = np.diff(self.tracks)
+        changes = np.diff(self.values)
         is_thin = np.count_nonzero(~np.isnan(changes), axis=1) < min(FEWEST_WINDOWS, self.series.n_rows // 3)
         scales = sum_of_squares(np.diff(before)) * ~self.is_logged
-        is_exact = ~is_thin & (sum_of_squares(self.tracks) < EMPTIED * scales + 1e-22)
-        self.tracks += self.responses
+        is_exact = ~is_thin & (sum_of_squares(self.values) < EMPTIED * scales + 1e-22)
+        self.values += self.responses
         for column in np.flatnonzero((is_thin | is_exact) & self.may_change).tolist():
-            self.tracks[column], self.is_logged[column], self.differences[column] = before[column], False, 0
+            self.values[column], self.is_logged[column], self.differences[column] = before[column], False, 0
             self.record.forget(self.series.names[column])
             if is_exact[column]:
                 self.note("schedule", [column])

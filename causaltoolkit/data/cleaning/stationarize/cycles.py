@@ -1,4 +1,4 @@
-"""The cycles that a season can follow: the calendar's, and any fixed period."""
+"""Seasonal designs: the dummies and Fourier terms of calendar cycles and of any fixed period."""
 
 from __future__ import annotations
 
@@ -139,8 +139,8 @@ class Calendar:
                 self._add("a yearly cycle", YEAR, (day_of_year // 7).clip(max=51), 52, has_harmonics=False)
                 self._add("a day-of-the-month pattern", YEAR / 12, day_of_month // 7, 5)
         elif step < YEAR / 1.5:
-            a_year = min(round(YEAR / step), 12)
-            self._add("a yearly cycle", YEAR, month * a_year // 12, a_year)
+            per_year = min(round(YEAR / step), 12)
+            self._add("a yearly cycle", YEAR, month * per_year // 12, per_year)
 
     def _add(self, name: str, seconds: float, of_rows: np.ndarray, size: int, **forms: bool) -> None:
         classes = np.zeros(self._grid.length, dtype=int)

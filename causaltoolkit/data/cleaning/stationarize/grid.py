@@ -1,4 +1,4 @@
-"""Lays a series out on an even time axis, with NaN in each gap and between runs."""
+"""A regular time grid for a series, with NaN in each gap and between runs."""
 
 from functools import cached_property
 
@@ -6,11 +6,11 @@ import numpy as np
 
 from causaltoolkit.data.series import TimeSeries
 
-MOST_STEPS_A_ROW = 5  # longer gaps are shortened, so that memory follows the number of rows
+MOST_STEPS_PER_ROW = 5  # longer gaps are shortened, so that memory follows the number of rows
 
 
 class Grid:
-    """Where each row of a series lies in its tracks.
+    """Where each row of a series lies in its columns.
 
     Attributes
     ----------
@@ -28,7 +28,7 @@ class Grid:
             return
         is_new_run = series.runs[1:] != series.runs[:-1]
         jumps = np.where(is_new_run, 2, np.maximum(series.steps[1:] - series.steps[:-1], 1))
-        while jumps.sum() > MOST_STEPS_A_ROW * series.n_rows:
+        while jumps.sum() > MOST_STEPS_PER_ROW * series.n_rows:
             jumps = np.minimum(jumps, jumps.max() // 2)
         np.cumsum(jumps, out=self.positions[1:])
         self.length = int(self.positions[-1]) + 1
@@ -47,9 +47,9 @@ class Grid:
         """(rows, columns) as (columns, steps of the grid)."""
         if self.length == len(values):
             return np.array(values.T, dtype=float, order="C")
-        tracks = np.full((values.shape[1], self.length), np.nan)
-        tracks[:, self.positions] = values.T
-        return tracks
+        laid_out = np.full((values.shape[1], self.length), np.nan)
+        laid_out[:, self.positions] = values.T
+        return laid_out
 
     def rows_at(self, steps: np.ndarray) -> np.ndarray:
         """The first row at or after each of these steps of the grid."""

@@ -1,11 +1,11 @@
-"""Chooses the columns to log: those whose swings grow with their level, as in sales, prices and output.
+"""The Box-Cox choice between level and logarithm, for columns whose swings grow with their level.
 
 Their trends and seasons multiply, so subtracting them would leave a part that other such columns share.
 """
 
 import numpy as np
 
-from causaltoolkit.data.cleaning.stationarize.autoregression import Autoregression, centred
+from causaltoolkit.data.cleaning.stationarize.autoregression import Autoregression, centred, with_gaps_of
 from causaltoolkit.data.cleaning.stationarize.grid import Grid
 
 STRETCHES = 8  # or the runs, if there are more
@@ -15,21 +15,23 @@ LEAST_TREND = 0.7  # the correlation of the stretches' levels with time; one flo
 LEAST_RATIO = 1.5  # of the highest stretch's level to the lowest; below it a logarithm is nearly a line
 # Gains are twice the log likelihood ratio of the logarithm against the level.
 LEAST_GAIN = 5.0  # of all the growing columns together
-LIKE_GAIN = -10.0  # a growing column goes with the others unless it does worse than this
+FOLLOWER_GAIN = -10.0  # a growing column goes with the others unless it does worse than this
 
 
-def growing_columns(fit: Autoregression, raw: np.ndarray, grid: Grid, is_open: np.ndarray) -> np.ndarray:
-    """The open tracks to log: most of those that grow, or none. `raw` holds them in the user's units."""
-    columns = np.flatnonzero(is_open & (fit.autocorrelation > LEAST_SLOW_SHARE) & (fit.n_obs >= FEWEST_ROWS))
-    if len(columns) == 0 or not (is_positive := np.fmin.reduce(raw.T[columns], axis=1) > 0).any():
+def growing_columns(fit: Autoregression, raw: np.ndarray, grid: Grid, is_eligible: np.ndarray) -> np.ndarray:
+    """The eligible columns to log: most of those that grow, or none. `raw` holds them in the user's units."""
+    is_slow = fit.autocorrelation > LEAST_SLOW_SHARE
+    columns = np.flatnonzero(is_eligible & is_slow & (fit.n_obs >= FEWEST_ROWS))
+    is_positive = np.fmin.reduce(raw.T[columns], axis=1) > 0
+    if not is_positive.any():
         return columns[:0]
     # The logarithm where there is one, in units of the geometric mean, as Box and Cox (1964) have it.
-    tracks = grid.lay_out(raw[:, columns])
-    np.log(tracks, out=tracks, where=is_positive[:, None])
-    deviations = centred(tracks)
+    values = grid.lay_out(raw[:, columns])
+    np.log(values, out=values, where=is_positive[:, None])
+    deviations = centred(values)
     is_panel = len(grid.starts) > STRETCHES
     starts = grid.starts if is_panel else np.arange(STRETCHES) * grid.length // STRETCHES
-    counts = np.add.reduceat(~np.isnan(tracks), starts, axis=1, dtype=float)
+    counts = np.add.reduceat(~np.isnan(values), starts, axis=1, dtype=float)
     levels = np.add.reduceat(deviations, starts, axis=1) / np.maximum(counts, 1)
     grows = (counts * levels**2).sum(axis=1) > LEAST_SLOW_SHARE * np.vecdot(deviations, deviations)
     grows &= ~is_positive | (np.ptp(levels, axis=1) > np.log(LEAST_RATIO))
@@ -38,12 +40,10 @@ def growing_columns(fit: Autoregression, raw: np.ndarray, grid: Grid, is_open: n
     if not (grows & is_steady & is_positive).any():
         return columns[:0]
 
-    logs = (deviations + 0 * tracks)[grows & is_positive]
+    logs = with_gaps_of(values, deviations)[grows & is_positive]
     gains = Autoregression(np.exp(logs.clip(max=100)), fit.order).gain(Autoregression(logs, fit.order).ssr)
-    is_like = gains > LIKE_GAIN
-    is_most = 2 * np.count_nonzero(is_like) > np.count_nonzero(grows & (is_steady | is_positive))
-    return (
-        columns[grows & is_positive][is_like]
-        if is_most and gains[is_like].sum() > LEAST_GAIN
-        else columns[:0]
-    )
+    is_follower = gains > FOLLOWER_GAIN
+    is_most = 2 * np.count_nonzero(is_follower) > np.count_nonzero(grows & (is_steady | is_positive))
+    if is_most and gains[is_follower].sum() > LEAST_GAIN:
+        return columns[grows & is_positive][is_follower]
+    return columns[:0]

@@ -1,4 +1,4 @@
-"""Tells inputs from noisy processes.
+"""Detection of inputs: step, pulse and dummy variables, and deterministic schedules.
 
 A price list, a set-point or a flag has no trend, shift or outlier: its changes are the experiment.
 """
@@ -21,23 +21,23 @@ LAST_DIGITS, CLIFF = 1e-11, 1e-5  # a singular value against the largest, and ag
 RECURRENCE_LAGS = 24  # enough for eleven sines
 
 
-def input_kinds(tracks: np.ndarray) -> dict[int, str]:
-    """For each track that is an input, why."""
-    still = (tracks[:, 1:] == tracks[:, :-1]).sum(axis=1)
+def input_kinds(values: np.ndarray) -> dict[int, str]:
+    """For each column that is an input, why."""
+    still = (values[:, 1:] == values[:, :-1]).sum(axis=1)
     if not still.any():
         return {}
-    steps = np.count_nonzero(~np.isnan(tracks[:, 1:] - tracks[:, :-1]), axis=1)
+    steps = np.count_nonzero(~np.isnan(values[:, 1:] - values[:, :-1]), axis=1)
     kinds = {}
     for column in np.flatnonzero(still > LEAST_STILL_SHARE * steps).tolist():
-        values = tracks[column][~np.isnan(tracks[column])]
-        levels, counts = np.unique(values, return_counts=True)
+        observed = values[column][~np.isnan(values[column])]
+        levels, counts = np.unique(observed, return_counts=True)
         if len(levels) <= FEW_VALUES:
             kinds[column] = "few values"
-        elif _is_quantized(values, levels):
+        elif _is_quantized(observed, levels):
             continue
         elif still[column] >= STILL_SHARE * steps[column]:
             kinds[column] = "piecewise constant"
-        elif counts.max() >= USUAL_VALUE_SHARE * len(values):
+        elif counts.max() >= USUAL_VALUE_SHARE * len(observed):
             kinds[column] = "mostly one value"
     return kinds
 
@@ -52,60 +52,60 @@ def _is_quantized(values: np.ndarray, levels: np.ndarray) -> bool:
 
 
 def schedules(fit: Autoregression, calendar: list[Cycle], inputs: dict[int, str]) -> dict[int, int]:
-    """The tracks that their own past or the calendar predicts exactly, each with its whole period or 0."""
-    tracks, found = fit.tracks, {}
-    peaks = tracks > np.fmax.reduce(tracks, axis=1, keepdims=True) - TOLERANCE
+    """The columns that their own past or the calendar predicts exactly, each with its whole period or 0."""
+    values, found = fit.values, {}
+    peaks = values > np.fmax.reduce(values, axis=1, keepdims=True) - TOLERANCE
     is_smooth = fit.ssr < SMOOTH * fit.gram[:, -1, -1] + 1e-24
     for column in np.flatnonzero((peaks.sum(axis=1) >= FEWEST_REPEATS) | is_smooth).tolist():
-        track = tracks[column]
-        if period := _period(track, peaks[column]):
+        own = values[column]
+        if period := _period(own, peaks[column]):
             found[column] = period
         elif column in inputs:
-            if any(_follows(track, cycle) for cycle in calendar):
+            if any(_follows(own, cycle) for cycle in calendar):
                 found[column] = 0
-        elif is_smooth[column] and _has_recurrence(track):
+        elif is_smooth[column] and _has_recurrence(own):
             found[column] = 0
     return found
 
 
-def _period(track: np.ndarray, is_peak: np.ndarray) -> int:
-    """The shortest shift that leaves the track as it is; 0 if there is none."""
+def _period(values: np.ndarray, is_peak: np.ndarray) -> int:
+    """The shortest shift that leaves the column as it is; 0 if there is none."""
     starts = np.flatnonzero(is_peak[1:] & ~is_peak[:-1])
     shifts = starts[1:] - starts[:1]
-    shifts = shifts[(shifts > 1) & (FEWEST_REPEATS * shifts <= len(track))]
+    shifts = shifts[(shifts > 1) & (FEWEST_REPEATS * shifts <= len(values))]
     # Each refuted shift shows a step at which the others can be tried cheaply.
     while len(shifts):
-        errors = abs(track[shifts[0] :] - track[: -shifts[0]])
+        errors = abs(values[shifts[0] :] - values[: -shifts[0]])
         step = int(np.argmax(errors > TOLERANCE))
         if not errors[step] > TOLERANCE:
             return int(shifts[0]) if 2 * np.count_nonzero(errors <= TOLERANCE) > len(errors) else 0
         for at in (step, *starts[:8], *(starts[:8] + 1)):
-            shifts = shifts[~(abs(track[np.minimum(at + shifts, len(track) - 1)] - track[at]) > TOLERANCE)]
+            shifts = shifts[~(abs(values[np.minimum(at + shifts, len(values) - 1)] - values[at]) > TOLERANCE)]
     return 0
 
 
-def _follows(track: np.ndarray, cycle: Cycle) -> bool:
-    """Whether the track has one value in each class of the cycle, and each class was seen several times."""
-    observed = ~np.isnan(track)
-    counts = cycle.totals(1.0 * observed)
-    means = cycle.totals(np.where(observed, track, 0)) / np.maximum(counts, 1)
-    is_exact = not (abs(track - means[cycle.classes]) > TOLERANCE).any()
-    return is_exact and len(track) >= FEWEST_REPEATS * cycle.period
+def _follows(values: np.ndarray, cycle: Cycle) -> bool:
+    """Whether the column has one value in each class of the cycle, and each class was seen several times."""
+    observed = ~np.isnan(values)
+    counts = cycle.totals(observed)
+    means = cycle.totals(np.where(observed, values, 0)) / np.maximum(counts, 1)
+    is_exact = not (abs(values - means[cycle.classes]) > TOLERANCE).any()
+    return is_exact and len(values) >= FEWEST_REPEATS * cycle.period
 
 
-def _has_recurrence(track: np.ndarray) -> bool:
+def _has_recurrence(values: np.ndarray) -> bool:
     """Whether a linear recurrence holds to the last digits, as for polynomials and sums of sines.
 
     The singular values of the lag windows then fall off a cliff. Those of a smooth process fade gradually.
     """
-    width = min(RECURRENCE_LAGS, len(track) // 4)
-    windows = sliding_window_view(track, width)
+    width = min(RECURRENCE_LAGS, len(values) // 4)
+    windows = sliding_window_view(values, width)
     sample = windows[:: max(len(windows) // (3 * width), 1)]
     sample = sample[~np.isnan(sample).any(axis=1)]
     if len(sample) < 2 * width:
         return False
-    values = np.linalg.svd(sample, compute_uv=False)
-    rank = np.count_nonzero(values > LAST_DIGITS * values[0])
-    if not 0 < rank < width or values[rank] > CLIFF * values[rank - 1]:
+    singular = np.linalg.svd(sample, compute_uv=False)
+    rank = np.count_nonzero(singular > LAST_DIGITS * singular[0])
+    if not 0 < rank < width or singular[rank] > CLIFF * singular[rank - 1]:
         return False
-    return not (abs(np.correlate(track, np.linalg.svd(sample)[2][-1])) > TOLERANCE).any()
+    return not (abs(np.correlate(values, np.linalg.svd(sample)[2][-1])) > TOLERANCE).any()

@@ -1,4 +1,4 @@
-"""A quick look that spares long, plainly stationary series the full search."""
+"""A stationarity pretest from the periodogram, which spares long series the full search."""
 
 import math
 

@@ -1,4 +1,4 @@
-"""Lets an input's response compete with a column's trend, shifts or random walk."""
+"""Transfer function models: an input's response competes with a column's trend, shifts or unit root."""
 
 import math
 from collections.abc import Iterator
@@ -35,15 +35,15 @@ def driven_levels(
     Each comes with its causes and with what is left of it beyond their response. An input that changed once
     explains nothing: one coincidence is no evidence.
     """
-    length = fit.tracks.shape[1]
-    changes = np.sort(np.nan_to_num(abs(np.diff(fit.tracks[causes]))), axis=1)
+    length = fit.values.shape[1]
+    changes = np.sort(np.nan_to_num(abs(np.diff(fit.values[causes]))), axis=1)
     causes = causes[changes[:, -2] > SECOND_STEP * changes[:, -1]][:MOST_CAUSES]
     if len(causes) == 0 or len(effects) == 0:
         return
     kernels = _kernels(length)
     causes = causes[: max(MOST_CELLS // kernels.size, 1)]
     line = polynomials(length, 1)
-    basis = np.vstack([line[1], _filtered(fit.tracks[causes], kernels)])
+    basis = np.vstack([line[1], _filtered(fit.values[causes], kernels)])
     batch = max(MOST_CELLS // len(basis) ** 2, 1) if fit.has_gaps else len(effects)
     for start in range(0, len(effects), batch):
         columns = effects[start : start + batch]
@@ -52,14 +52,14 @@ def driven_levels(
         scores = gains[:, 1:] - gains[:, :1] - penalty * np.arange(1, gains.shape[1])
         needed = RIVAL_SHARE * np.maximum(rival_scores[columns] - gains[:, 0], 0) + RESPONSE_PENALTY
         for row in np.flatnonzero(scores.max(axis=1) > needed):
-            terms, track = chosen[row, 1 : scores[row].argmax() + 2], fit.tracks[columns[row]][None]
+            terms, effect = chosen[row, 1 : scores[row].argmax() + 2], fit.values[columns[row]][None]
             model = np.vstack([line, basis[terms]])
-            weights = coefficients(track, model)
-            rests = np.vstack([track - weights @ model, track - coefficients(track, line) @ line])
-            left, whole = sum_of_squares(moving_mean(rests, int(SLOW_SHARE * length) + 1))
+            weights = coefficients(effect, model)
+            resids = np.vstack([effect - weights @ model, effect - coefficients(effect, line) @ line])
+            left, whole = sum_of_squares(moving_mean(resids, int(SLOW_SHARE * length) + 1))
             if left < (1 - LEAST_EXPLAINED) * whole:
-                rest = (track - weights[:, 2:] @ model[2:])[0]
-                yield int(columns[row]), causes[(terms - 1) // len(kernels)], rest
+                resid = (effect - weights[:, 2:] @ model[2:])[0]
+                yield int(columns[row]), causes[(terms - 1) // len(kernels)], resid
 
 
 def _kernels(length: int) -> np.ndarray:
@@ -84,25 +84,25 @@ def _filtered(inputs: np.ndarray, kernels: np.ndarray) -> np.ndarray:
 
 
 def _forward_selection(fit: Autoregression, basis: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For each track, row 0 of `basis` and then the rows that add most in turn, and the gain after each."""
+    """For each column, row 0 of `basis` and then the rows that add most in turn, and the gain after each."""
     basis = basis[:, fit.order :]
-    tracks = np.arange(len(fit.tracks))
+    each = np.arange(len(fit.values))
     gram = gram_of(basis, fit.terms[:, 0] if fit.has_gaps else None)
-    gram = np.broadcast_to(gram, (len(tracks), len(basis), len(basis)))
+    gram = np.broadcast_to(gram, (len(each), len(basis), len(basis)))
     overlaps = fit.whitener @ (fit.terms @ basis.T)
     taken, products = overlaps[:, :-1], overlaps[:, -1].copy()
     whole = gram.diagonal(axis1=1, axis2=2)
-    lengths = whole - (taken * taken).sum(axis=1)
+    squared_norms = whole - (taken * taken).sum(axis=1)
     chosen, explained = [], []
     for step in range(1 + MOST_TERMS):
-        shares = products**2 / np.maximum(lengths, 1e-7 * whole + 1e-12)
+        shares = products**2 / np.maximum(squared_norms, 1e-7 * whole + 1e-12)
         best = shares.argmax(axis=1) * (step > 0)
-        norms = np.sqrt(np.maximum(lengths, 1e-7 * whole + 1e-12)[tracks, best])[:, None]
-        direction = (gram[tracks, best] - np.vecmat(taken[tracks, :, best], taken)) / norms
+        norms = np.sqrt(np.maximum(squared_norms, 1e-7 * whole + 1e-12)[each, best])[:, None]
+        direction = (gram[each, best] - np.vecmat(taken[each, :, best], taken)) / norms
         chosen.append(best)
-        explained.append(shares[tracks, best])
-        products -= direction * products[tracks, best, None] / norms
-        lengths = lengths - direction**2
+        explained.append(shares[each, best])
+        products -= direction * products[each, best, None] / norms
+        squared_norms = squared_norms - direction**2
         taken = np.concatenate([taken, direction[:, None]], axis=1)
     left = np.maximum(1 - np.cumsum(explained, axis=0), 1e-12)
     return np.transpose(chosen), -(fit.df_resid * np.log(left)).T

@@ -1,4 +1,4 @@
-"""Evens out volatility that changes slowly in several columns.
+"""Devolatilization: a correction for slowly changing variance that several columns share.
 
 One such column alone makes no false link, and may be the effect of a true link on the variance. A link
 that acts on the variance within a few steps is faster than the scale that is divided out, and stays.
@@ -8,50 +8,53 @@ import math
 
 import numpy as np
 
-from causaltoolkit.data.cleaning.stationarize.autoregression import Autoregression, centred, moving_sum
+from causaltoolkit.data.cleaning.stationarize.autoregression import (
+    Autoregression,
+    centred,
+    moving_sum,
+    with_gaps_of,
+)
 from causaltoolkit.numerics.p_values import wilson_hilferty
 
 SMALLEST_CHANGE = 0.2  # the scale's standard deviation over time, as a share of its mean
-MOST_MEMORY = 0.85  # a level that is built from many innovations does not follow their present size
-# Two tracks need this squared z-score beyond the search's; any other then needs that z-score.
+MOST_AUTOCORRELATION = 0.85  # a level that is built from many innovations does not follow their present size
+# Two columns need this squared z-score beyond the search's; any other then needs that z-score.
 SEARCH_MARGIN, FOLLOWER_Z = 6.5, 2.5
 LARGEST_SIZE = 5.0  # a larger residual is an event, and says no more about the volatility
 STRETCHES, SHORTEST_STRETCH, LONGEST_STRETCH = 12, 5, 25  # that are compared; then joined to so many:
 LONG_STRETCHES = 4
 CLUSTERING = 3.0  # what the sizes' first autocorrelation adds to the variance of a stretch's mean
-SHORTEST_REACH, LONGEST_REACH = 4, 15  # of each of the two moving means that give the scale
+NARROWEST, WIDEST = 4, 15  # half-widths of the two moving means that give the scale
 
 
-def even_out(fit: Autoregression, sizes: np.ndarray, is_open: np.ndarray) -> np.ndarray:
-    """Divide the tracks whose volatility changes by their local scale, in place, and return their numbers."""
-    n_tracks, length = sizes.shape
+def devolatilize(fit: Autoregression, sizes: np.ndarray, is_eligible: np.ndarray) -> np.ndarray:
+    """Divide the columns whose volatility changes by their local scale, in place, and return them."""
+    n_columns, length = sizes.shape
     counted = sizes > 0
-    is_open = is_open & fit.is_noisy & (fit.autocorrelation < MOST_MEMORY)
-    if np.count_nonzero(is_open) < 2:
+    is_eligible = is_eligible & fit.is_noisy & (fit.autocorrelation < MOST_AUTOCORRELATION)
+    if np.count_nonzero(is_eligible) < 2:
         return np.zeros(0, dtype=int)
-    evidence = _evidence(np.minimum(sizes, LARGEST_SIZE), counted) * is_open
-    if np.count_nonzero(evidence > math.sqrt(2 * math.log(n_tracks) + SEARCH_MARGIN)) < 2:
+    evidence = _evidence(np.minimum(sizes, LARGEST_SIZE), counted) * is_eligible
+    if np.count_nonzero(evidence > math.sqrt(2 * math.log(n_columns) + SEARCH_MARGIN)) < 2:
         return np.zeros(0, dtype=int)
 
     columns = np.flatnonzero(evidence > FOLLOWER_Z)
-    reach = min(max(round(math.sqrt(length) / 2), SHORTEST_REACH), LONGEST_REACH)
+    half_width = min(max(round(math.sqrt(length) / 2), NARROWEST), WIDEST)
     sizes, counted = sizes[columns], counted[columns]
     typical = sizes.sum(axis=1, keepdims=True) / counted.sum(axis=1, keepdims=True)
-    total, weight = moving_sum(moving_sum(np.stack([sizes, counted]), reach), reach)
-    scale = (total + reach * typical) / (weight + reach) / typical
-    tracks = fit.tracks[columns]
-    fit.tracks[columns] = (centred(tracks) + tracks * 0) / scale
+    total, weight = moving_sum(moving_sum(np.stack([sizes, counted]), half_width), half_width)
+    scale = (total + half_width * typical) / (weight + half_width) / typical
+    values = fit.values[columns]
+    fit.values[columns] = with_gaps_of(values, centred(values)) / scale
     return columns
 
 
 def _evidence(sizes: np.ndarray, counted: np.ndarray) -> np.ndarray:
-    """A z-score for the differences in size between stretches of each track, short ones or long ones."""
+    """A z-score for the differences in size between stretches of each column, short ones or long ones."""
     length = sizes.shape[1]
     starts = np.arange(0, length, min(max(length // STRETCHES, SHORTEST_STRETCH), LONGEST_STRETCH))
-    totals, counts = (
-        np.add.reduceat(sizes, starts, axis=1),
-        np.add.reduceat(counted, starts, axis=1, dtype=float),
-    )
+    totals = np.add.reduceat(sizes, starts, axis=1)
+    counts = np.add.reduceat(counted, starts, axis=1, dtype=float)
     count = counts.sum(axis=1) + 1e-9
     mean = totals.sum(axis=1) / count
     variance = (sizes * sizes).sum(axis=1) / count - mean**2 + 1e-9

@@ -1,4 +1,4 @@
-"""The tracks that are being cleaned, what is known about each, and the record of what has been done."""
+"""The state of the cleaning: the working values, their AR(p) fit, flags for each column, and the log."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -33,16 +33,16 @@ class Policy:
 
 
 class Workspace:
-    """The steps change `tracks` in place and tell `did`. The flags hold one value for each track.
+    """The steps change `values`, (columns, steps), in place and tell `did`. Flags are by column.
 
     Attributes
     ----------
     spans, n_tests
-        The runs that are searched for seasons and drift one by one, and how many tracks that makes in all.
+        The runs that are searched for seasons and drift one by one, and how many columns that makes in all.
     may_change, may_transform
-        Whether a track may be cleaned at all, and whether it may be logged or differenced.
+        Whether a column may be cleaned at all, and whether it may be logged or differenced.
     settles, keeps_level
-        Whether its course is its dynamics, and whether a link acts through its level.
+        Whether its transient is its dynamics, and whether a link acts through its level.
     seasons, responses
         The seasons that have been subtracted, and those of them that an input explains and that will return.
     shocks
@@ -51,9 +51,9 @@ class Workspace:
 
     def __init__(self, series: TimeSeries, chosen: Mapping[str, str]) -> None:
         self.series, self.grid, self.record = series, Grid(series), TreatmentLog()
-        self.tracks = self.grid.lay_out(series.values)
+        self.values = self.grid.lay_out(series.values)
         self.has_runs = len(self.grid.starts) > 1
-        self.order = order_for(self.tracks, series.n_rows // len(self.grid.starts))
+        self.order = order_for(self.values, series.n_rows // len(self.grid.starts))
         self.spans = [
             slice(start, stop)
             for start, stop in zip(self.grid.starts.tolist(), self.grid.stops.tolist(), strict=True)
@@ -62,13 +62,12 @@ class Workspace:
         self.n_tests = series.n_variables * max(len(self.spans), 1)
         self.may_change = np.array([chosen.get(name) != "none" for name in series.names])
         self.may_transform = np.array([name not in chosen for name in series.names])
-        self.settles = panels.settles(self.tracks, self.grid)
-        self.is_input, self.is_logged, self.keeps_level, self.is_tied_walk = np.zeros(
-            (4, len(self.tracks)), bool
-        )
+        self.settles = panels.settles(self.values, self.grid)
+        self.is_input, self.is_logged = np.zeros((2, series.n_variables), dtype=bool)
+        self.keeps_level, self.is_cointegrated_walk = np.zeros((2, series.n_variables), dtype=bool)
         self.differences = np.zeros(series.n_variables, dtype=int)
         self.seasons: np.ndarray | None = None
-        self.responses = np.zeros(self.tracks.shape)
+        self.responses = np.zeros(self.values.shape)
         self.shocks: list[int] = []
         self._fit: Autoregression | None = None
         self._sizes: np.ndarray | None = None
@@ -76,11 +75,11 @@ class Workspace:
     @property
     def fit(self) -> Autoregression:
         if self._fit is None:
-            self._fit = Autoregression(self.tracks, self.order)
+            self._fit = Autoregression(self.values, self.order)
         return self._fit
 
     def fit_of(self, span: slice) -> Autoregression:
-        return Autoregression(self.tracks[:, span], self.order) if self.has_runs else self.fit
+        return Autoregression(self.values[:, span], self.order) if self.has_runs else self.fit
 
     @property
     def sizes(self) -> np.ndarray:
@@ -97,7 +96,7 @@ class Workspace:
         return self.may_change & ~self.is_input
 
     def had(self, *kinds: str) -> np.ndarray:
-        """Which tracks have a step of any of these kinds on record."""
+        """Which columns have a step of any of these kinds on record."""
         names = self.record.names(*kinds)
         return np.array([name in names for name in self.series.names])
 
@@ -120,7 +119,7 @@ class Workspace:
     def difference(self, columns: np.ndarray) -> bool:
         if len(columns) == 0:
             return False
-        self.tracks[columns] = np.diff(self.tracks[columns], prepend=np.nan)
+        self.values[columns] = np.diff(self.values[columns], prepend=np.nan)
         for part in (self.seasons, self.responses):
             if part is not None:
                 part[columns] = np.diff(part[columns], prepend=0)
@@ -130,5 +129,5 @@ class Workspace:
         return True
 
     def rows(self) -> np.ndarray:
-        """The tracks at the rows of the series."""
-        return self.tracks if self.grid.length == self.series.n_rows else self.tracks[:, self.grid.positions]
+        """The columns at the rows of the series."""
+        return self.values if self.grid.length == self.series.n_rows else self.values[:, self.grid.positions]
