@@ -6,8 +6,8 @@ from statistics import fmean
 
 from causaltoolkit.bench.entrants import BASELINE
 from causaltoolkit.bench.markdown import grid
-from causaltoolkit.bench.results import Results
-from causaltoolkit.bench.suite import Table
+from causaltoolkit.bench.scoreboard import Scoreboard
+from causaltoolkit.bench.suite import ScoreTable
 
 PEERS = {
     "statsmodels_var": "statsmodels' VAR",
@@ -171,7 +171,7 @@ HEADLINE = {
 class Figures:
     """Looks figures up in the results of several suites."""
 
-    def __init__(self, results: Mapping[str, Results]) -> None:
+    def __init__(self, results: Mapping[str, Scoreboard]) -> None:
         self.tables = {
             (name, table.key): table for name, one in results.items() for table in one.suite.tables
         }
@@ -244,7 +244,7 @@ class Figures:
                     rows.append([text, _number(ours), f"{_number(theirs[best])}, {PEERS[best]}"])
         return grid([[corner, "`auto`", "best outside tool"], *rows]) if rows else ""
 
-    def _source(self, figure: Figure) -> Table:
+    def _source(self, figure: Figure) -> ScoreTable:
         return self.tables[figure.suite, figure.table]
 
     def _scores(self, figure: Figure, method: str) -> list:

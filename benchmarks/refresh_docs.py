@@ -10,8 +10,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from benchmarks.digest import Figures
-from causaltoolkit.bench import figures, harness, suites
+from causaltoolkit.bench import paper_figures, suites
 from causaltoolkit.bench.data_sets import Sampling
+from causaltoolkit.bench.scoreboard import Scoreboard
 from causaltoolkit.output import whole_file
 
 DOCS = Path(__file__).parents[1] / "docs"
@@ -26,10 +27,10 @@ def saved_tables(folders: Sequence[Path]) -> dict[str, str]:
             tables[path.stem.replace("_", " ", 1)] = path.read_text("utf-8").strip()
         for name in suites.NAMES:
             if (folder / "cells" / name).is_dir():
-                results[name] = harness.collect(suites.get(name), Sampling(), folder)
+                results[name] = Scoreboard(suites.get(name), Sampling(), folder)
     tables |= {f"accuracy {name}": table for name, table in Figures(results).pages().items()}
     if "synthetic" in results:
-        figures.draw_all(results["synthetic"], DOCS / "images")
+        paper_figures.draw_all(results["synthetic"], DOCS / "images")
         tables["accuracy versions"] = results["synthetic"].provenance()
     return {name: table for name, table in tables.items() if table}
 

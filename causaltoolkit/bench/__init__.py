@@ -1,8 +1,8 @@
-"""The harness: ``python -m causaltoolkit.bench --suite NAME``, or `run` in Python.
+"""The benchmark harness: ``python -m causaltoolkit.bench --suite NAME``, or `run` in Python.
 
-Data sets (`data_sets`), methods (`entrants`) and `metrics` know nothing of each other. The `runner` saves
-each method's answers on each data set as one of the `cells`. A `suite` says which metric of which cells
-stands in which table.
+Each module of `suites` holds one suite's `data_sets` and its tables of `metrics`. The `runner` saves the
+answers of each of the `entrants` on each data set as one of the `cells`. `scoring` turns cells into figures,
+which a `scoreboard` prints and saves.
 """
 
 from typing import TYPE_CHECKING, Any

@@ -1,8 +1,8 @@
-"""A cell holds one method's answers on one data set. Each is a file, so runs resume and can be added to."""
+"""Checkpoints. A cell is a file of one method's answers on one data set, so that runs can resume."""
 
 import json
 import re
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
@@ -64,43 +64,35 @@ class Cell:
     settings: dict[str, Any]
     answers: Answers = field(default_factory=Answers)
 
-    @property
-    def file_name(self) -> str:
-        return file_stem(self.label, self.replica, self.data_set) + ".npz"
+    def path(self, folder: Path) -> Path:
+        return folder / file_name(self.label, self.replica, self.data_set)
+
+    def resumed(self, folder: Path) -> "Cell":
+        """The saved cell, if there is one of the very same method and data; otherwise this one."""
+        saved = load_cell(self.path(folder)) if self.path(folder).exists() else self
+        same_method = saved.method_fingerprint == self.method_fingerprint
+        return saved if same_method and saved.data_fingerprint == self.data_fingerprint else self
 
     def save(self, folder: Path) -> None:
-        header = {
-            "format_version": FORMAT_VERSION,
-            "cell": _all_but(self, "answers"),
-            "answers": _all_but(self.answers, "pairs"),
-        }
-        with whole_file(folder / self.file_name) as draft, draft.open("wb") as file:
-            np.savez_compressed(file, header=json.dumps(header).encode(), pairs=self.answers.pairs)
-
-    @classmethod
-    def load(cls, path: Path) -> "Cell":
-        try:
-            with path.open("rb") as stream, np.load(stream, allow_pickle=False) as file:
-                header, pairs = json.loads(file["header"].item()), file["pairs"]
-            if header["format_version"] <= FORMAT_VERSION:
-                return cls(
-                    **header["cell"], answers=Answers(require_fields(pairs, PAIR), **header["answers"])
-                )
-        except (OSError, ValueError, KeyError, TypeError, EOFError, BadZipFile) as error:
-            raise DataError(f"{path} is not a benchmark cell. Remove it and run again.") from error
-        raise DataError(f"{path} was saved by a later causaltoolkit. Upgrade, or choose another --out.")
+        cell, answers = vars(self).copy(), vars(self.answers).copy()
+        del cell["answers"], answers["pairs"]
+        header = {"format_version": FORMAT_VERSION, "cell": cell, "answers": answers}
+        with whole_file(self.path(folder)) as draft:
+            np.savez_compressed(draft, header=json.dumps(header).encode(), pairs=self.answers.pairs)
 
 
-def load_cells(folder: Path) -> list[Cell]:
-    """Every cell in the folder. Names that start with a dot are drafts."""
-    return [Cell.load(path) for path in sorted(folder.glob("[!.]*.npz"))]
+def load_cell(path: Path) -> Cell:
+    try:
+        with path.open("rb") as stream, np.load(stream, allow_pickle=False) as file:
+            header, pairs = json.loads(file["header"].item()), file["pairs"]
+        if header["format_version"] <= FORMAT_VERSION:
+            return Cell(**header["cell"], answers=Answers(require_fields(pairs, PAIR), **header["answers"]))
+    except (OSError, ValueError, KeyError, TypeError, EOFError, BadZipFile) as error:
+        raise DataError(f"{path} is not a benchmark cell. Remove it and run again.") from error
+    raise DataError(f"{path} was saved by a later causaltoolkit. Upgrade, or choose another --out.")
 
 
-def file_stem(*parts: object) -> str:
-    """A readable file name that differs whenever the parts do."""
+def file_name(*parts: object) -> str:
+    """A readable name for an .npz file, which differs whenever the parts do."""
     readable = re.sub(r"[^A-Za-z0-9]+", "_", " ".join(map(str, parts)))[:100]
-    return f"{readable}-{sha256(repr(parts).encode()).hexdigest()[:8]}"
-
-
-def _all_but(record: Any, left_out: str) -> dict[str, Any]:
-    return {item.name: getattr(record, item.name) for item in fields(record) if item.name != left_out}
+    return f"{readable}-{sha256(repr(parts).encode()).hexdigest()[:8]}.npz"

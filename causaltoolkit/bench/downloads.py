@@ -2,12 +2,13 @@
 
 import csv
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Collection, Iterable
 from functools import cache
 from pathlib import Path
 
 import pooch
 
+from causaltoolkit.bench.data_sets import DataSet, Sample
 from causaltoolkit.errors import DataError
 
 
@@ -18,18 +19,20 @@ def catalogue() -> dict[str, dict[str, str]]:
         return {row["file"]: row for row in csv.DictReader(listing)}
 
 
-def named_folder() -> Path:
-    """The folder that ``CAUSALTOOLKIT_DATA`` names, or else the user's cache."""
-    return Path(os.environ.get("CAUSALTOOLKIT_DATA") or pooch.os_cache("causaltoolkit")).expanduser()
+def find_folder(name: str, files: Collection[str]) -> Path:
+    """The folder that ``CAUSALTOOLKIT_DATA`` names, or else the user's cache.
+
+    If that has none of the `files`, but a folder `name` in it or beside it has, it is the latter.
+    """
+    named = Path(os.environ.get("CAUSALTOOLKIT_DATA") or pooch.os_cache("causaltoolkit")).expanduser()
+    for folder in (named, named / name, named.resolve().parent / name):
+        if any((folder / file).is_file() for file in files):
+            return folder
+    return named
 
 
 def data_folder() -> Path:
-    """The `named_folder`, unless the files lie in a folder ``public`` in it or beside it."""
-    named = named_folder()
-    for folder in (named, named / "public", named.resolve().parent / "public"):
-        if any((folder / name).is_file() for name in catalogue()):
-            return folder
-    return named
+    return find_folder("public", catalogue())
 
 
 def absent(names: Iterable[str]) -> list[str]:
@@ -45,6 +48,11 @@ def public_file(name: str) -> Path:
     if pooch.file_hash(str(path)) != catalogue()[name]["sha256"]:
         raise DataError(f"{path} is not the published file: its hash differs. Remove it and use --download.")
     return path
+
+
+def public_data(name: str, read: Callable[..., Sample], *files: str) -> DataSet:
+    """A data set of one sample, which `read` makes from the paths of these public files."""
+    return DataSet(name, lambda *_: read(*map(public_file, files)), files=files)
 
 
 def download(names: Iterable[str]) -> None:

@@ -1,4 +1,4 @@
-"""Who is scored: a method with its options, under the label that the tables show."""
+"""The methods under comparison: each with its options, under the label that the tables show."""
 
 import inspect
 import re
@@ -44,12 +44,11 @@ class Entrant:
     replica: int = 0
     fault: str = ""
 
-    def retrained(self, times: int) -> list["Entrant"]:
-        """Replicas with fresh training data; none for a method that does not learn."""
-        if self.method is None or not self.method.learns:
-            return []
-        label, training = f"{self.label} (retrained)", self.training or {}
-        return [replace(self, label=label, training=training, replica=n + 1) for n in range(times)]
+    def described(self) -> dict[str, Any]:
+        """What the saved results say of it."""
+        given = {**(self.training or {}), **self.options}
+        name, summary = (self.method.info.name, self.method.info.summary) if self.method else (None, "")
+        return {"method": name, "summary": summary, "options": {key: repr(given[key]) for key in given}}
 
     def fingerprint(self) -> str:
         """Changes with the options, the model file and the code, so that stale answers are not resumed."""
@@ -57,10 +56,9 @@ class Entrant:
             return self.fault
         files = _package_files(toolkit) + _package_files(self.method.plugin)
         hooks = self.method.hook.find_evidence.get_hookimpls()  # a lone file belongs to no package
-        files += filter(Path.is_file, [Path(inspect.getfile(hook.function)) for hook in hooks])
-        if Path(str(self.options.get("model"))).expanduser().is_file():
-            files.append(Path(self.options["model"]).expanduser())
-        stamps = [(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in files]
+        files += [Path(inspect.getfile(hook.function)) for hook in hooks]
+        files.append(Path(str(self.options.get("model"))).expanduser())
+        stamps = [(f.name, f.stat().st_size, f.stat().st_mtime_ns) for f in files if f.is_file()]
         described = (self.method.info.name, self.options, self.training, stamps)
         return sha256(repr(described).encode()).hexdigest()[:16]
 
@@ -82,16 +80,12 @@ def parse(text: str, presets: Presets) -> Entrant:
     if given.get("blocks"):
         raise OptionError(f"{text!r} has blocks, but all methods are scored on the same variables.")
     training = {name: value for name, value in given.items() if name in info.training_options}
-    return Entrant(
-        label=match["label"] or info.name + match["options"],
-        method=method,
-        options={name: value for name, value in given.items() if name not in training},
-        training=training or None,
-    )
+    options = {name: value for name, value in given.items() if name not in training}
+    return Entrant(match["label"] or info.name + match["options"], method, options, training or None)
 
 
-def enter(methods: Sequence[Any], presets: Presets, retrain: int) -> list[Entrant]:
-    """The entrants for texts that `parse` reads and for plugins, followed by their retrained replicas."""
+def enter(methods: Sequence[Any], presets: Presets, retrain: int = 0) -> list[Entrant]:
+    """The entrants for texts that `parse` reads and for plugins, and `retrain` replicas of each learner."""
     texts: list[str] = []
     for method in methods:
         if not isinstance(method, str):
@@ -99,7 +93,13 @@ def enter(methods: Sequence[Any], presets: Presets, retrain: int) -> list[Entran
             method = (method() if isinstance(method, type) else method).describe().name
         texts += [method] if ":" in method else filter(None, method.split(","))
     entrants = [parse(text, presets) for text in texts]
-    return entrants + [replica for entrant in entrants for replica in entrant.retrained(retrain)]
+    labels = [entrant.label for entrant in entrants]
+    if repeated := [label for label in labels if labels.count(label) > 1]:
+        raise OptionError(f"The method {repeated[0]!r} is named twice.")
+    for learner in [entrant for entrant in entrants if entrant.method and entrant.method.learns]:
+        retrained = replace(learner, label=f"{learner.label} (retrained)", training=learner.training or {})
+        entrants += [replace(retrained, replica=number) for number in range(1, retrain + 1)]
+    return entrants
 
 
 def with_model(entrant: Entrant, path: Path, options: Options) -> Entrant:

@@ -1,7 +1,6 @@
-"""One suite from start to finish: run what is missing, then score all that the folder holds."""
+"""One benchmark from start to finish: run what is missing, then score all that the folder holds."""
 
 import os
-import re
 from collections.abc import Sequence
 from contextlib import nullcontext
 from pathlib import Path
@@ -9,18 +8,16 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from causaltoolkit import registry
-from causaltoolkit.bench import downloads, suites
-from causaltoolkit.bench.cells import load_cells
-from causaltoolkit.bench.data_sets import DataSet, Sampling
-from causaltoolkit.bench.entrants import BASELINE, Entrant, Presets, enter
+from causaltoolkit.bench import downloads, runner, suites
+from causaltoolkit.bench.data_sets import Sampling
+from causaltoolkit.bench.entrants import Presets, enter
 from causaltoolkit.bench.plugin_files import register_from
-from causaltoolkit.bench.results import Results, files
-from causaltoolkit.bench.runner import run_cells
+from causaltoolkit.bench.scoreboard import Scoreboard
 from causaltoolkit.bench.suite import Suite
 from causaltoolkit.bench.suites import own
-from causaltoolkit.errors import DataError, OptionError, unknown_name
+from causaltoolkit.errors import OptionError
 from causaltoolkit.options import DataOptions, Options, split_options
-from causaltoolkit.output import AnyPath, check_target
+from causaltoolkit.output import AnyPath
 from causaltoolkit.ranges import Whole
 
 
@@ -42,7 +39,7 @@ def run(
     n_jobs: int = 1,
     presets: Presets | None = None,
     **reading: Any,
-) -> Results:
+) -> Scoreboard:
     """Score methods on series whose links are known.
 
     Parameters
@@ -78,7 +75,7 @@ def run(
 
     Returns
     -------
-    Results
+    Scoreboard
         It prints as the tables, and ``to_frame()`` has a row for each figure.
 
     Examples
@@ -88,7 +85,8 @@ def run(
     {'gc_var': 1.0, 'always no causation': 0.0}
     """
     chosen, options = choose_suite(suite, data, truth, reading), Options(seed=seed, n_jobs=n_jobs)
-    sampling, data_sets = Sampling(seed, seeds, samples), select(chosen, _listed(only))
+    sampling = Sampling(seed, seeds, samples)
+    data_sets = chosen.data_sets(sampling, _listed(only))
     Whole(0)("retrain", retrain)
     for source in _listed(plugins):
         register_from(source)
@@ -98,15 +96,15 @@ def run(
     with TemporaryDirectory() if out is None else nullcontext(os.fspath(out)) as name:
         folder = Path(name).expanduser()
         if entrants:
-            measure(chosen, entrants, data_sets, sampling, folder, options, fresh)
-        results = collect(chosen, sampling, folder)
+            runner.run_cells(entrants, data_sets, chosen.make_folder(folder), options, fresh)
+        scoreboard = Scoreboard(chosen, sampling, folder)
     if out is not None:
-        results.save(folder)
+        scoreboard.save(folder)
         if chosen.name == "synthetic":
-            from causaltoolkit.bench import figures  # Matplotlib is slow to load
+            from causaltoolkit.bench import paper_figures  # Matplotlib is slow to load
 
-            figures.draw_all(results, folder)
-    return results
+            paper_figures.draw_all(scoreboard, folder)
+    return scoreboard
 
 
 def choose_suite(name: str | None, data: Any, truth: Any, reading: dict[str, Any]) -> Suite:
@@ -123,58 +121,3 @@ def choose_suite(name: str | None, data: Any, truth: Any, reading: dict[str, Any
 
 def _listed(given: Any) -> list[Any]:
     return list(given) if isinstance(given, list | tuple) else [given]
-
-
-def select(suite: Suite, phrases: Sequence[str]) -> list[DataSet]:
-    """The suite's data sets whose names contain one of the phrases as whole words; all if there is none."""
-    data_sets, chosen = suite.data_sets, set()
-    for phrase in phrases:
-        pattern = re.compile(rf"(?<!\w){re.escape(phrase)}(?!\w)", re.IGNORECASE)
-        if not (matches := {data.name for data in data_sets if pattern.search(data.name)}):
-            raise OptionError(unknown_name("data set", phrase, (data.name for data in data_sets)))
-        chosen |= matches
-    return [data for data in data_sets if data.name in chosen or not phrases]
-
-
-def make_folder(suite: Suite, out: Path) -> Path:
-    """Create the folder of the suite's cells, and make sure now that the results can be written later."""
-    folder = out / "cells" / suite.name
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise DataError(f"Cannot write to the folder {out}: {error.strerror}.") from error
-    for path in files(suite, out):
-        check_target(path, suite.inputs)
-    return folder
-
-
-def measure(
-    suite: Suite,
-    entrants: Sequence[Entrant],
-    data_sets: Sequence[DataSet],
-    sampling: Sampling,
-    out: Path,
-    options: Options,
-    fresh: bool = False,
-) -> None:
-    """Run the entrants and the baseline on those of the data sets whose files are at hand."""
-    labels = [(entrant.label, entrant.replica) for entrant in entrants]
-    if repeated := [label for label, replica in labels if labels.count((label, replica)) > 1]:
-        raise OptionError(f"The method {repeated[0]!r} is named twice.")
-    at_hand = [data for data in data_sets if not downloads.absent(data.files)]
-    run_cells([*entrants, Entrant(BASELINE)], at_hand, sampling, make_folder(suite, out), options, fresh)
-
-
-def collect(suite: Suite, sampling: Sampling, out: Path) -> Results:
-    """The results of every method that has been run into `out` on the very same data."""
-    cells = load_cells(make_folder(suite, out))
-    saved = {cell.data_set for cell in cells}
-    missing = [data.name for data in suite.data_sets if downloads.absent(data.files)]
-    current = {
-        data.name: data.fingerprint(sampling)
-        for data in suite.data_sets
-        if data.name in saved and data.name not in missing
-    }
-    same_data = [cell for cell in cells if cell.data_fingerprint == current.get(cell.data_set)]
-    not_run = dict.fromkeys(name.partition(",")[0] for name in missing)  # "NetSim, 7" belongs to NetSim
-    return Results(suite, sampling, same_data, list(not_run))

@@ -6,25 +6,25 @@ from statistics import fmean
 
 from causaltoolkit.bench.entrants import BASELINE
 from causaltoolkit.bench.scoring import Score
-from causaltoolkit.bench.suite import Table
+from causaltoolkit.bench.suite import ScoreTable
 
 
 def grid(rows: Sequence[Sequence[str]]) -> str:
     """A table whose first row is the header. All columns but the first are set to the right."""
     widths = [max(3, *map(len, column)) for column in zip(*rows, strict=True)]
     rule = [":" + "-" * (widths[0] - 1), *("-" * (width - 1) + ":" for width in widths[1:])]
-    padded = (
-        [row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])] for row in (rows[0], rule, *rows[1:])
-    )
-    return "\n".join(f"| {' | '.join(row)} |" for row in padded)
+    lines = []
+    for first, *rest in (rows[0], rule, *rows[1:]):
+        lines.append(" | ".join([first.ljust(widths[0]), *map(str.rjust, rest, widths[1:])]))
+    return "\n".join(f"| {line} |" for line in lines)
 
 
-def plain(text: str) -> str:
+def escape(text: str) -> str:
     """The text on one line, with nothing that Markdown would take for markup."""
     return re.sub(r"([\\`*\[\]<|$&~]|(?<![^\W_])_|_(?![^\W_]))", r"\\\1", " ".join(text.split()))
 
 
-def render(table: Table, scores: Sequence[Score]) -> str:
+def render(table: ScoreTable, scores: Sequence[Score]) -> str:
     """The table with its title and footnotes; empty if nothing in it has been measured."""
     mine = {(score.method, score.column): score for score in scores if score.table == table.key}
     measured = {heading for _, heading in mine}
@@ -32,21 +32,19 @@ def render(table: Table, scores: Sequence[Score]) -> str:
     if not columns:
         return ""
     footnotes: list[str] = []
-    rows = [["method", *(plain(column.heading) for column in columns), "samples", "ms"]]
+    rows = [["method", *(escape(column.heading) for column in columns), "samples", "ms"]]
     for method in dict.fromkeys(method for method, _ in mine):
         row = [mine.get((method, column.heading)) for column in columns]
         # A mean over columns that are shown as well would count their samples and times twice.
         narrowest = min(len(column.data_sets) for column, score in zip(columns, row, strict=True) if score)
         counted = [s for c, s in zip(columns, row, strict=True) if s and len(c.data_sets) == narrowest]
-        rows.append([plain(method), *(_entry(score, footnotes) for score in row), *_effort(counted)])
+        rows.append([escape(method), *(_entry(score, footnotes) for score in row), *_effort(counted)])
     for source, figures in table.published.items():
-        entries = [
-            f"{figures[column.heading]:.3f}" if column.heading in figures else "" for column in columns
-        ]
+        entries = [f"{figures[c.heading]:.3f}" if c.heading in figures else "" for c in columns]
         if any(entries):
             rows.append([f"*{source}*", *entries, "", ""])
-    notes = "\n".join(f"- ({number}) {plain(note)}" for number, note in enumerate(footnotes, 1))
-    return "\n\n".join(filter(None, [f"**{plain(table.title)}**", grid(rows), notes]))
+    notes = "\n".join(f"- ({number}) {escape(note)}" for number, note in enumerate(footnotes, 1))
+    return "\n\n".join(filter(None, [f"**{escape(table.title)}**", grid(rows), notes]))
 
 
 def _entry(score: Score | None, footnotes: list[str]) -> str:
@@ -70,9 +68,9 @@ def _entry(score: Score | None, footnotes: list[str]) -> str:
 def _effort(scores: Sequence[Score]) -> tuple[str, str]:
     """The samples in a cell, and the milliseconds for one of them."""
     fewest, most = min(score.samples for score in scores), max(score.samples for score in scores)
+    samples = str(most) if fewest == most else f"{fewest}-{most}"
     times = [score.seconds for score in scores if score.value is not None and score.method != BASELINE]
-    milliseconds = 1000 * fmean(times) if times else None
-    return (
-        str(most) if fewest == most else f"{fewest}-{most}",
-        "" if milliseconds is None else f"{milliseconds:.{int(milliseconds < 10)}f}",
-    )
+    if not times:
+        return samples, ""
+    milliseconds = 1000 * fmean(times)
+    return samples, f"{milliseconds:.1f}" if milliseconds < 10 else f"{milliseconds:.0f}"

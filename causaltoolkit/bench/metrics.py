@@ -1,4 +1,4 @@
-"""Metrics. Each turns the answers of one method on one data set into a number, NaN where it has none.
+"""Accuracy metrics. Each turns one method's answers on one data set into a number, NaN where it has none.
 
 Answers are an array of `PAIR` records: one for each unordered pair of variables in each sample. The two
 places of a field are the two directions. A failed sample counts as wrong.
@@ -33,19 +33,15 @@ def answered(
 ) -> np.ndarray:
     """The records of one sample, from ``[cause, effect]`` matrices."""
     first, second = np.triu_indices(len(truth), 1)
-    pairs = np.zeros(len(first), PAIR)
+    directions = np.column_stack([first, second]), np.column_stack([second, first])
+    pairs, known = np.zeros(len(first), PAIR), truth[directions]
     pairs["sample"] = sample
-    matrices = {
-        "truth": truth >= LINK,
-        "link": links,
-        "score": scores,
-        "unknown": truth == UNKNOWN,
-        "true_lag_0": truth == LINK_AT_LAG_0,
-        "given_lag_0": lag_0,
-    }
-    for field, matrix in matrices.items():
-        if matrix is not None:
-            pairs[field] = np.column_stack([matrix[first, second], matrix[second, first]])
+    pairs["truth"] = known >= LINK
+    pairs["unknown"] = known == UNKNOWN
+    pairs["true_lag_0"] = known == LINK_AT_LAG_0
+    pairs["link"] = links[directions]
+    pairs["score"] = scores[directions]
+    pairs["given_lag_0"] = False if lag_0 is None else lag_0[directions]
     return pairs
 
 
@@ -103,12 +99,12 @@ def false_rate(pairs: np.ndarray) -> float:
 
 def false_links(pairs: np.ndarray) -> float:
     """The mean number of false links in a sample."""
-    return _mean(_false_links_by_sample(pairs))
+    return _mean(_count(pairs, pairs["link"] & _absent(pairs)))
 
 
 def any_false_link(pairs: np.ndarray) -> float:
     """The share of samples with at least one false link."""
-    return _mean(_false_links_by_sample(pairs) > 0)
+    return _mean(_count(pairs, pairs["link"] & _absent(pairs)) > 0)
 
 
 def found_within_step(pairs: np.ndarray) -> float:
@@ -123,20 +119,16 @@ def given_lag_0(pairs: np.ndarray) -> float:
 
 def link_f1(pairs: np.ndarray) -> float:
     """F1 of the directed links, averaged over the samples. Reporting none where there are none scores 1."""
-    samples = _samples(pairs)
-    # A row for each sample, padded with true negatives, which F1 ignores: one call then serves them all.
-    true, given = np.zeros((2, len(samples), 2 * max(map(len, samples), default=0)), dtype=bool)
-    for row, sample in enumerate(samples):
-        true[row, : 2 * len(sample)] = sample["truth"].ravel()
-        given[row, : 2 * len(sample)] = (sample["link"] & ~sample["unknown"]).ravel()
-    return float(f1_score(true, given, average="samples", zero_division=1)) if samples else np.nan
+    true, given = pairs["truth"], pairs["link"] & ~pairs["unknown"]
+    hits, total = _count(pairs, true & given), _count(pairs, true) + _count(pairs, given)
+    return _mean(np.divide(2 * hits, total, out=np.ones(len(total)), where=total > 0))
 
 
 def auroc(pairs: np.ndarray) -> float:
     """The chance that a true link outscores an absent one, averaged over the samples that have both."""
     areas = [
         roc_auc_score(sample["truth"][~sample["unknown"]], sample["score"][~sample["unknown"]])
-        for sample in _samples(pairs)
+        for sample in np.split(pairs, np.flatnonzero(np.diff(pairs["sample"])) + 1)
         if sample["truth"].any() and _absent(sample).any()
     ]
     return _mean(np.array(areas))
@@ -150,6 +142,12 @@ def calibration_error(pairs: np.ndarray) -> float:
     probability, truth = pairs["score"][kept], pairs["truth"][kept]
     bins = np.ceil(10 * probability).astype(int)
     return float(np.abs(np.bincount(bins, probability - truth)).sum() / len(probability))
+
+
+# Metrics that stand side by side in several suites, by their headings.
+LABEL_F1 = {"macro-F1": macro_f1, "micro-F1": micro_f1}
+WHOLE_GRAPH = {"AUROC": auroc, "link F1": link_f1}
+FOUND_AND_FALSE = {"true links found": found, "false links in a sample": false_links}
 
 
 def _labels(pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -169,13 +167,10 @@ def _one_way(pairs: np.ndarray) -> np.ndarray:
     return pairs[pairs["truth"].any(axis=1) & _absent(pairs).any(axis=1)]
 
 
-def _samples(pairs: np.ndarray) -> list[np.ndarray]:
-    return np.split(pairs, np.flatnonzero(np.diff(pairs["sample"])) + 1) if len(pairs) else []
-
-
-def _false_links_by_sample(pairs: np.ndarray) -> np.ndarray:
+def _count(pairs: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+    """For each sample, how many of its directed pairs are `chosen`."""
     position = np.unique(pairs["sample"], return_inverse=True)[1]
-    return np.bincount(position, (pairs["link"] & _absent(pairs)).sum(axis=1))
+    return np.bincount(position, chosen.sum(axis=1))
 
 
 def _mean(values: np.ndarray) -> float:

@@ -1,20 +1,19 @@
-"""From saved answers to the figures of the tables."""
+"""Averages the metrics over data sets, seeds and retrained models, into the figures of the tables."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from itertools import product
 from statistics import fmean, median, stdev
+from typing import NamedTuple
 
 import numpy as np
 
 from causaltoolkit.bench.cells import Cell
 from causaltoolkit.bench.entrants import BASELINE
-from causaltoolkit.bench.metrics import Metric
-from causaltoolkit.bench.suite import Column, Suite, Table
+from causaltoolkit.bench.suite import Column, ScoreTable
 
 
-@dataclass(frozen=True)
-class Score:
+class Score(NamedTuple):
     """One figure in one table.
 
     Attributes
@@ -43,27 +42,23 @@ class Score:
     reason: str
 
 
-def score_suite(suite: Suite, cells: Iterable[Cell]) -> list[Score]:
+def score_tables(tables: Iterable[ScoreTable], cells: Iterable[Cell]) -> list[Score]:
     """Every figure that these cells suffice for: table by table, method by method, the baseline last."""
     by_label: dict[str, dict[int, dict[str, Cell]]] = defaultdict(lambda: defaultdict(dict))
     for cell in cells:
         by_label[cell.label][cell.replica][cell.data_set] = cell
     scores = []
-    for table in suite.tables:
-        for label in sorted(by_label, key=lambda label: (label == BASELINE, label)):
-            for column in table.columns:
-                names = [data.name for data in column.data_sets]
-                replicas = [
-                    [saved[name] for name in names]
-                    for saved in by_label[label].values()
-                    if saved.keys() >= set(names)
-                ]
-                if replicas and (score := _score(table, column, replicas)):
-                    scores.append(score)
-    return scores
+    for table, label in product(tables, sorted(by_label, key=lambda label: (label == BASELINE, label))):
+        for column in table.columns:
+            names = [data.name for data in column.data_sets]
+            complete = [saved for saved in by_label[label].values() if saved.keys() >= set(names)]
+            if complete:
+                scores.append(_score(table, column, [[saved[name] for name in names] for saved in complete]))
+    return [score for score in scores if score]
 
 
-def _score(table: Table, column: Column, replicas: Sequence[Sequence[Cell]]) -> Score | None:
+def _score(table: ScoreTable, column: Column, replicas: Sequence[Sequence[Cell]]) -> Score | None:
+    """From each model's cells, one for each of the column's data sets. None if the figure is undefined."""
     answers = [cell.answers for cells in replicas for cell in cells]
     if column.needs_probabilities and not any(part.is_classifier for part in answers):
         return None
@@ -92,11 +87,8 @@ def _by_seed(column: Column, cells: Sequence[Cell]) -> list[float]:
     if n_seeds == 1:
         return []
     parts = [cell.answers.pairs for cell in cells]
-    values = [
-        _value(column, [pairs[pairs["sample"] % n_seeds == seed] for pairs in parts])
-        for seed in range(n_seeds)
-    ]
-    return [value for value in values if not np.isnan(value)]
+    by_seed = ([pairs[pairs["sample"] % n_seeds == seed] for pairs in parts] for seed in range(n_seeds))
+    return _defined(_value(column, parts_of_seed) for parts_of_seed in by_seed)
 
 
 def _value(column: Column, parts: Sequence[np.ndarray]) -> float:
@@ -105,14 +97,13 @@ def _value(column: Column, parts: Sequence[np.ndarray]) -> float:
     for data, pairs in zip(column.data_sets, parts, strict=True):
         families[data.family or data.name].append(pairs)
     groups = [[np.concatenate(parts)]] if column.pooled else families.values()
-
-    def average(metric: Metric) -> float:
-        return _mean_of_defined(_mean_of_defined(map(metric, group)) for group in groups)
-
-    terms = [average(metric) for metric in column.terms]
-    return np.nan if np.isnan(terms).all() else float(np.nansum(terms))
+    terms = _defined(_average(_average(map(metric, group)) for group in groups) for metric in column.terms)
+    return sum(terms) if terms else np.nan
 
 
-def _mean_of_defined(values: Iterable[float]) -> float:
-    defined = [value for value in values if not np.isnan(value)]
-    return fmean(defined) if defined else np.nan
+def _average(values: Iterable[float]) -> float:
+    return fmean(_defined(values) or [np.nan])
+
+
+def _defined(values: Iterable[float]) -> list[float]:
+    return [value for value in values if not np.isnan(value)]

@@ -4,7 +4,7 @@ import pytest
 from scipy.signal import butter, lfilter, sosfiltfilt
 
 import causaltoolkit as toolkit
-from causaltoolkit.bench.held_out import FAMILIES
+from causaltoolkit.bench.suites.held_out import FAMILIES
 from causaltoolkit.learning.simulators import nuisance
 from causaltoolkit_methods import auto
 

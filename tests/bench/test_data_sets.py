@@ -1,41 +1,41 @@
 """The suites' data are what their tables say."""
 
-from pathlib import Path
-
 import numpy as np
 import pytest
 from scipy.integrate import solve_ivp
 from statsmodels.api import OLS
 from statsmodels.tsa.api import VAR
 
-from causaltoolkit.bench import downloads, metrics, public_data, suites, systems
+from causaltoolkit.bench import downloads, metrics, suites, systems
 from causaltoolkit.bench.data_sets import Sampling
 from causaltoolkit.data.examples import example
 
-BESIDE_THE_CHECKOUT = Path(__file__).parents[3] / "shared" / "data" / "public"
+
+def data_set(suite, name):
+    (data,) = suites.get(suite).data_sets(Sampling(), only=[name])
+    return data
 
 
-@pytest.fixture
-def public_files(monkeypatch):
-    if downloads.absent(downloads.catalogue()):
-        monkeypatch.setenv("CAUSALTOOLKIT_DATA", str(BESIDE_THE_CHECKOUT))
-    if downloads.absent(downloads.catalogue()):
-        pytest.skip("the public data sets have not been downloaded")
+def public_sample(suite, name):
+    data = data_set(suite, name)
+    if downloads.absent(data.files):
+        pytest.skip("needs the public files: download them, or name their folder in CAUSALTOOLKIT_DATA")
+    return data.sample(0)
 
 
 @pytest.mark.parametrize("suite", sorted(set(suites.NAMES) - {"measured"}))
 def test_every_data_set_repeats_and_fits_its_truth(suite):
-    for data in suites.get(suite).data_sets:
+    for data in suites.get(suite).data_sets(Sampling()):
         if not data.files:
-            series, truth = data.sample(1, Sampling())
+            series, truth = data.sample(1)
             assert truth.shape == (series.n_variables,) * 2, data.name
-            np.testing.assert_array_equal(series.values, data.sample(1, Sampling())[0].values)
+            np.testing.assert_array_equal(series.values, data.sample(1)[0].values)
 
 
 def test_windows_span_the_pair_and_come_in_both_orders():
-    data = next(data for data in suites.get("real_world").data_sets if data.name == "radiation, windows")
+    data = data_set("real_world", "radiation, windows")
     values = example("radiation").to_numpy()
-    (first, forward), (last, backward) = (data.sample(index, Sampling()) for index in (0, data.size - 1))
+    (first, forward), (last, backward) = (data.sample(index) for index in (0, data.size - 1))
     assert data.size == 60
     assert forward[0, 1] and backward[1, 0]
     np.testing.assert_array_equal(first.values, values[:200])
@@ -62,26 +62,27 @@ def test_lorenz96_follows_its_equation():
     np.testing.assert_array_equal(nudged & ~np.eye(10, dtype=bool), truth)
 
 
-def test_yeast_has_the_papers_rows_and_a_strong_baseline(public_files):
-    series, truth = public_data.yeast(joined=True)
+def test_yeast_has_the_papers_rows_and_a_strong_baseline():
+    series, truth = public_sample("real_world", "yeast, joined")
     assert (series.values.shape, truth.sum()) == ((57, 14), 27)
     nothing = np.zeros_like(truth)
     assert metrics.micro_f1(metrics.answered(0, truth, nothing, nothing)) == pytest.approx(67 / 88)
-    assert np.bincount(public_data.yeast(joined=False)[0].runs).tolist() == [18, 24, 17, 14]
+    assert np.bincount(public_sample("real_world", "yeast, runs")[0].runs).tolist() == [18, 24, 17, 14]
 
 
-def test_the_other_public_data_have_their_published_shapes(public_files):
-    genes, regulation = public_data.dream3("ecoli1")
+def test_the_other_public_data_have_their_published_shapes():
+    genes, regulation = public_sample("networks", "DREAM3, ecoli1")
     assert (genes.n_runs, genes.values.shape, regulation.sum()) == (46, (966, 100), 125)
-    gauges, flow = public_data.rivers()
+    gauges, flow = public_sample("real_world", "rivers")
     assert gauges.values.shape == (1095, 3)
     assert [gauges.names[index] for index in np.argwhere(flow)[0]] == ["Kempten", "Dillingen"]
-    regions, network = public_data.netsim(1)
+    regions, network = public_sample("networks", "NetSim, 1")
     assert (regions.values.shape, network.sum()) == ((200, 5), 5)
 
 
 def test_no_netsim_recording_counts_twice():
-    hashes = [downloads.catalogue()[public_data.netsim_files(n)[0]]["sha256"] for n in public_data.NETSIM]
+    netsim = suites.get("networks").data_sets(Sampling(), only=["NetSim"])
+    hashes = [downloads.catalogue()[data.files[0]]["sha256"] for data in netsim]
     assert len(set(hashes)) == len(hashes) == 27
 
 

@@ -8,7 +8,7 @@ import pytest
 
 import causaltoolkit as toolkit
 from causaltoolkit import bench
-from causaltoolkit.bench import downloads, recordings
+from causaltoolkit.bench import downloads, suites
 
 
 class Alphabetical:
@@ -74,10 +74,9 @@ def test_both_folders_are_found_from_either_or_from_their_parent(folder, monkeyp
     (public / "yeast").mkdir(parents=True)
     (public / "yeast" / "yeastCC.rda").touch()
     monkeypatch.setenv("CAUSALTOOLKIT_DATA", str(folder.parent / named))
-    assert (recordings.find_folder().resolve(), downloads.data_folder().resolve()) == (
-        folder.resolve(),
-        public.resolve(),
-    )
+    assert downloads.find_folder("measured", ["recordings.json"]).resolve() == folder.resolve()
+    assert downloads.data_folder().resolve() == public.resolve()
+    assert suites.get("measured").tables[0].title.startswith("4 recordings")
 
 
 def test_a_missing_folder_is_explained(tmp_path, monkeypatch):

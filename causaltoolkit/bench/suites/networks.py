@@ -1,42 +1,55 @@
 """Simulated networks from other fields: fMRI, gene regulation and a toy atmosphere."""
 
-from functools import partial
+from pathlib import Path
 
-from causaltoolkit.bench import metrics, public_data, systems
-from causaltoolkit.bench.data_sets import recorded, simulated
-from causaltoolkit.bench.suite import Suite, Table, across, by_metric
+import numpy as np
+import pandas as pd
 
-# Bussmann et al. (2021), in the order of public_data.DREAM3, and the mean.
-NAVAR = (0.715, 0.682, 0.695, 0.599, 0.597, 0.658)
+from causaltoolkit.bench import metrics, systems
+from causaltoolkit.bench.data_sets import Sample, simulated
+from causaltoolkit.bench.downloads import public_data
+from causaltoolkit.bench.suite import ScoreTable, Suite, across, by_metric
+from causaltoolkit.data.series import TimeSeries
+from causaltoolkit.learning.labelled import truth_matrix
+
+NETSIM = [number for number in range(1, 29) if number != 21]  # 21 is published as a copy of 1
+DREAM3 = ("ecoli1", "ecoli2", "yeast1", "yeast2", "yeast3")
+NAVAR = (0.715, 0.682, 0.695, 0.599, 0.597, 0.658)  # Bussmann et al. (2021): each of DREAM3, and the mean
+MEASURES = {**metrics.WHOLE_GRAPH, **metrics.LABEL_F1, "reverse links": metrics.reverse_rate}
 
 
 def build() -> Suite:
-    lorenz = simulated("Lorenz-96", lambda rng, _: systems.lorenz96(rng), size=9, batch=1)
+    lorenz = by_metric(MEASURES, simulated("Lorenz-96", systems.lorenz96, size=9, batch=1))
     netsim = [
-        recorded(f"NetSim, {n}", partial(public_data.netsim, n), public_data.netsim_files(n))
-        for n in public_data.NETSIM
+        public_data(f"NetSim, {n}", _netsim, f"netsim/timeseries{n}.csv", f"netsim/sim{n}_gt_processed.csv")
+        for n in NETSIM
     ]
     dream3 = {
-        name: recorded(f"DREAM3, {name}", partial(public_data.dream3, name), public_data.dream3_files(name))
-        for name in public_data.DREAM3
+        n: public_data(f"DREAM3, {n}", _dream3, f"dream3/{n}.tsv", f"dream3/{n}_gt.txt") for n in DREAM3
     }
-    measures = {
-        "AUROC": metrics.auroc,
-        "link F1": metrics.link_f1,
-        "macro-F1": metrics.macro_f1,
-        "micro-F1": metrics.micro_f1,
-        "reverse links": metrics.reverse_rate,
-    }
-    networks = (
-        ("lorenz96", "Lorenz-96: F=40, 10 variables, 500 rows at step 0.1, noise 0.1", [lorenz]),
-        ("netsim", f"NetSim: mean of {len(netsim)} recordings", netsim),
-        ("dream3", "DREAM3: mean of 5 networks of 100 genes", list(dream3.values())),
-    )
-    tables = [Table(key, title, by_metric(measures, data_sets)) for key, title, data_sets in networks]
-    each = Table(
-        "dream3_auroc",
-        "DREAM3: AUROC",
-        across(metrics.auroc, dream3, mean="mean"),
-        {"published: NAVAR-LSTM": dict(zip([*dream3, "mean"], NAVAR, strict=True))},
-    )
-    return Suite("networks", [*tables, each])
+    published = {"published: NAVAR-LSTM": dict(zip([*DREAM3, "mean"], NAVAR, strict=True))}
+    tables = [
+        ScoreTable("lorenz96", "Lorenz-96: F=40, 10 variables, 500 rows at step 0.1, noise 0.1", lorenz),
+        ScoreTable("netsim", f"NetSim: mean of {len(netsim)} recordings", by_metric(MEASURES, *netsim)),
+        ScoreTable(
+            "dream3", "DREAM3: mean of 5 networks of 100 genes", by_metric(MEASURES, *dream3.values())
+        ),
+        ScoreTable("dream3_auroc", "DREAM3: AUROC", across(metrics.auroc, dream3, mean=True), published),
+    ]
+    return Suite("networks", tables)
+
+
+def _netsim(recording: Path, network: Path) -> Sample:
+    """One of the simulated fMRI recordings (Smith et al. 2011, as extracted by Nauta et al. 2019)."""
+    series = TimeSeries.from_array(pd.read_csv(recording).to_numpy())
+    # Their publisher reads these rows as cause first, but skewness and Granger tests both say effect first.
+    links = pd.read_csv(network, names=["effect", "cause", "lag"])
+    return series, truth_matrix(np.take(series.names, links[["cause", "effect"]]), series.names)
+
+
+def _dream3(recording: Path, network: Path) -> Sample:
+    """A simulated network of 100 genes in 46 runs of 21 steps (Marbach et al. 2009, Prill et al. 2010)."""
+    genes = pd.read_csv(recording, sep="\t", index_col="Time")
+    series = TimeSeries.from_array(genes.to_numpy().reshape(46, 21, -1), list(genes.columns))
+    pairs = pd.read_csv(network, sep="\t", names=["cause", "effect", "linked"])
+    return series, truth_matrix(pairs.loc[pairs["linked"] == 1, ["cause", "effect"]].to_numpy(), series.names)

@@ -1,18 +1,30 @@
 """Measured data: the Tuebingen pairs, yeast genes and three river gauges."""
 
+import warnings
 from collections.abc import Mapping
-from functools import cache, partial
+from functools import partial
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
-from causaltoolkit.bench import metrics, public_data
-from causaltoolkit.bench.data_sets import DataSet, Sample, recorded
-from causaltoolkit.bench.suite import Column, Suite, Table, across, by_metric
+from causaltoolkit.bench import metrics
+from causaltoolkit.bench.data_sets import DataSet, Sample
+from causaltoolkit.bench.downloads import public_data
+from causaltoolkit.bench.suite import Column, ScoreTable, Suite, across, by_metric
 from causaltoolkit.bench.systems import pair_truth
 from causaltoolkit.data.examples import CATALOGUE, example
 from causaltoolkit.data.series import TimeSeries
+from causaltoolkit.learning.labelled import truth_matrix
 
 WINDOW, N_WINDOWS = 200, 30
+SUMMARY = {
+    "accuracy": metrics.accuracy,
+    "forced": metrics.forced_accuracy,
+    "reverse links": metrics.reverse_rate,
+}
+RIVER_FILES = {gauge: f"rivers/data_{gauge.lower()}.csv" for gauge in ("Kempten", "Dillingen", "Lenggries")}
+YEAST_FILE = "yeast/yeastCC.rda"
 
 # The paper's Table 1, for temperature, radiation, internet, sun_spots and river_runoff.
 PAPER_WHOLE = {
@@ -41,20 +53,50 @@ PAPER_YEAST = {
     "TE": (0.430, 0.449),
 }
 
+# The paper does not list its 14 genes. These leave exactly its 57 complete time points.
+YEAST_GENES = {
+    "CLN1": "YMR199W", "CLN2": "YPL256C", "CLN3": "YAL040C", "CDC28": "YBR160W", "SWI4": "YER111C",
+    "SWI6": "YLR182W", "MBP1": "YDL056W", "FUS3": "YBL016W", "FAR1": "YJL157C", "SIC1": "YLR079W",
+    "CLB5": "YPR120C", "CLB6": "YGR109C", "CDC6": "YJL194W", "CDC20": "YGL116W",
+}  # fmt: skip
+# A model-labelled reading of KEGG pathway sce04111 (Kanehisa Laboratories, 2016), complexes split into genes.
+YEAST_EFFECTS = {
+    "FUS3": "FAR1",
+    "FAR1": "CDC28 CLN1 CLN2",
+    "CDC28": "SIC1 SWI6 CDC6",
+    "CLN1": "SIC1 SWI6",
+    "CLN2": "SIC1 SWI6",
+    "CLN3": "SWI6",
+    "SIC1": "CDC28 CLB5 CLB6",
+    "SWI6": "CLN1 CLN2 CLB5 CLB6",
+    "SWI4": "CLN1 CLN2",
+    "MBP1": "CLB5 CLB6",
+    "CDC20": "CLB5 CLB6",
+    "CLB5": "CDC6",
+    "CLB6": "CDC6",
+}
+YEAST_COURSES = {"alpha": 18, "cdc15": 24, "cdc28": 17, "elu": 14}
+
 
 def build() -> Suite:
     return Suite("real_world", [*_pair_tables(), *_yeast_tables(), _river_table()])
 
 
-def _pair_tables() -> list[Table]:
+def _pair_tables() -> list[ScoreTable]:
     five = [name for name, pair in CATALOGUE.items() if pair.in_paper]
     further = [name for name in CATALOGUE if name not in five]
     in_order = [name for name, pair in CATALOGUE.items() if pair.in_time_order]
-    whole = {name: _pair(name, windowed=False) for name in CATALOGUE}
-    windows = {name: _pair(name, windowed=True) for name in CATALOGUE}
+    values = {name: example(name).to_numpy() for name in CATALOGUE}
 
-    def each(data: Mapping[str, DataSet], names: list[str]) -> list[Column]:
-        return across(metrics.accuracy, {name: data[name] for name in names}, mean="mean")
+    def each(part: str, names: list[str]) -> list[Column]:
+        return across(metrics.accuracy, {name: _pair(name, values[name], part) for name in names}, mean=True)
+
+    def both(measures: Mapping[str, metrics.Metric], names: list[str], pooled: bool = False) -> list[Column]:
+        return [
+            Column(f"{part}: {heading}", metric, [_pair(name, values[name], part) for name in names], pooled)
+            for part in ("whole", "windows")
+            for heading, metric in measures.items()
+        ]
 
     def published(figures: Mapping[str, tuple[float, ...]]) -> dict[str, dict[str, float]]:
         return {
@@ -62,83 +104,93 @@ def _pair_tables() -> list[Table]:
             for method, row in figures.items()
         }
 
-    def summary(names: list[str]) -> list[Column]:
-        measures = {
-            "accuracy": metrics.accuracy,
-            "forced": metrics.forced_accuracy,
-            "reverse links": metrics.reverse_rate,
-        }
-        return [
-            Column(f"{part}: {heading}", metric, [data[name] for name in names])
-            for part, data in (("whole", whole), ("windows", windows))
-            for heading, metric in measures.items()
-        ]
-
-    f1 = [
-        Column(f"{part}: {heading}", metric, list(data.values()), pooled=True)
-        for part, data in (("whole", whole), ("windows", windows))
-        for heading, metric in (("macro-F1", metrics.macro_f1), ("micro-F1", metrics.micro_f1))
-    ]
     paper, cut = "The paper's five pairs", f"in windows of {WINDOW}"
+    f1 = both(metrics.LABEL_F1, list(CATALOGUE), pooled=True)
     return [
-        Table("five_whole", f"{paper}, whole: accuracy", each(whole, five), published(PAPER_WHOLE)),
-        Table("five_windows", f"{paper} {cut}: accuracy", each(windows, five), published(PAPER_WINDOWS)),
-        Table("five_summary", f"{paper}: means, also with a direction forced", summary(five)),
-        Table("further_whole", "Further Tuebingen pairs, whole: accuracy", each(whole, further)),
-        Table("further_windows", f"Further Tuebingen pairs {cut}: accuracy", each(windows, further)),
-        Table("ordered_summary", f"All {len(in_order)} pairs in time order: means", summary(in_order)),
-        Table("pairs_f1", f"All {len(CATALOGUE)} shipped pairs, pooled: macro-F1 and micro-F1", f1),
+        ScoreTable("five_whole", f"{paper}, whole: accuracy", each("whole", five), published(PAPER_WHOLE)),
+        ScoreTable(
+            "five_windows", f"{paper} {cut}: accuracy", each("windows", five), published(PAPER_WINDOWS)
+        ),
+        ScoreTable("five_summary", f"{paper}: means, also with a direction forced", both(SUMMARY, five)),
+        ScoreTable("further_whole", "Further Tuebingen pairs, whole: accuracy", each("whole", further)),
+        ScoreTable("further_windows", f"Further Tuebingen pairs {cut}: accuracy", each("windows", further)),
+        ScoreTable(
+            "ordered_summary", f"All {len(in_order)} pairs in time order: means", both(SUMMARY, in_order)
+        ),
+        ScoreTable("pairs_f1", f"All {len(CATALOGUE)} shipped pairs, pooled: macro-F1 and micro-F1", f1),
     ]
 
 
-@cache
-def _values(name: str) -> np.ndarray:
-    return example(name).to_numpy()
-
-
-def _pair(name: str, windowed: bool) -> DataSet:
-    """The pair, whole or in evenly spaced windows. Each comes in both column orders."""
-    n_rows = len(_values(name))
-    length = min(WINDOW, n_rows) if windowed else n_rows
-    starts = np.unique(np.linspace(0, n_rows - length, N_WINDOWS).round().astype(int))
+def _pair(name: str, values: np.ndarray, part: str) -> DataSet:
+    """The pair "whole", or in evenly spaced "windows". Each comes in both column orders."""
+    length = len(values) if part == "whole" else min(WINDOW, len(values))
+    starts = np.unique(np.linspace(0, len(values) - length, N_WINDOWS).round().astype(int))
 
     def make(rng: np.random.Generator, number: int) -> Sample:
-        start, swapped = starts[number // 2], number % 2 == 1
-        values = _values(name)[start : start + length]
-        series = TimeSeries.from_array(values[:, ::-1] if swapped else values)
-        return series, pair_truth("<-" if swapped else "->")
+        window = values[starts[number // 2] :][:length]
+        return (window[:, ::-1], pair_truth("<-")) if number % 2 else (window, pair_truth("->"))
 
-    part = "windows" if windowed else "whole"
-    return DataSet(f"{name}, {part}", make, size=2 * len(starts), batch=20 if windowed else 1)
+    return DataSet(f"{name}, {part}", make, size=2 * len(starts), batch=1 if part == "whole" else 20)
 
 
-def _yeast_tables() -> list[Table]:
-    def columns(name: str, joined: bool) -> list[Column]:
-        data = recorded(name, partial(public_data.yeast, joined), (public_data.YEAST_FILE,))
-        measures = {"macro-F1": metrics.macro_f1, "micro-F1": metrics.micro_f1, "AUROC": metrics.auroc}
-        return by_metric(measures, [data])
-
+def _yeast_tables() -> list[ScoreTable]:
+    measures = {**metrics.LABEL_F1, "AUROC": metrics.auroc}
+    joined = by_metric(measures, public_data("yeast, joined", partial(_yeast, joined=True), YEAST_FILE))
+    runs = by_metric(measures, public_data("yeast, runs", partial(_yeast, joined=False), YEAST_FILE))
     published = {
-        f"paper: {method}": {"macro-F1": macro, "micro-F1": micro}
-        for method, (macro, micro) in PAPER_YEAST.items()
+        f"paper: {name}": dict(zip(metrics.LABEL_F1, row, strict=True)) for name, row in PAPER_YEAST.items()
     }
     return [
-        Table(
-            "yeast_joined",
-            "Yeast: the paper's 57 rows, end to end",
-            columns("yeast, joined", True),
-            published,
-        ),
-        Table("yeast_runs", "Yeast: four courses as separate runs, with gaps", columns("yeast, runs", False)),
+        ScoreTable("yeast_joined", "Yeast: the paper's 57 rows, end to end", joined, published),
+        ScoreTable("yeast_runs", "Yeast: four courses as separate runs, with gaps", runs),
     ]
 
 
-def _river_table() -> Table:
-    rivers = recorded("rivers", public_data.rivers, tuple(public_data.RIVER_FILES.values()))
+def _yeast(path: Path, joined: bool) -> Sample:
+    """Cell-cycle genes in four time courses (Spellman et al. 1998, from S. Dudoit's yeastCC).
+
+    `joined` gives the paper's protocol, the 57 complete rows end to end. Otherwise each course is a run
+    and keeps its gaps.
+    """
+    values = _yeast_arrays(path).loc[list(YEAST_GENES.values())].to_numpy().T[4:]  # four precede the courses
+    names = tuple(YEAST_GENES)
+    if joined:
+        series = TimeSeries.from_array(values[~np.isnan(values).any(axis=1)], names)
+    else:
+        lengths = list(YEAST_COURSES.values())
+        runs = np.repeat(np.arange(len(lengths)), lengths)
+        series = TimeSeries(values, names, runs, np.concatenate([np.arange(length) for length in lengths]))
+    links = [(cause, effect) for cause, effects in YEAST_EFFECTS.items() for effect in effects.split()]
+    return series, truth_matrix(links, names)
+
+
+def _yeast_arrays(path: Path) -> pd.DataFrame:
+    import rdata
+
+    # rdata cannot convert the whole ExpressionSet, so go straight to its matrix; the hash fixes the layout.
+    expression_set = rdata.parser.parse_file(path).object.value[0]
+    matrix = expression_set.attributes.value[1].value[0].value.frame.value[0]
+    with warnings.catch_warnings(action="ignore"):  # the file does not state that its names are ASCII
+        return rdata.conversion.convert(matrix).to_pandas()
+
+
+def _river_table() -> ScoreTable:
     measures = {
         "true link found": metrics.found,
         "false links (of 5)": metrics.false_links,
         "AUROC": metrics.auroc,
     }
-    columns = by_metric(measures, [rivers])
-    return Table("rivers", "Three river gauges, one link: Kempten → Dillingen", columns)
+    columns = by_metric(measures, public_data("rivers", _rivers, *RIVER_FILES.values()))
+    return ScoreTable("rivers", "Three river gauges, one link: Kempten → Dillingen", columns)
+
+
+def _rivers(*paths: Path) -> Sample:
+    """Daily mean discharge at three gauges, 2017-2019 (Bayerisches Landesamt für Umwelt).
+
+    Only Kempten lies upstream of another, Dillingen. The weather drives all three.
+    """
+    means = [
+        pd.read_csv(path, sep=";", decimal=",", skiprows=10, index_col=0)["Mittelwert"] for path in paths
+    ]
+    series = TimeSeries.from_array(pd.concat(means, axis=1).to_numpy(), list(RIVER_FILES))
+    return series, truth_matrix([("Kempten", "Dillingen")], series.names)

@@ -8,24 +8,24 @@ from matplotlib.figure import Figure
 from causaltoolkit import registry
 from causaltoolkit.bench import systems
 from causaltoolkit.bench.entrants import BASELINE
-from causaltoolkit.bench.results import Results
+from causaltoolkit.bench.scoreboard import Scoreboard
 from causaltoolkit.bench.suites.synthetic import LENGTHS, SYSTEMS
 from causaltoolkit.output import whole_file
 
 MARKERS = "osD^vP<X>*h"
 
 
-def draw_all(results: Results, folder: Path) -> None:
-    drawn = {"figure2": accuracy_against_length(results), "figure3": mmd_histograms(results.sampling.seed)}
+def draw_all(scoreboard: Scoreboard, folder: Path) -> None:
+    drawn = {"figure2": accuracy_against_length(scoreboard), "figure3": mmd_histograms(scoreboard.seeds[0])}
     for name, figure in drawn.items():
         with whole_file(folder / f"{name}.png") as draft:
             figure.savefig(draft, dpi=110)
 
 
-def accuracy_against_length(results: Results) -> Figure:
+def accuracy_against_length(scoreboard: Scoreboard) -> Figure:
     """Figure 2: a line for each method, with the spread as error bars."""
     figure = Figure(figsize=(11, 4.4), layout="constrained")
-    scores = [score for score in results.scores if score.table in SYSTEMS and score.value is not None]
+    scores = [score for score in scoreboard.scores if score.table in SYSTEMS and score.value is not None]
     methods = list(dict.fromkeys(score.method for score in scores))
     lines = {}
     for axes, kind in zip(figure.subplots(1, 2, sharey=True), SYSTEMS, strict=True):
