@@ -4,7 +4,6 @@ import io
 import json
 import re
 import zipfile
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -22,7 +21,6 @@ DAYS = pd.date_range("2023-12-10", periods=N)
 HOURS = pd.date_range("2024-03-29 07:00", periods=N, freq="h")
 MONTHS = pd.date_range("1994-01-01", periods=N, freq="MS")
 WEEKS = pd.date_range("2017-01-02", periods=N, freq="W-MON")
-CASES = Path(__file__).parents[3] / "shared" / "cases" / "files"
 
 
 def table(**columns):
@@ -327,12 +325,106 @@ def test_swapped_axes_and_named_dimensions():
         np.testing.assert_array_equal(found.values, expected)
 
 
-@pytest.mark.parametrize(
-    "path", sorted(set(CASES.glob("*")) - set(CASES.glob("*_y.*"))), ids=lambda p: p.name
-)
-def test_the_shared_cases_give_their_link(path):
-    other = path.name.replace("_x.", "_y.").replace("starting_sunday", "ending_saturday")
-    series = advised(list(dict.fromkeys([path, path.with_name(other)])))
+STEPS = np.arange(240)
+X, NOISE, UNRELATED = np.random.default_rng(3).normal(size=(3, len(STEPS))).round(2)
+Y = (0.8 * np.roll(X, 1) + 0.6 * NOISE).round(2)
+STATES = np.random.default_rng(4).choice(["cool", "off", "heat"], len(STEPS))
+
+
+def every(step, start="2000-01-01"):
+    return pd.date_range(start, periods=len(STEPS), freq=step)
+
+
+def linked(**columns):
+    """A table in which x drives y at lag 1."""
+    return pd.DataFrame({**columns, "x": columns.get("x", X), "y": columns.get("y", Y)})
+
+
+def as_csv(frame, **options):
+    return frame.to_csv(index=False, lineterminator="\n", **options)
+
+
+def as_stata(frame):
+    file = io.BytesIO()
+    frame.to_stata(file, write_index=False, convert_dates={"date": "tm"})
+    return file.getvalue()
+
+
+def two_files(suffix, text_of):
+    return {f"x{suffix}": text_of(X), f"y{suffix}": text_of(Y)}
+
+
+def by_year(values):
+    return pd.DataFrame(values.reshape(-1, 12), range(1960, 1980), MONTHS[:12].strftime("%b"))
+
+
+def aligned(frame):
+    return frame.to_string(header=False) + "\n"
+
+
+LOG = {
+    "time": every("min").repeat(2) + pd.to_timedelta([0, 20] * len(STEPS), unit="s"),
+    "sensor": ["x", "y"] * len(STEPS),
+    "value": np.c_[X, Y].ravel(),
+    "rssi": np.random.default_rng(5).integers(-90, -70, 2 * len(STEPS)),
+}
+TRADING = pd.Timestamp("2000-01-01 09:30") + pd.to_timedelta(STEPS % 40 * 10, unit="min")
+LINKED_FILES = {
+    "a comment and no header": {"a.txt": "# logger output\n" + as_csv(linked(), sep=" ", header=False)},
+    "a day and hhmm": {
+        "a.csv": as_csv(linked(day=307 + STEPS // 40, time=100 * TRADING.hour + TRADING.minute))
+    },
+    "days without a year": {"a.csv": as_csv(linked(Date=every("D", "2001-01-02").strftime("%d-%b")))},
+    "decimal years": two_files(".txt", lambda v: "# an index\n" + aligned(pd.Series(v, 1990 + STEPS / 12))),
+    "a diary": {"a.csv": as_csv(linked(id=STEPS // 60 + 1, day=STEPS // 6 % 10 + 1, beep=STEPS % 6 + 1))},
+    "a row of codes": {
+        "a.csv": as_csv(linked(sasdate=every("MS").strftime("%m/%d/%Y"))).replace(
+            "\n", "\nTransform:,5,2\n", 1
+        )
+    },
+    "a log with unequal stamps": {"a.csv": as_csv(pd.DataFrame(LOG))},
+    "-200 for missing": {
+        "a.csv": as_csv(
+            linked(time=every("h"), x=15 + X, y=50 + Y).mask(np.outer(STEPS % 9 == 4, [0, 1, 1]) > 0, -200)
+        )
+    },
+    "months and then years": {
+        "a.csv": "Made-up factors\n\n"
+        + as_csv(linked(k=every("MS").strftime("%Y%m")), header=["", "x", "y"])
+        + "\n Annual Factors: January-December\n,x,y\n  2000,   -2.19,   -2.54\n  2001,    0.22,    0.96\n"
+    },
+    "fiscal quarters, newest first": {
+        "a.csv": as_csv(linked(Quarter=every("QS", "1960").to_period().strftime("FY%Y Q%q"))[::-1])
+    },
+    "Unix time, newest first": {"a.csv": as_csv(linked(unix=every("D").as_unit("s").asi8)[::-1])},
+    "years by months": two_files(".csv", lambda v: by_year(v).to_csv(index_label="Year")),
+    "years by months, no header": two_files(".dat", lambda v: aligned(by_year(v))),
+    "years by months, span and footer": two_files(
+        ".data", lambda v: f" 1960 1979\n{aligned(by_year(v))}  -99.99\n  Made-up index\n"
+    ),
+    "Stata": {"a.dta": as_stata(linked(date=every("MS")))},
+    "states in words": {
+        "a.csv": as_csv(linked(time=every("min"), x=STATES, y=NOISE + 2 * np.roll(STATES == "heat", 1)))
+    },
+    "three header rows": {
+        "a.csv": "service,x,x,y\nmetric,latency,latency,latency\n"
+        + "statistic,Average,p99,Average\nunix_timestamp,,,\n"
+        + as_csv(linked(t=1693922400.0 + 300 * STEPS, x=X, p99=UNRELATED), header=False)
+    },
+    "weeks by their Sunday and their Saturday": {
+        "week_starting_x.csv": as_csv(pd.DataFrame({"week": every("W-SUN", "2021-01-03"), "x": X})),
+        "week_ending_y.csv": as_csv(pd.DataFrame({"week": every("W-SAT", "2021-01-09"), "y": Y})),
+    },
+    "year, day and half hour, with units": {
+        "a.txt": "Year\tDoY\tHour\tx\ty\n-\t-\t-\tWm-2\tdegC\n"
+        + as_csv(linked(a=1998, b=(STEPS + 1) // 48 + 1, c=(STEPS + 1) % 48 / 2), sep="\t", header=False)
+    },
+}
+
+
+@pytest.mark.parametrize("kind", LINKED_FILES)
+def test_awkward_files_give_their_link(kind, write):
+    series = advised([write(content, name) for name, content in LINKED_FILES[kind].items()])
     edges = toolkit.run("gc_var", series).edges
     first = ("x" if series.blocks else series.names[0], series.names[-1], 1)
     assert first in zip(edges["cause"], edges["effect"], edges["lag"], strict=True)

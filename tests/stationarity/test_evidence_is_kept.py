@@ -11,6 +11,7 @@ from statsmodels.datasets import macrodata
 
 import causaltoolkit as toolkit
 from causaltoolkit.numerics.coincidences import by_chance, close_pairs
+from tests.reading.real_data import real_data
 from tests.stationarity.kinds import (
     KINDS,
     ar,
@@ -21,15 +22,18 @@ from tests.stationarity.kinds import (
 )
 
 DRAWS = 20
-CHICKENS = Path(__file__).parents[3] / "shared/data/measured/recordings/chickens_eggs.csv"
 
 
 @pytest.mark.parametrize("name", KINDS)
-def test_the_true_links_are_found_and_no_others(name):
+@pytest.mark.parametrize("method", ["gc_var", "auto"])
+def test_the_true_links_are_found_and_no_others(method, name, request):
+    if (method, name) == ("auto", "one_policy_change_and_one_shift"):
+        reason = "auto also sees the data as they came, and takes the one shared shift for a link"
+        request.applymarker(pytest.mark.xfail(reason=reason, raises=AssertionError, strict=True))
     draw, truth = KINDS[name]
     complete = false = 0
     for seed in range(DRAWS):
-        edges = toolkit.run("gc_var", draw(np.random.default_rng(seed))).edges
+        edges = toolkit.run(method, draw(np.random.default_rng(seed))).edges
         found = {f"{cause}>{effect}" for cause, effect in zip(edges.cause, edges.effect, strict=True)}
         complete, false = complete + (truth <= found), false + bool(found - truth)
     assert complete >= 0.85 * DRAWS and false <= 0.2 * DRAWS
@@ -79,9 +83,9 @@ def test_income_drives_consumption_in_lutkepohls_data(rows):
     assert all(unit.is_log for unit in result.prepared.units.values())
 
 
-@pytest.mark.skipif(not CHICKENS.exists(), reason="needs the measured recordings")
 def test_the_egg_came_first():
-    assert list(toolkit.run("gc_var", CHICKENS).graph.edges) == [("egg", "chicken")]
+    path = real_data("measured/recordings/chickens_eggs.csv")
+    assert list(toolkit.run("gc_var", path).graph.edges) == [("egg", "chicken")]
 
 
 def test_the_business_cycle_is_no_season():
