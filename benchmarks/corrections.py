@@ -20,7 +20,7 @@ from causaltoolkit import Options, TimeSeries
 from causaltoolkit.data.cleaning.prepare import prepare
 from causaltoolkit.numerics import p_values
 from causaltoolkit_methods import gc_kernel, gc_var
-from causaltoolkit_methods.gc_var import f_tests, variance
+from causaltoolkit_methods.gc_var import f_tests, heteroskedasticity
 
 WIDTH = 8  # variables in each draw, tested pair by pair
 
@@ -79,8 +79,13 @@ def guards(rng: np.random.Generator, count: int) -> list[Guard]:
     cleaned = prepared(trend_and_season, count, clean=True)
     return [
         Guard(p_values, "MEMORY_FACTOR", (0, 2.5, 5, 10), kernel),
-        Guard(variance, "SINGLE_LAG_DOUBT", (1e9, 96, 24, 6), robust(prepared(spikes_in_noise, count))),
-        Guard(variance, "ROWS_SPENT_ON_CLEANING", (0, 3.5, 7, 14), robust(cleaned)),
+        Guard(
+            heteroskedasticity,
+            "SINGLE_LAG_SHRINKAGE",
+            (1e9, 96, 24, 6),
+            robust(prepared(spikes_in_noise, count)),
+        ),
+        Guard(heteroskedasticity, "ROWS_SPENT_ON_CLEANING", (0, 3.5, 7, 14), robust(cleaned)),
     ]
 
 

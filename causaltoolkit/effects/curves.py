@@ -8,8 +8,8 @@ import numpy as np
 
 from causaltoolkit.effects.equations import CELLS_AT_ONCE, SPARE_ROWS, Regressions
 from causaltoolkit.effects.findings import Curve
-from causaltoolkit.numerics.least_squares import NEGLIGIBLE
-from causaltoolkit.numerics.responses import margin, robust_fit
+from causaltoolkit.numerics.least_squares import NEGLIGIBLE, RobustFit
+from causaltoolkit.numerics.responses import margin
 
 ROWS_PER_KNOT, MOST_KNOTS = 30, 7
 SHOWN_RANGE, GRID = (0.02, 0.98), 25  # the cause's quantiles between which a curve is drawn, and its points
@@ -82,9 +82,9 @@ def fit_bend(fits: Regressions, cause: int, effect: int, is_spread: bool, lag: i
     hinges = np.maximum(design[term] - knots[:, None], 0)
     line = 0 if is_spread else term
     rows = [design[term], design[-2], hinges, target] if is_spread else [design[:-1], hinges, design[-1]]
-    fit = robust_fit(np.vstack(rows)[None], np.array([len(resid)]))
+    fit = RobustFit(np.vstack(rows))
     spline = np.append(line, np.arange(-len(knots), 0))
-    params, cov = fit.params[0, spline], fit.cov[0][np.ix_(spline, spline)]
+    params, cov = fit.params[0, spline], fit.cov()[np.ix_(spline, spline)]
 
     grid = np.linspace(low, high, GRID)
     basis = np.vstack(
@@ -96,10 +96,10 @@ def fit_bend(fits: Regressions, cause: int, effect: int, is_spread: bool, lag: i
     slopes = np.diff(estimate)
     return Bend(
         Curve(int(lags[term]), grid, estimate, estimate - half, estimate + half, is_spread),
-        gain=0.0 if is_spread else max(fits.ssr[effect] - fit.ssr[0] * (1 + len(knots) / len(resid)), 0),
+        gain=0.0 if is_spread else max(fits.ssr[effect] - fit.ssr * (1 + len(knots) / len(resid)), 0),
         is_significant=bool(chdtrc(len(knots), wald) < BEND_LEVEL),
         sign=int(np.sign(slopes.sum())) * bool(abs(slopes.sum()) > MONOTONE_SHARE * abs(slopes).sum()),
-        resid=resid if is_spread else fit.resid[0],
+        resid=resid if is_spread else fit.resid,
     )
 
 

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Collection
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from causaltoolkit.data.series import TimeSeries
-from causaltoolkit.numerics.lags import affordable_order, axis_positions, by_variable, on_axis, window_counts
-from causaltoolkit.numerics.least_squares import NEGLIGIBLE
-from causaltoolkit.numerics.responses import Equations, robust_fit
+from causaltoolkit.numerics.lags import affordable_order, by_variable, window_counts
+from causaltoolkit.numerics.least_squares import NEGLIGIBLE, RobustFit
+from causaltoolkit.numerics.responses import Equations
+from causaltoolkit.numerics.time_axis import TimeAxis
 from causaltoolkit.options import Options
 
 # The order is set beforehand and generously, since intervals after a choice by AIC or BIC are too narrow.
@@ -46,13 +46,11 @@ class Regressions:
         self.scanned = min(options.max_lag or LONGEST_SCAN, stretch // 4)
         self.longest = options.lag or max(ORDER, self.scanned + AFTER, longest_hint + AFTER)
         self.longest = min(self.longest, options.max_lag or self.longest)
-        positions = axis_positions(series.runs, series.steps, self.longest)
-        length = positions[-1] + 1
-        # The last track is the constant. Both arrays are indexed [variable, longest - lag, time].
-        tracks, observed = (np.zeros((self.size + 1, self.longest + length), kind) for kind in (float, bool))
-        tracks[:-1, self.longest :], tracks[-1] = on_axis(by_variable(series.values), positions), 1
-        observed[:-1, self.longest :], observed[-1] = on_axis(~np.isnan(series.values.T), positions), True
-        self._shifted, self._observed = (sliding_window_view(a, length, axis=1) for a in (tracks, observed))
+        axis, constant = TimeAxis(series, self.longest, margin=self.longest), np.ones(series.n_rows)
+        # Both are indexed [variable, lag, time]. The last variable is the constant.
+        self._shifted = axis.shifted(axis.place(np.vstack([by_variable(series.values), constant])))
+        self._observed = axis.shifted(axis.place(np.vstack([~np.isnan(series.values.T), constant > 0])))
+        length = self._shifted.shape[-1]
         self.resid, self.is_used = np.zeros((self.size, length)), np.zeros((self.size, length), bool)
         self.ssr, self.df_resid = np.zeros(self.size), np.zeros(self.size, int)
         self.orders = np.ones(self.size, int)
@@ -82,7 +80,7 @@ class Regressions:
 
     def at(self, variables: np.ndarray | int, lags: np.ndarray | int) -> np.ndarray:
         """The values of the `variables`, so many steps before each time; 0 in a gap."""
-        return self._shifted[variables, self.longest - lags]
+        return self._shifted[variables, lags]
 
     def design(self, effect: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """An equation's terms, its constant and its target on the rows used, and their variables and lags."""
@@ -125,17 +123,14 @@ class Regressions:
         variables, lags = np.zeros((2, len(effects), count + 2), int)
         _, variables[:, :count], lags[:, :count] = self._decoded(keys)
         variables[:, -2], variables[:, -1] = self.size, effects
-        design = self.at(variables, lags)
-        is_used = self._observed[variables, self.longest - lags].all(axis=1)
-        n_obs = np.count_nonzero(is_used, axis=1)
-        last_gap = np.flatnonzero(~is_used.all(axis=0)).max(initial=0) + 1
-        design[:, :, :last_gap] *= is_used[:, None, :last_gap]
-        fit = robust_fit(design, n_obs)
-        for row in np.flatnonzero(n_obs > count + SPARE_ROWS).tolist():
-            effect, cov, inverse = effects[row], fit.cov[row, :-1, :-1], fit.inverse[row, :-1, :-1]
-            self._parts[effect] = (keys[row], fit.params[row, :-1], cov.ravel(), inverse.ravel())
+        is_used = self._observed[variables, lags].all(axis=1)
+        fit = RobustFit(self.at(variables, lags), is_used)
+        cov, inverse = fit.cov()[:, :-1, :-1], fit.inverse[:, :-1, :-1]
+        for row in np.flatnonzero(fit.n_obs > count + SPARE_ROWS).tolist():
+            effect = effects[row]
+            self._parts[effect] = (keys[row], fit.params[row, 0, :-1], cov[row].ravel(), inverse[row].ravel())
             self.resid[effect], self.is_used[effect] = fit.resid[row], is_used[row]
-            self.ssr[effect], self.df_resid[effect] = fit.ssr[row], n_obs[row] - count - 1
+            self.ssr[effect], self.df_resid[effect] = fit.ssr[row], fit.n_obs[row] - count - 1
 
 
 def fit_equations(

@@ -95,8 +95,8 @@ def _innovations(fits: Regressions, links: np.ndarray) -> tuple[np.ndarray, np.n
     return _unit_variance(resid, fits.is_used), weights.T != 0
 
 
-def _unit_variance(tracks: np.ndarray, is_used: np.ndarray) -> np.ndarray:
-    return unit_variance(tracks, np.maximum(np.count_nonzero(is_used, axis=1), 1))
+def _unit_variance(resid: np.ndarray, is_used: np.ndarray) -> np.ndarray:
+    return unit_variance(resid, np.maximum(np.count_nonzero(is_used, axis=1), 1))
 
 
 def _beyond_line(feature: np.ndarray, resid: np.ndarray, is_used: np.ndarray) -> np.ndarray:

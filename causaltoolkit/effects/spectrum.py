@@ -9,7 +9,9 @@ from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.effects.findings import Effects
 from causaltoolkit.errors import DataError
 from causaltoolkit.numerics import spectra
+from causaltoolkit.numerics.lag_regression import LagRegression
 from causaltoolkit.numerics.lags import affordable_order, by_variable, window_counts
+from causaltoolkit.numerics.least_squares import aic
 from causaltoolkit.options import DEFAULT_ALPHA
 
 FREQUENCIES = np.linspace(0, 0.5, 257)
@@ -37,14 +39,16 @@ def granger_spectrum(
         needed = series.n_variables * (2 * lag if lag else ROWS_PER_TERM * USUAL_ORDER)
         if rows >= max(needed, KEPT_SHARE * np.count_nonzero(series.depth(ends) >= (lag or 1))):
             columns += [column for column in range(series.n_variables) if column not in columns]
-    tracks, depth = by_variable(series.values[:, columns]), series.depth(columns)
+    values, depth = by_variable(series.values[:, columns]), series.depth(columns)
     counts = window_counts(depth, min(max_lag or max(HIGHEST_ORDER, delay + 1), LONGEST_DELAY))
     order = lag or affordable_order(counts, share=KEPT_SHARE, rows_per_lag=ROWS_PER_TERM * len(columns))
     if np.count_nonzero(depth >= order) <= len(columns) * (order + 1) + 1:
         raise DataError("The data hold too few complete time steps in a row for a spectrum.")
     if not lag:
-        order = max(spectra.order_by_aic(tracks, np.flatnonzero(depth >= order), order), min(delay, order))
-    var = spectra.fit_var(tracks, np.flatnonzero(depth >= order), order)
+        order = max(
+            _order_by_aic(LagRegression(values, np.flatnonzero(depth >= order), order)), min(delay, order)
+        )
+    var = LagRegression(values, np.flatnonzero(depth >= order), order).fit()
     pair = np.arange(len(causes)), np.arange(len(causes), len(ends))
     try:
         return (
@@ -57,3 +61,9 @@ def granger_spectrum(
             "This pair has no spectrum: the past predicts one of the variables exactly, or one does not "
             "return to its mean. Leave such a column out, or pass transform= to take its changes."
         ) from None
+
+
+def _order_by_aic(highest: LagRegression) -> int:
+    n, sizes = highest.n_variables, highest.n_variables * np.arange(1, highest.order + 1)
+    n_params, df_resid = n * (sizes + (n + 1) / 2), highest.n_obs - sizes - n - 1
+    return int(aic(highest.fit().log_dets(sizes), highest.n_obs, n_params, df_resid=df_resid).argmin()) + 1

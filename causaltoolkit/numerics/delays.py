@@ -2,18 +2,25 @@
 
 An information criterion misses one long delay, since it would have to pay for all the empty lags before it.
 The scan correlates each effect with each cause at every single lag instead. Give it residuals, so that the
-correlations are nearly independent, on one time axis (`lags.axis_positions`) with 0 in the gaps.
+correlations are nearly independent, on one `TimeAxis` with 0 in the gaps.
 """
+
+from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from causaltoolkit.numerics.lags import axis_positions, lagged_products
+from causaltoolkit.numerics.lags import batches, lagged_products
 from causaltoolkit.numerics.least_squares import NEGLIGIBLE, unit_variance
 from causaltoolkit.numerics.p_values import SMALLEST_P
+from causaltoolkit.numerics.time_axis import TimeAxis
+
+if TYPE_CHECKING:
+    from causaltoolkit.data.series import TimeSeries
 
 LIKELY_LAGS = 2.7  # up to here the prior is flat; then it falls with the square of the lag
 # The default scan costs at most this many pairs times lags, about a third of a second.
@@ -26,7 +33,6 @@ RESERVED_ROWS = 60
 NOTABLE = 0.1
 ONE_EVENT = 0.8  # a row with this leverage leaves only its own echoes in the centring and the whitening
 DECISIVE = 1000  # the prior over the p-value from which the jackknife is worth its cost
-MOST_PADDING = 8  # the time axis over the rows
 FEW_LAGS = 8  # up to here plain products beat the transform
 CELLS_AT_ONCE = 500_000
 
@@ -44,25 +50,10 @@ def longest_delay(n_rows: int, n_runs: int, n_pairs: int) -> int:
     return max(min(by_rows, 3 * n_rows // (4 * n_runs), by_cost, LONGEST_DEFAULT), 1)
 
 
-def delay_axis(runs: np.ndarray, steps: np.ndarray, longest: int, least: int) -> tuple[np.ndarray, int]:
-    """The `lags.axis_positions` for a scan up to `longest`, and how far that scan can go; `least` at least.
-
-    No delay is longer than the longest run, and many long gaps may not make the axis much longer than the
-    data.
-
-    Examples
-    --------
-    >>> positions, longest = delay_axis(np.repeat([0, 1], 4), np.tile(range(4), 2), longest=50, least=1)
-    >>> positions.tolist(), longest
-    ([0, 1, 2, 3, 7, 8, 9, 10], 3)
-    """
-    longest_run = len(runs) if runs[0] == runs[-1] else int(np.bincount(runs).max())
-    longest = max(min(longest, longest_run - least), least)
-    while (positions := axis_positions(runs, steps, longest))[-1] > MOST_PADDING * len(
-        runs
-    ) and longest > least:
-        longest = max(longest // 2, least)
-    return positions, longest
+def delay_axis(series: TimeSeries, longest: int, least: int) -> TimeAxis:
+    """The axis for a scan up to `longest`, or as far as the runs and the gaps allow; `least` at least."""
+    longest_run = series.n_rows if series.is_unbroken else int(np.bincount(series.runs).max())
+    return TimeAxis(series, max(min(longest, longest_run - least), least), least)
 
 
 def delay_priors(longest: int) -> np.ndarray:
@@ -138,14 +129,14 @@ def scan_delays(
     else:
         n_obs = int(observed.sum())
         counts = cross_products(observed[None], observed[None], last)[0, 0].round().clip(1)
-    causes, effects = (unit_variance(tracks, n_obs) for tracks in (causes, effects))
+    causes, effects = (unit_variance(values, n_obs) for values in (causes, effects))
     priors = delay_priors(last)
-    bonus, precision = np.array([2 * np.log(priors[first - 1 :]), 1 / counts[first:]], np.float32)
+    log_prior, precision = np.array([2 * np.log(priors[first - 1 :]), 1 / counts[first:]], np.float32)
     for part, sums in _lagged_sums(causes, effects, last):
-        merits = np.square(sums[..., first - 1 :])
-        merits *= precision
-        merits += bonus
-        found.lags[part] = merits.argmax(axis=-1) + first
+        log_posterior = np.square(sums[..., first - 1 :])
+        log_posterior *= precision
+        log_posterior += log_prior
+        found.lags[part] = log_posterior.argmax(axis=-1) + first
         found.z[part] = np.take_along_axis(sums, found.lags[part, :, None] - 1, axis=-1)[..., 0]
 
     counts, priors = counts[found.lags], priors[found.lags - 1]
@@ -192,22 +183,19 @@ def _cross_products(causes: np.ndarray, effects: np.ndarray, last: int) -> Itera
     length = causes.shape[1]
     # Long blocks spare forward transforms, which count where the pairs are few; short ones the inverse.
     has_few_pairs = min(len(causes), len(effects)) * last < length
-    size = next_fast_len(
-        last + min(max(3 * last, 256) if has_few_pairs else max(last // 2, 16), length), True
-    )
+    block = max(3 * last, 256) if has_few_pairs else max(last // 2, 16)
+    size = next_fast_len(last + min(block, length), True)
     step = size - last
     n_blocks = -(-length // step)
 
-    def padded(tracks: np.ndarray, after: int) -> np.ndarray:
-        whole = np.zeros((len(tracks), n_blocks * step + after), np.float32)
-        whole[:, :length] = tracks
+    def padded(values: np.ndarray, after: int) -> np.ndarray:
+        whole = np.zeros((len(values), n_blocks * step + after), np.float32)
+        whole[:, :length] = values
         return whole
 
     later = rfft(sliding_window_view(padded(effects, last), size, axis=1)[:, ::step])
     later = np.ascontiguousarray(later.transpose(2, 1, 0))  # frequency, block, effect
-    batch = max(CELLS_AT_ONCE // (size * len(effects)), 4)
-    for start in range(0, len(causes), batch):
-        part = slice(start, start + batch)
+    for part in batches(len(causes), max(CELLS_AT_ONCE // (size * len(effects)), 4)):
         earlier = rfft(padded(causes[part], 0).reshape(-1, n_blocks, step), size)
         spectra = np.conjugate(earlier.transpose(2, 0, 1), order="C") @ later
         yield part, irfft(spectra.transpose(1, 2, 0), size)[..., : last + 1]

@@ -18,13 +18,13 @@ def by_variable(values: np.ndarray) -> np.ndarray:
     >>> by_variable(np.array([[1.0, np.nan], [-1.0, 2.0]])).tolist()
     [[1.0, -1.0], [0.0, 2.0]]
     """
-    tracks = np.array(values.T, order="C")
-    tracks[np.isnan(tracks)] = 0
-    return tracks
+    filled = np.array(values.T, order="C")
+    filled[np.isnan(filled)] = 0
+    return filled
 
 
-def at_lag(tracks: np.ndarray, lag: int, rows: np.ndarray) -> np.ndarray:
-    """What `tracks` held `lag` steps before each of the rising `rows`; a view if these are unbroken.
+def at_lag(values: np.ndarray, lag: int, rows: np.ndarray) -> np.ndarray:
+    """What `values` held `lag` steps before each of the rising `rows`; a view if these are unbroken.
 
     Examples
     --------
@@ -33,30 +33,30 @@ def at_lag(tracks: np.ndarray, lag: int, rows: np.ndarray) -> np.ndarray:
     """
     if len(rows) and rows.item(-1) - rows.item(0) + 1 == len(rows):
         start = rows.item(0) - lag
-        return tracks[..., start : start + len(rows)]
-    return tracks.take(rows - lag, axis=-1)
+        return values[..., start : start + len(rows)]
+    return values.take(rows - lag, axis=-1)
 
 
-def lag_windows(tracks: np.ndarray, lags: Iterable[int], rows: np.ndarray) -> np.ndarray:
-    """Every track at each of the `lags`, as (..., lags, rows).
+def lag_windows(values: np.ndarray, lags: Iterable[int], rows: np.ndarray) -> np.ndarray:
+    """Every series at each of the `lags`, as (..., lags, rows).
 
     Examples
     --------
     >>> lag_windows(np.array([10, 11, 12, 13]), [1, 2], np.array([2, 3])).tolist()
     [[11, 12], [10, 11]]
     """
-    return np.concatenate([at_lag(tracks, lag, rows)[..., None, :] for lag in lags], axis=-2)
+    return np.concatenate([at_lag(values, lag, rows)[..., None, :] for lag in lags], axis=-2)
 
 
-def lagged(tracks: np.ndarray, terms: Iterable[tuple[int, int]], rows: np.ndarray) -> np.ndarray:
-    """From `tracks` as (variables, ..., all rows), each (variable, lag) term, as (terms, ..., `rows`).
+def lagged(values: np.ndarray, terms: Iterable[tuple[int, int]], rows: np.ndarray) -> np.ndarray:
+    """From `values` as (variables, ..., all rows), each (variable, lag) term, as (terms, ..., `rows`).
 
     Examples
     --------
     >>> lagged(np.array([[10, 11, 12], [20, 21, 22]]), [(0, 2), (1, 1)], np.array([2])).tolist()
     [[10], [21]]
     """
-    return np.array([at_lag(tracks[variable], lag, rows) for variable, lag in terms])
+    return np.array([at_lag(values[variable], lag, rows) for variable, lag in terms])
 
 
 def row_products(first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -71,9 +71,9 @@ def row_products(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 
 
 def lagged_products(
-    weights: np.ndarray, tracks: np.ndarray, order: int, reach: np.ndarray | None = None
+    weights: np.ndarray, values: np.ndarray, order: int, reach: np.ndarray | None = None
 ) -> np.ndarray:
-    """The sums over t of ``weights[w, t] * tracks[v, t - lag]``, as [w, v, lag - 1] for lags 1 to `order`.
+    """The sums over t of ``weights[w, t] * values[v, t - lag]``, as [w, v, lag - 1] for lags 1 to `order`.
 
     With `reach`, a row counts only for lags up to its entry. For many lags `delays.cross_products` is faster.
 
@@ -82,11 +82,23 @@ def lagged_products(
     >>> lagged_products(np.array([[1, 1, 1]]), np.array([[1, 2, 3]]), order=2).tolist()
     [[[3.0, 1.0]]]
     """
-    products = np.zeros((order, len(weights), len(tracks)))
-    for lag in range(1, min(order + 1, tracks.shape[1])):
+    products = np.zeros((order, len(weights), len(values)))
+    for lag in range(1, min(order + 1, values.shape[1])):
         later = weights[:, lag:] if reach is None else weights[:, lag:] * (reach[lag:] >= lag)
-        products[lag - 1] = row_products(later, tracks[:, :-lag])
+        products[lag - 1] = row_products(later, values[:, :-lag])
     return products.transpose(1, 2, 0)
+
+
+def batches(count: int, size: int) -> list[slice]:
+    """Slices that cut `count` items into parts of `size`, or of one if that is 0.
+
+    Examples
+    --------
+    >>> batches(5, 3)
+    [slice(0, 3, None), slice(3, 6, None)]
+    """
+    size = max(size, 1)
+    return [slice(start, start + size) for start in range(0, count, size)]
 
 
 def window_counts(depth: np.ndarray, highest: int) -> np.ndarray:
@@ -121,34 +133,3 @@ def affordable_order(
     """
     needed = np.maximum(share * counts[1], rows_per_lag * np.arange(1, len(counts)) + spare_rows)
     return max(int(np.count_nonzero(counts[1:] >= needed)), 1)
-
-
-def axis_positions(runs: np.ndarray, steps: np.ndarray, longest: int) -> np.ndarray:
-    """Each row's place on one time axis, on which lags up to `longest` never reach into another run.
-
-    Missing time steps keep their places. So with 0 in all empty places, a shift along the axis is a lag.
-
-    Examples
-    --------
-    >>> axis_positions(np.array([0, 0, 0, 1]), np.array([0, 1, 3, 0]), longest=5).tolist()
-    [0, 1, 3, 9]
-    """
-    if runs[0] == runs[-1] and steps[-1] - steps[0] + 1 == len(steps):
-        return np.arange(len(steps))
-    jumps = np.where(np.diff(runs) == 0, np.diff(steps).clip(1, longest + 1), longest + 1)
-    return np.concatenate([[0], np.cumsum(jumps)])
-
-
-def on_axis(tracks: np.ndarray, positions: np.ndarray) -> np.ndarray:
-    """The `tracks` at their `axis_positions`, with 0 between them.
-
-    Examples
-    --------
-    >>> on_axis(np.array([5, 6, 7]), np.array([0, 1, 3])).tolist()
-    [5, 6, 0, 7]
-    """
-    if positions[-1] + 1 == len(positions):
-        return tracks
-    axis = np.zeros((*tracks.shape[:-1], positions[-1] + 1), tracks.dtype)
-    axis[..., positions] = tracks
-    return axis

@@ -1,17 +1,16 @@
-"""Least squares from Gram matrices. Regressors are (columns, rows), and may be collinear."""
+"""Least squares from Gram matrices, with Wald tests, AIC and robust covariances.
 
-from collections.abc import Sequence
+Regressors are (columns, rows), and may be collinear. Leading axes hold a batch of regressions.
+"""
+
 from functools import cached_property
 
 import numpy as np
-
-from causaltoolkit.numerics.lags import at_lag, lag_windows, lagged_products, row_products
 
 # A mean square below this is rounding error, in data of about unit variance.
 NEGLIGIBLE = 1e-10
 # Added to a Gram matrix's diagonal, as a share of it. It leaves a dependent column less than `NEGLIGIBLE`.
 JITTER = NEGLIGIBLE / 100
-CELLS_AT_ONCE = 250_000  # for a Gram matrix that is summed over blocks of rows: about what the cache holds
 
 
 def cholesky(gram: np.ndarray) -> np.ndarray:
@@ -42,8 +41,7 @@ def nested_ssr(gram: np.ndarray, n_targets: int = 1) -> np.ndarray:
     >>> nested_ssr(columns @ columns.T).round(6).tolist()
     [[14.0, 2.0]]
     """
-    squares = cholesky(gram)[..., -n_targets:, ::-1] ** 2
-    return np.cumsum(squares, axis=-1)[..., ::-1][..., : gram.shape[-1] - n_targets + 1]
+    return LeastSquares(gram, n_targets).nested_ssr
 
 
 def unit_variance(resid: np.ndarray, n_obs: np.ndarray | int) -> np.ndarray:
@@ -88,6 +86,157 @@ def _jittered(gram: np.ndarray, share: float) -> np.ndarray:
     return gram
 
 
+def aic(
+    log_det: np.ndarray,
+    n_obs: int,
+    n_params: np.ndarray,
+    penalty: float = 2,
+    df_resid: np.ndarray | None = None,
+) -> np.ndarray:
+    """Akaike's criterion, from the log of the residuals' sum of squares, or of their matrix's determinant.
+
+    With `df_resid` it is corrected for small samples (Hurvich & Tsai 1993).
+
+    Examples
+    --------
+    >>> int(aic(np.log([9.0, 5.0, 4.9]), n_obs=50, n_params=np.arange(3)).argmin())
+    1
+    """
+    correction = 1 if df_resid is None else n_obs / df_resid
+    return n_obs * log_det + penalty * n_params * correction
+
+
+class LeastSquares:
+    """The regressions of several targets on the same regressors, from the Gram matrix with the targets last.
+
+    Attributes
+    ----------
+    size
+        The number of regressors.
+    factor
+        The `cholesky` factor of `gram`.
+
+    Examples
+    --------
+    >>> columns = np.array([[1.0, 1, -1, -1], [3, 1, -1, -3]])
+    >>> fit = LeastSquares(columns @ columns.T, df_resid=3)
+    >>> fit.params.round(6).tolist(), fit.wald(np.array([[0]])).round(6).tolist()
+    ([[2.0]], [[12.0]])
+    """
+
+    def __init__(self, gram: np.ndarray, n_targets: int = 1, df_resid: float = 1) -> None:
+        self.gram, self.df_resid = gram, df_resid
+        self.size = gram.shape[-1] - n_targets
+        self.factor = cholesky(gram)
+
+    @cached_property
+    def whitening(self) -> np.ndarray:
+        """The `whitener` of the regressors."""
+        return np.linalg.inv(self.factor[..., : self.size, : self.size])
+
+    @cached_property
+    def params(self) -> np.ndarray:
+        """The coefficients, as ``[..., target, regressor]``."""
+        return self.factor[..., self.size :, : self.size] @ self.whitening
+
+    @cached_property
+    def inverse(self) -> np.ndarray:
+        """The inverse Gram matrix of the regressors."""
+        return self.whitening.mT @ self.whitening
+
+    @cached_property
+    def nested_ssr(self) -> np.ndarray:
+        """``[..., target, k]``: the sum of squared residuals on the first k regressors."""
+        squares = self.factor[..., self.size :, ::-1] ** 2
+        return np.cumsum(squares, axis=-1)[..., ::-1][..., : self.size + 1]
+
+    def resid_products(self, n_regressors: int, floor: float = NEGLIGIBLE) -> np.ndarray:
+        """The residuals' Gram matrix on the first regressors. Each target keeps `floor` of its own."""
+        left = self.factor[..., self.size :, n_regressors:]
+        return left @ left.mT + floor * self.gram[..., self.size :, self.size :] * np.eye(left.shape[-2])
+
+    def log_dets(self, n_regressors: np.ndarray, floor: float = 0) -> np.ndarray:
+        """The log determinants of several `resid_products`, along the last axis."""
+        products = np.stack([self.resid_products(count, floor) for count in n_regressors], axis=-3)
+        return np.linalg.slogdet(products)[1]
+
+    @cached_property
+    def sigma(self) -> np.ndarray:
+        """The covariance of the residuals. It is never less than rounding error would make it."""
+        return self.resid_products(self.size) / self.df_resid
+
+    def sequential(self, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """For (groups, terms) of regressors, the roots of each group's sequential sums of squares.
+
+        The square of ``[..., group, target, k]`` is what term k explains, given the group's earlier terms and
+        all other regressors. Also returns the upper triangular root of each group's block of `inverse`.
+        """
+        columns = self.whitening.mT[..., groups, :]
+        root = cholesky((columns @ columns.mT)[..., ::-1, ::-1])[..., ::-1, ::-1]
+        return np.linalg.solve(root, self.params.mT[..., groups, :]).mT, root
+
+    def wald(self, groups: np.ndarray) -> np.ndarray:
+        """``[..., group, target]``: the statistic of each group of regressors in each equation by itself."""
+        explained = np.square(self.sequential(groups)[0]).sum(axis=-1)
+        return explained / self.sigma.diagonal(axis1=-2, axis2=-1)[..., None, :]
+
+    def joint_wald(self, terms: np.ndarray, targets: np.ndarray) -> float:
+        """The statistic of these regressors in all these equations together. A batch must hold one."""
+        explained = self.sequential(terms[None])[0][..., 0, targets, :]
+        return float(np.square(whitener(self.sigma[..., targets[:, None], targets]) @ explained).sum())
+
+
+class RobustFit(LeastSquares):
+    """Weighted least squares of the last row of `design` on the others, with a sandwich covariance.
+
+    Parameters
+    ----------
+    design
+        (..., terms, rows). It is multiplied in place by the roots of the weights.
+    weights
+        (..., rows). A row of weight 0 does not count.
+
+    Examples
+    --------
+    >>> RobustFit(np.array([[1.0, 1, 1, 1], [0, 1, 2, 3], [1, 3, 5, 7]])).params.round(6).tolist()
+    [[1.0, 2.0]]
+    """
+
+    def __init__(self, design: np.ndarray, weights: np.ndarray | None = None) -> None:
+        self.design, self.n_obs = design, np.array(design.shape[-1])
+        if weights is not None:
+            self.n_obs = np.count_nonzero(weights, axis=-1)
+            # Most often only the first rows, which lack their lags, are left out.
+            end = np.flatnonzero(np.atleast_2d(weights != 1).any(axis=0)).max(initial=0) + 1
+            design[..., :end] *= np.sqrt(weights[..., None, :end], dtype=float)
+        # The diagonal is for a regressor that is 0 on all of these rows.
+        super().__init__(design @ design.mT + NEGLIGIBLE * np.eye(design.shape[-2]))
+        self.resid = design[..., -1, :] - (self.params @ design[..., :-1, :])[..., 0, :]
+        self.ssr = np.vecdot(self.resid, self.resid)
+
+    def cov(self, clusters: np.ndarray | None = None) -> np.ndarray:
+        """The coefficients' covariance HC2 (MacKinnon & White 1985), or CR1 for rows sorted into `clusters`.
+
+        The fit passes through a row of high leverage whatever its noise, so in HC2 such a row counts at least
+        its leverage times the usual variance.
+        """
+        # Single precision is plenty for standard errors, which are most of the work.
+        scores = self.whitening.astype(np.float32) @ self.design[..., :-1, :].astype(np.float32)
+        df_resid = np.maximum(self.n_obs - self.size, 1)
+        if clusters is None:
+            leverage, usual = np.einsum("...kt,...kt->...t", scores, scores), self.ssr / df_resid
+            variances = np.maximum(
+                self.resid**2 / np.maximum(1 - leverage, 0.01), leverage * usual[..., None]
+            )
+            scores *= np.sqrt(variances, dtype=np.float32)[..., None, :]
+        else:
+            starts = np.unique(clusters, return_index=True)[1]
+            correction = len(starts) / (len(starts) - 1) * (self.n_obs - 1) / df_resid
+            scores = np.add.reduceat(scores * self.resid[..., None, :], starts, axis=-1)
+            scores *= np.sqrt(correction)[..., None, None]
+        return self.whitening.mT @ (scores @ scores.mT) @ self.whitening
+
+
 class Projection:
     """Least squares on a constant and `regressors` of about unit variance. Dependent ones are dropped.
 
@@ -127,96 +276,3 @@ class Projection:
         """The residuals of one series, or of each in an array."""
         fitted = self.params(values) @ self._design
         return np.subtract(values, fitted, out=fitted)
-
-
-class LagRegression:
-    """A vector autoregression that never copies its lags, so that memory does not grow with the order.
-
-    The terms are all variables at lag 1, then at lag 2, up to `order`, then the single `delays`, and last
-    the present values.
-
-    Parameters
-    ----------
-    tracks
-        (variables, all rows), with 0 in the gaps.
-    rows
-        The rising rows to be predicted. Each ends a complete window of `order` lags.
-    delays
-        Further (variable, lag) regressors. One from before the first row counts as 0, so it costs no rows.
-
-    Examples
-    --------
-    >>> LagRegression(np.array([[1.0, 2, 4, 8]]), np.arange(1, 4), order=1).gram.round(2).tolist()
-    [[4.67, 9.33], [9.33, 18.67]]
-    """
-
-    def __init__(
-        self, tracks: np.ndarray, rows: np.ndarray, order: int, delays: Sequence[tuple[int, int]] = ()
-    ) -> None:
-        self.tracks, self.rows, self.order, self.delays = tracks, rows, order, delays
-        self.n_variables = len(tracks)
-        self.n_regressors = self.n_variables * order + len(delays)
-
-    @property
-    def lag_terms(self) -> np.ndarray:
-        """``lag_terms[variable, k]`` is the position of that variable's lag k + 1 among the terms."""
-        return np.arange(self.order * self.n_variables).reshape(self.order, -1).T
-
-    @cached_property
-    def gram(self) -> np.ndarray:
-        """Of the centred terms, which amounts to fitting a constant as well."""
-        n_lagged, size = self.n_variables * self.order, self.n_regressors + self.n_variables
-        # The present values, the delays and a constant, in the rows that count.
-        unlagged = np.vstack([self.tracks, self._delayed, np.ones(self.tracks.shape[1])])
-        if len(self.rows) == self.tracks.shape[1] - self.order:
-            unlagged[:, : self.order] = 0
-        else:
-            unlagged *= np.bincount(self.rows, minlength=self.tracks.shape[1])
-        with_lags = lagged_products(unlagged, self.tracks, self.order).mT.reshape(len(unlagged), n_lagged)
-        places = np.r_[self.n_regressors : size, n_lagged : self.n_regressors, size]
-        whole = np.empty((size + 1, size + 1))
-        whole[np.ix_(places, places)] = row_products(unlagged, unlagged)
-        whole[places, :n_lagged], whole[:n_lagged, places] = with_lags, with_lags.T
-        self._fill_lag_block(whole[:n_lagged, :n_lagged], whole[self.n_regressors : size])
-        gram, totals = whole[:size, :size], whole[size, :size]
-        gram -= np.outer(totals, totals / len(self.rows))
-        # The subtractions may round a term that is constant over these rows to just below 0.
-        gram[np.diag_indices(size)] += JITTER / 10 * len(self.rows)
-        return gram
-
-    def resid(self, params: np.ndarray) -> np.ndarray:
-        """The residuals for (variables, regressors) coefficients, as (variables, `rows`)."""
-        n, span = self.n_variables, np.arange(self.rows[0], self.rows[-1] + 1)
-        resid = at_lag(self.tracks, 0, span).copy()
-        for lag in range(1, self.order + 1):
-            resid -= params[:, (lag - 1) * n : lag * n] @ at_lag(self.tracks, lag, span)
-        if self.delays:
-            resid -= params[:, self.order * n :] @ at_lag(self._delayed, 0, span)
-        resid = at_lag(resid, span[0], self.rows)
-        resid -= resid.mean(axis=1, keepdims=True)
-        return resid
-
-    @cached_property
-    def _delayed(self) -> np.ndarray:
-        delayed = np.zeros((len(self.delays), self.tracks.shape[1]))
-        for track, (variable, lag) in zip(delayed, self.delays, strict=True):
-            track[lag:] = self.tracks[variable, :-lag]
-        return delayed
-
-    def _fill_lag_block(self, block: np.ndarray, present: np.ndarray) -> None:
-        """The products of the lags with one another, from the `present` values' rows of the Gram matrix.
-
-        Those of lags a + 1 and b + 1 are those of lags a and b, but for one row at either end of each
-        stretch of rows. So the cost grows with the order, and not with its square.
-        """
-        n, breaks = self.n_variables, np.flatnonzero(np.diff(self.rows) > 1)
-        entering, leaving = (
-            lag_windows(self.tracks, range(self.order), ends).swapaxes(0, 1).reshape(len(block), -1)
-            for ends in (self.rows[np.append(0, breaks + 1)] - 1, self.rows[np.append(breaks, -1)])
-        )
-        block[:] = np.hstack([entering, leaving]) @ np.hstack([entering, -leaving]).T
-        block[:n, :n] += present[:, self.n_regressors : -1]
-        block[:n, n:] += present[:, : len(block) - n]
-        block[n:, :n] = block[:n, n:].T
-        for start in range(n, len(block), n):
-            block[start : start + n, n:] += block[start - n : start, :-n]

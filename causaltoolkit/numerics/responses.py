@@ -3,55 +3,14 @@
 References
 ----------
 Lütkepohl (2005), New Introduction to Multiple Time Series Analysis, sections 3.7 and 10.6.
-MacKinnon & White (1985), Journal of Econometrics 29(3), for the covariance HC2.
 """
 
 from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
-
-from causaltoolkit.numerics.least_squares import NEGLIGIBLE, whitener
-
-
-class Fit(NamedTuple):
-    """A batch of regressions. `inverse` is that of the Gram matrix; `cov` is robust."""
-
-    params: np.ndarray
-    cov: np.ndarray
-    inverse: np.ndarray
-    resid: np.ndarray
-    ssr: np.ndarray
-
-
-def robust_fit(design: np.ndarray, n_obs: np.ndarray) -> Fit:
-    """Least squares with HC2 errors, for `design` as (batch, regressors and then the target, rows).
-
-    Rows of zeros do not count. The fit passes through a row of high leverage whatever its noise, so such a
-    row counts at least its leverage times the usual variance.
-
-    Examples
-    --------
-    >>> robust_fit(np.array([[[1.0, 1, 1, 1], [0, 1, 2, 3], [1, 3, 5, 7]]]), np.array([4])).params.round(6)
-    array([[1., 2.]])
-    """
-    gram = design @ design.mT
-    diagonal = np.einsum("...ii->...i", gram)
-    diagonal += NEGLIGIBLE  # for a regressor that is 0 on all of these rows
-    whitening = whitener(gram)
-    weights, whitening = whitening[:, -1:] / whitening[:, -1:, -1:], whitening[:, :-1, :-1]
-    params, resid = -weights[:, 0, :-1], (weights @ design)[:, 0]
-    ssr = np.vecdot(resid, resid)
-    usual = ssr / np.maximum(n_obs - params.shape[1], 1)
-    # Single precision is plenty for standard errors, which are most of the work.
-    basis = whitening.astype(np.float32) @ design[:, :-1].astype(np.float32)
-    leverage = np.einsum("bkt,bkt->bt", basis, basis)
-    variances = np.maximum(resid * resid / np.maximum(1 - leverage, 0.01), leverage * usual[:, None])
-    basis *= np.sqrt(variances, dtype=np.float32)[:, None]
-    return Fit(params, whitening.mT @ (basis @ basis.mT) @ whitening, whitening.mT @ whitening, resid, ssr)
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,13 +74,13 @@ class Equations:
         # The response's derivative by a coefficient of the cause is 1 / A, and by an own one B / A².
         pulse = np.zeros((len(causes), steps + 1))
         pulse[:, 0] = 1
-        tracks = np.zeros((len(causes), 2, longest + steps + 1))
-        tracks[:, 1, longest:] = _recursion(memory, summed(pulse, sums))
+        derivatives = np.zeros((len(causes), 2, longest + steps + 1))
+        derivatives[:, 1, longest:] = _recursion(memory, summed(pulse, sums))
         when = longest + np.arange(steps + 1) - lags[:, :, None]
-        by_cause = tracks[links[:, :, None], 1, when[:, n_own:]]
+        by_cause = derivatives[links[:, :, None], 1, when[:, n_own:]]
         response = (params[:, None, n_own:] @ by_cause)[:, 0]
-        tracks[:, 0, longest:] = _recursion(memory, response)
-        gradient = np.hstack([tracks[links[:, :, None], 0, when[:, :n_own]], by_cause])
+        derivatives[:, 0, longest:] = _recursion(memory, response)
+        gradient = np.hstack([derivatives[links[:, :, None], 0, when[:, :n_own]], by_cause])
         variance = ((self.blocks(self.cov, terms) @ gradient) * gradient).sum(axis=1)
         return response, np.sqrt(np.maximum(variance, 0))
 

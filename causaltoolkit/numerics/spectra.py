@@ -9,53 +9,21 @@ Geweke (1984), Journal of the American Statistical Association 79(388).
 Barnett & Seth (2015), Physical Review E 91, 040101, for the state-space form.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
-from causaltoolkit.numerics.least_squares import NEGLIGIBLE, LagRegression, cholesky, whitener
+from causaltoolkit.numerics.least_squares import LeastSquares, cholesky
 
 NULL_DRAWS = 4000
 
 
-class Var(NamedTuple):
-    """``params[effect, lag - 1, variable]``, the innovations' covariance, and the inverse Gram matrix."""
-
-    params: np.ndarray
-    sigma: np.ndarray
-    inverse: np.ndarray
-
-
-def fit_var(tracks: np.ndarray, rows: np.ndarray, order: int) -> Var:
-    """Least squares with a constant. `tracks` is (variables, time); each of the `rows` has `order` lags."""
-    size, whitening = len(tracks), whitener(LagRegression(tracks, rows, order).gram)
-    mixing, past = np.linalg.inv(whitening[-size:, -size:]), whitening[:-size, :-size]
-    params = -(mixing @ whitening[-size:, :-size]).reshape(size, order, size)
-    sigma = mixing @ mixing.T / max(len(rows) - size * order - 1, 1) + NEGLIGIBLE * np.eye(size)
-    return Var(params, sigma, past.T @ past)
-
-
-def order_by_aic(tracks: np.ndarray, rows: np.ndarray, highest: int) -> int:
-    """The order from 1 to `highest` with the least corrected AIC (Hurvich & Tsai 1993)."""
-    size, n_obs, orders = len(tracks), len(rows), np.arange(1, highest + 1)
-    factor = cholesky(LagRegression(tracks, rows, highest).gram)[-size:]
-    log_dets = [
-        np.linalg.slogdet(factor[:, order * size :] @ factor[:, order * size :].T)[1] for order in orders
-    ]
-    penalties = size * (n_obs + size * orders) / np.maximum(n_obs - size * (orders + 1) - 1, 1)
-    return int(orders[np.argmin(log_dets + penalties)])
-
-
-def causality(var: Var, causes: np.ndarray, effects: np.ndarray, frequencies: np.ndarray) -> np.ndarray:
+def causality(
+    var: LeastSquares, causes: np.ndarray, effects: np.ndarray, frequencies: np.ndarray
+) -> np.ndarray:
     """From the `causes` to the `effects`, given all other variables, at `frequencies` in cycles a step.
 
-    Examples
-    --------
-    >>> params = np.array([[[0.0, 0.0]], [[1.0, 0.0]]])  # the second repeats the first, with noise
-    >>> np.exp(causality(Var(params, np.eye(2), np.eye(2)), [0], [1], np.array([0, 0.25]))).round(6).tolist()
-    [2.0, 2.0]
+    `var` is the fit of a `LagRegression`.
     """
-    loadings = var.params[:, :, causes].reshape(len(var.sigma), -1)
+    loadings = var.params[:, _lag_terms(var, causes)]
     errors, reduced = _without_causes(loadings, var.sigma, causes, frequencies)
     transfer = loadings[effects] @ errors + np.eye(len(var.sigma))[effects]
     own, block = transfer @ var.sigma[:, effects], np.ix_(effects, effects)
@@ -64,25 +32,27 @@ def causality(var: Var, causes: np.ndarray, effects: np.ndarray, frequencies: np
 
 
 def threshold(
-    var: Var, causes: np.ndarray, effects: np.ndarray, frequencies: np.ndarray, alpha: float
+    var: LeastSquares, causes: np.ndarray, effects: np.ndarray, frequencies: np.ndarray, alpha: float
 ) -> float:
     """The height that the `causality` passes at any frequency with probability `alpha`, if there is no link.
 
     Without a link it is a quadratic form in the causes' coefficients, which are drawn from their normal law.
     """
-    size, order = len(var.sigma), var.params.shape[1]
-    loadings = var.params[:, :, causes].reshape(size, -1)
+    terms = _lag_terms(var, causes)
+    loadings = var.params[:, terms]
     loadings[effects] = 0
     errors = _without_causes(loadings, var.sigma, causes, frequencies)[0]
     shared = var.sigma[:, effects]
     others = var.sigma - shared @ np.linalg.solve(shared[effects], shared.T)
-    terms = np.arange(order * size).reshape(order, size)[:, causes].ravel()
     errors = cholesky(var.inverse[np.ix_(terms, terms)]).T @ errors
     draws = np.random.default_rng(0).normal(size=(len(effects), NULL_DRAWS, len(terms)))
-    heights = [
-        np.vecdot(draws @ form, draws).sum(axis=0) for form in (errors @ others @ errors.conj().mT).real
-    ]
+    forms = (errors @ others @ errors.conj().mT).real
+    heights = [np.vecdot(draws @ form, draws).sum(axis=0) for form in forms]
     return float(np.quantile(np.max(heights, axis=0), 1 - alpha))
+
+
+def _lag_terms(var: LeastSquares, causes: np.ndarray) -> np.ndarray:
+    return np.arange(var.size).reshape(-1, len(var.sigma))[:, causes].ravel()
 
 
 def _without_causes(

@@ -124,7 +124,7 @@ def _assumption_notes(drifting: list[str], design_effect: float, is_bivariate: b
 
 def _sums_over_units(model: AugmentedVar, units: list[np.ndarray]) -> np.ndarray:
     """For each pair: the Wald statistics, their means and variances without a link, the rows, the units."""
-    sums, order = np.zeros((5, len(model.tracks), len(model.tracks))), model.order
+    sums, order = np.zeros((5, len(model.values), len(model.values))), model.order
     for unit in units:
         if (equations := model.fit(unit)) is None:
             continue
@@ -132,7 +132,7 @@ def _sums_over_units(model: AugmentedVar, units: list[np.ndarray]) -> np.ndarray
         rows, df_resid = model.rows(unit), equations.df_resid
         mean = order * df_resid / (df_resid - 2)
         variance = 2 * mean**2 * (order + df_resid - 2) / (order * (df_resid - 4))
-        as_cause, as_effect = (np.ptp(model.tracks[:, rows - lag], axis=1) > NEGLIGIBLE for lag in (1, 0))
+        as_cause, as_effect = (np.ptp(model.values[:, rows - lag], axis=1) > NEGLIGIBLE for lag in (1, 0))
         varies = np.outer(as_cause, as_effect) & ~np.eye(len(as_cause), dtype=bool)
         sums[0] += varies * model.by_pair(equations.wald(model.lag_terms))
         sums[1:] += np.multiply.outer([mean, variance, len(rows), 1], varies)
@@ -149,8 +149,8 @@ def _design_effect(series: TimeSeries, model: AugmentedVar, n_units: np.ndarray)
     runs, (_, steps) = series.runs[rows], np.unique(series.steps[rows], return_inverse=True)
     lengths, present = np.bincount(runs).clip(1), np.bincount(steps)
     correlations = []
-    for track in model.tracks:
-        changes = track[rows] - track[rows - 1]
+    for variable in model.values:
+        changes = variable[rows] - variable[rows - 1]
         changes -= (np.bincount(runs, changes) / lengths)[runs]
         changes /= np.sqrt(np.bincount(runs, changes**2) / lengths + NEGLIGIBLE**2)[runs]
         between = np.square(np.bincount(steps, changes)).sum() - changes @ changes

@@ -23,7 +23,6 @@ from causaltoolkit.errors import DataError
 from causaltoolkit.evidence import Evidence
 from causaltoolkit.hookspec import MethodInfo, hookimpl
 from causaltoolkit.numerics.p_values import SMALLEST_P
-from causaltoolkit.numerics.wald import Equations
 from causaltoolkit.options import Options
 from causaltoolkit.text import Note, listed
 from causaltoolkit_methods._blocks import block_pairs
@@ -66,11 +65,9 @@ def find_evidence(series: TimeSeries, options: Options, pairs: np.ndarray) -> Ev
     df = np.full(wald.shape, model.order)
     for causes, effects in block_pairs(series, pairs):
         cells = np.ix_(causes, effects)
-        system = model
-        fitted: Equations | None = equations
-        if len(model.systems) > 1:
-            system = replace(model, systems=np.union1d(causes, effects)[None])
-            fitted = system.fit(sample)
+        is_pairwise = len(model.systems) > 1
+        system = replace(model, systems=np.union1d(causes, effects)[None]) if is_pairwise else model
+        fitted = system.fit(sample) if is_pairwise else equations
         if fitted is not None and fitted.df_resid >= len(effects):  # or else the core merges the pairs' tests
             terms = system.lag_terms[np.searchsorted(system.systems[0], causes)].ravel()
             wald[cells] = fitted.joint_wald(terms, np.searchsorted(system.systems[0], effects))

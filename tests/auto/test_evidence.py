@@ -8,8 +8,8 @@ from scipy import stats
 
 from causaltoolkit import Options, TimeSeries
 from causaltoolkit.data.cleaning.prepare import prepare
-from causaltoolkit_methods.auto.evidence import measure, moments, selection
-from causaltoolkit_methods.auto.evidence.selection import Dictionary, Selection, unit
+from causaltoolkit_methods.auto.evidence import measure, moments
+from causaltoolkit_methods.auto.evidence.dictionary import Dictionary, Selection, unit
 from causaltoolkit_methods.auto.evidence.timeline import Timeline
 
 
@@ -21,9 +21,7 @@ def fitted():
     columns = dictionary.columns
     response = unit(columns[0, 0] + columns[1, 1] + columns[2, 2] + 0.05 * rng.standard_normal(300))
     search = Selection(dictionary, np.array([0]), response[None], columns[None, 0, :1], room=5)
-    active = np.array([0])
-    while len(active):
-        active = search.accept_best(active, [search.best_column(active, np.full((1, 12), 15.0), 0)])
+    search.grow(np.full((1, 12), 15.0))
     return search, columns, response
 
 
@@ -40,7 +38,7 @@ def test_block_test_is_the_likelihood_ratio_given_the_other_causes(fitted, cause
     given_terms = [columns[0, 0], *(columns[term] for term in others)]
     small = sm.OLS(response, np.array(given_terms).T).fit()
     large = sm.OLS(response, np.array([*given_terms, *columns[cause]]).T).fit()
-    statistic = search.test(response[None, None]).cumulative[0, cause, 0, -1]
+    statistic = search.test().cumulative[0, cause, 0, -1]
     assert statistic == pytest.approx((small.df_resid - 1) * np.log(small.ssr / large.ssr), rel=1e-4)
 
 
@@ -72,7 +70,7 @@ def test_features_follow_the_variables_whatever_their_order_and_sign(seed, n, le
 def test_splitting_the_targets_changes_nothing(monkeypatch):
     series = prepare(TimeSeries.from_array(np.random.default_rng(1).standard_normal((200, 6)).cumsum(axis=0)))
     whole = measure(series, Options())
-    monkeypatch.setattr(selection, "CELLS_IN_CHUNK", 1)
+    monkeypatch.setattr("causaltoolkit_methods.auto.evidence.dictionary.CELLS_IN_CHUNK", 1)
     split = measure(series, Options())
     np.testing.assert_allclose(split.pairs, whole.pairs, atol=1e-4)
     np.testing.assert_allclose(split.pair_changes, whole.pair_changes, atol=1e-4)

@@ -1,18 +1,24 @@
 """The shared numerics, each against SciPy, NumPy or a plain slow version."""
 
+from unittest.mock import patch
+
 import numpy as np
 import pytest
+import statsmodels.api as sm
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
 from causaltoolkit.data.series import TimeSeries
+from causaltoolkit.numerics import lag_regression
 from causaltoolkit.numerics.delays import cross_products, scan_delays
-from causaltoolkit.numerics.lags import axis_positions, by_variable, lag_windows, on_axis, window_counts
-from causaltoolkit.numerics.least_squares import LagRegression, Projection, cholesky, solve
+from causaltoolkit.numerics.lag_regression import LagRegression
+from causaltoolkit.numerics.lags import by_variable, lag_windows, window_counts
+from causaltoolkit.numerics.least_squares import LeastSquares, Projection, RobustFit, aic, cholesky, solve
 from causaltoolkit.numerics.p_values import cauchy_combination, exponential_tail, log_cauchy_combination
 from causaltoolkit.numerics.ranks import normal_scores, ranks
-from causaltoolkit.numerics.screening import forward_selection
+from causaltoolkit.numerics.screening import LaggedCandidates
+from causaltoolkit.numerics.time_axis import TimeAxis
 
 seeds = st.integers(0, 1000)
 
@@ -36,25 +42,66 @@ def test_lag_windows_are_those_of_the_series(seed, order):
 @given(seeds, st.integers(1, 50))
 def test_a_shift_along_the_axis_is_a_lag_within_the_run(seed, lag):
     series = gappy_runs(seed)
-    positions = axis_positions(series.runs, series.steps, 50)
-    axis = np.r_[np.zeros(50), on_axis(np.arange(1, series.n_rows + 1), positions)]
+    axis = TimeAxis(series, 50, margin=50)
+    earlier = axis.shifted(axis.place(np.arange(1, series.n_rows + 1)))[lag, axis.positions - 50]
     row_at = {place: row for row, place in enumerate(zip(series.runs, series.steps, strict=True), start=1)}
-    assert axis[50 + positions - lag].tolist() == [row_at.get((run, step - lag), 0) for run, step in row_at]
+    assert earlier.tolist() == [row_at.get((run, step - lag), 0) for run, step in row_at]
 
 
 @given(seeds, st.integers(1, 5), st.booleans())
 def test_an_autoregression_equals_that_on_copied_lags(seed, order, has_gaps):
     rng = np.random.default_rng(seed)
     series = gappy_runs(seed) if has_gaps else TimeSeries.from_array(rng.normal(size=(60, 2)))
-    windows, tracks = series.windows(order), by_variable(series.values)
-    delayed = np.r_[np.zeros(9), tracks[1]][windows.rows]
+    windows, values = series.windows(order), by_variable(series.values)
+    delayed = np.r_[np.zeros(9), values[1]][windows.rows]
     terms = np.c_[windows.past.mT.reshape(len(windows), -1), delayed, windows.present]
     terms -= terms.mean(axis=0)
-    regression, params = LagRegression(tracks, windows.rows, order, [(1, 9)]), rng.random((2, 2 * order + 1))
+    exog, params = np.r_[np.zeros(9), values[1]][None], rng.random((2, 2 * order + 1))
+    with patch.object(lag_regression, "ROWS_AT_ONCE", 25):
+        regression = LagRegression(values, windows.rows, order, lambda times: [exog[:, times]])
     np.testing.assert_allclose(regression.gram, terms.T @ terms, atol=1e-9)
     np.testing.assert_allclose(
         regression.resid(params).T, terms[:, -2:] - terms[:, :-2] @ params.T, atol=1e-9
     )
+
+
+@given(seeds)
+def test_a_vector_autoregression_and_its_order_are_statsmodels(seed):
+    values = np.random.default_rng(seed).normal(size=(150, 3))
+    values[2:, 1] += 0.4 * values[:-2, 0]
+    regression, model = LagRegression(values.T, np.arange(4, 150), 4), sm.tsa.VAR(values)
+    fit, expected, sizes = regression.fit(), model.fit(4), 3 * np.arange(1, 5)
+    np.testing.assert_allclose(fit.params, expected.params[1:].T, atol=1e-9)
+    np.testing.assert_allclose(fit.sigma, expected.sigma_u, atol=1e-9)
+    single, joint = (expected.test_causality(effects, 0, kind="wald") for effects in ([1], [1, 2]))
+    assert fit.wald(regression.lag_terms)[0, 1] == pytest.approx(single.test_statistic)
+    assert fit.joint_wald(regression.lag_terms[0], np.array([1, 2])) == pytest.approx(joint.test_statistic)
+    criteria = aic(fit.log_dets(sizes), 146, 3 * sizes) / 146
+    np.testing.assert_allclose(np.diff(criteria), np.diff(model.select_order(4).ics["aic"][1:]), atol=1e-9)
+
+
+def test_sequential_sums_of_squares_are_those_of_nested_fits():
+    design = np.random.default_rng(0).normal(size=(5, 40)).cumsum(axis=0)
+    ssr = [sm.OLS(design[-1], design[terms].T).fit().ssr for terms in ([0, 3], [0, 3, 1], [0, 3, 1, 2])]
+    sequential, _ = LeastSquares(design @ design.T).sequential(np.array([[1, 2]]))
+    np.testing.assert_allclose(sequential[0, 0] ** 2, -np.diff(ssr), rtol=1e-6)
+
+
+@pytest.mark.parametrize("is_weighted", [False, True])
+@pytest.mark.parametrize("is_clustered", [False, True])
+def test_robust_errors_are_statsmodels(is_weighted, is_clustered):
+    rng = np.random.default_rng(0)
+    design, clusters = sm.add_constant(rng.normal(size=(3000, 3))), np.arange(3000) // 100
+    target = design @ [1, 2, 0, -1] + design[:, 1] * (rng.normal(size=3000) + rng.normal(size=30)[clusters])
+    weights = rng.choice([0, 0.5, 2], 3000) if is_weighted else np.ones(3000)
+    fit, used = RobustFit(np.c_[design, target].T.copy(), weights), weights > 0
+    model = sm.WLS(target[used], design[used], weights[used])
+    if is_clustered:
+        expected, cov = model.fit(cov_type="cluster", cov_kwds={"groups": clusters[used]}), fit.cov(clusters)
+    else:
+        expected, cov = model.fit(cov_type="HC2"), fit.cov()
+    np.testing.assert_allclose(fit.params[0], expected.params, atol=1e-9)
+    np.testing.assert_allclose(np.sqrt(np.diag(cov)), expected.bse, rtol=1e-3)
 
 
 def test_cholesky_takes_a_singular_matrix():
@@ -82,7 +129,9 @@ def test_forward_selection_takes_the_terms_that_refitting_would(seed):
     terms = lag_windows(features, [1, 2, 3], rows).reshape(15, -1)
     target = np.r_[np.full(3, np.nan), [3, -2, 1.5] @ terms[rng.choice(range(1, 15), 3, replace=False)]]
     target += rng.normal(size=200)
-    [chosen] = forward_selection(features, 3, target[None], np.array([[0]]), 8, constant=True)
+    [chosen] = LaggedCandidates(features, 3).select(
+        target[None], np.array([[0]]), np.array([8]), np.ones((1, 5), bool), constant=True
+    )
     assert 3 <= len(chosen) < 8
     for step, term in enumerate(chosen):
         resid = [Projection(terms[[0, *chosen[:step], other]]).resid(target[rows]) for other in range(15)]

@@ -1,7 +1,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-import statsmodels.api as sm
 from scipy.signal import lfilter
 from statsmodels.tsa.api import VAR
 
@@ -9,7 +8,6 @@ import causaltoolkit as toolkit
 from benchmarks import effects as benchmark
 from causaltoolkit.data.series import Unit
 from causaltoolkit.effects import description as effects
-from causaltoolkit.numerics.responses import robust_fit
 from causaltoolkit.report.sentences import Quantity
 
 ALL_SIX = [(cause, effect) for cause in range(3) for effect in range(3) if cause != effect]
@@ -68,15 +66,6 @@ def test_the_two_responses_agree_where_there_is_one_path_and_no_memory_in_the_ca
     total = fitted.total(0, 1, 15, int(cumulative), fitted.effects == 1)
     direct = fitted.direct(np.array([0]), np.array([1]), 15, np.array([int(cumulative)]))
     np.testing.assert_allclose(total, np.squeeze(direct), atol=1e-12)
-
-
-def test_the_errors_are_statsmodels_hc2():
-    rng = np.random.default_rng(0)
-    design = sm.add_constant(rng.normal(size=(3000, 3)))
-    target = design @ [1, 2, 0, -1] + design[:, 1] * rng.normal(size=3000)
-    fit, expected = robust_fit(np.c_[design, target].T[None], np.array([3000])), sm.OLS(target, design).fit()
-    np.testing.assert_allclose(fit.params[0], expected.params, atol=1e-9)
-    np.testing.assert_allclose(np.sqrt(np.diag(fit.cov[0])), expected.HC2_se, rtol=1e-3)
 
 
 @pytest.mark.parametrize("kind", ["plain", "seasons", "trends", "unit roots", "heavy tails (t, 3 df)"])

@@ -1,8 +1,10 @@
-"""Conditions every column on the controls, so that any method can ignore them.
+"""Partials the controls out of every column, so that any method can ignore them.
 
 The columns are regressed on their own past and on the controls' present and past: a VARX model. What the
 controls contribute, at once and through that past, is subtracted. The rest follows the same VAR without them.
 """
+
+from __future__ import annotations
 
 import math
 
@@ -10,16 +12,16 @@ import numpy as np
 
 from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.errors import DataError
-from causaltoolkit.numerics.lags import by_variable, lag_windows
-from causaltoolkit.numerics.least_squares import nested_ssr, solve, whitener
+from causaltoolkit.numerics.lag_regression import LagRegression
+from causaltoolkit.numerics.lags import by_variable
+from causaltoolkit.numerics.least_squares import aic
 
 HIGHEST_ORDER, LONGEST_DELAY = 4, 24
 ROWS_A_REGRESSOR = 8
-CELLS_AT_ONCE, GLANCE_ROWS = 1_000_000, 1000
+GLANCE_ROWS = 1000
 SLOW = 0.9  # the autocorrelation from which a control is taken to have held its first value
 MOST_JOINT_TERMS = 200  # with more, each column is fitted on its own past only
 LINK_Z = 3.0  # standard deviations of a Wald statistic, for a column's lags to stay in another's equation
-AKAIKE_PENALTY = 2.0  # a lag too many costs a degree of freedom, and a lag too few makes a link
 LEAST_CURVATURE = 12.0  # the likelihood ratio, beyond AIC's, that admits the controls' squares and cubes
 
 
@@ -28,15 +30,15 @@ def without_controls(series: TimeSeries, controls: np.ndarray, *, are_inputs: bo
 
     Controls that `are_inputs` depend on no column. Each column then gets its own fit, with all their lags.
     """
-    tracks, inputs = by_variable(series.values), by_variable(controls)
-    n_tracks, n_rows = tracks.shape
+    values, inputs = by_variable(series.values), by_variable(controls)
+    n_variables, n_rows = values.shape
     if n_rows < 3 * len(inputs) + ROWS_A_REGRESSOR:
         raise DataError(f"{n_rows} rows are too few to condition on these controls. Name fewer.")
     budget = n_rows // ROWS_A_REGRESSOR
     run_length = n_rows // series.n_runs
     order = max(min(HIGHEST_ORDER, budget // (2 * len(inputs) + 2), run_length // 4), 1)
-    is_joint = not are_inputs and n_tracks * order <= min(budget, MOST_JOINT_TERMS)
-    groups = [np.arange(n_tracks)] if is_joint else np.arange(n_tracks)[:, None]
+    is_joint = not are_inputs and n_variables * order <= min(budget, MOST_JOINT_TERMS)
+    groups = [np.arange(n_variables)] if is_joint else np.arange(n_variables)[:, None]
     longest = max(min(LONGEST_DELAY, budget // len(inputs) - 1, run_length // 2), order)
 
     is_unknown = np.isnan(controls).any(axis=1)
@@ -44,105 +46,106 @@ def without_controls(series: TimeSeries, controls: np.ndarray, *, are_inputs: bo
     for columns in groups:
         rows = np.flatnonzero((series.depth(columns) >= order) & ~is_unknown)
         if len(rows) > len(inputs) * (order + 1) + len(columns) * order:
-            model = _Model(tracks[columns], series.reach, rows, order)
-            rest[:, columns] -= model.contribution(inputs, longest if are_inputs else order, longest).T
+            exog = _Controls(inputs, series.reach)
+            shortest = longest if are_inputs else order
+            rest[:, columns] -= _contribution(values[columns], rows, order, exog, shortest, longest).T
     return rest
 
 
-class _Model:
-    def __init__(self, tracks: np.ndarray, reach: np.ndarray, rows: np.ndarray, order: int) -> None:
-        self.tracks, self.reach, self.rows, self.order = tracks, reach, rows, order
-        self.n_own = 1 + len(tracks) * order
+class _Controls:
+    """Before a run's start, a slow control counts as its first value and a quick one as its mean."""
 
-    def contribution(self, inputs: np.ndarray, shortest: int, longest: int) -> np.ndarray:
-        """Of the `inputs` to each track, with the lags and the curvature that the data ask for."""
-        gram = self._gram(inputs, longest)
-        ssr = self._ssr(gram)[:, self.n_own + len(inputs) :: len(inputs)]
-        aic = len(self.rows) * np.log(ssr) + AKAIKE_PENALTY * len(inputs) * np.arange(longest + 1)
-        delay = max(int(aic.argmin(axis=1).max()), shortest)
+    def __init__(self, values: np.ndarray, reach: np.ndarray) -> None:
+        self.values, self.reach, head = values, reach, values[:, :GLANCE_ROWS]
+        self.is_slow = np.vecdot(head[:, 1:], head[:, :-1]) > SLOW * np.vecdot(head, head)
 
-        continuous = inputs[[len(np.unique(track[:GLANCE_ROWS])) > 3 for track in inputs]]
-        curved = np.vstack([inputs, continuous**2, continuous**3])
-        n_terms = (len(curved) - len(inputs)) * (delay + 1)
-        if 0 < n_terms < len(self.rows) // ROWS_A_REGRESSOR:
-            wider = self._gram(curved, delay)
-            ratio = len(self.rows) * np.log(ssr[:, delay] / self._ssr(wider)[:, -1])
-            if ratio.max() > AKAIKE_PENALTY * n_terms + LEAST_CURVATURE:
-                inputs, gram = curved, wider
-
-        size = self.n_own + len(inputs) * (delay + 1)
-        params = self._params(gram, size)
-        impulses = np.zeros(self.tracks.shape)
-        for lag, weights in enumerate(np.split(params[:, self.n_own :], delay + 1, axis=1)):
-            impulses += weights @ self._lagged(inputs, lag, np.arange(inputs.shape[1]))
-        total = params[:, self.n_own :].reshape(len(params), delay + 1, -1).sum(axis=1)
-        before = total @ self._lagged(inputs, inputs.shape[1], np.flatnonzero(self.reach == 0))
-        return self._propagated(impulses, before, params[:, 1 : self.n_own])
-
-    def _params(self, gram: np.ndarray, size: int) -> np.ndarray:
-        """Each track's coefficients on the first `size` terms, with 0 for other tracks that add nothing.
-
-        A control that is itself an effect makes their coefficients noisy, and a method would take that noise
-        for a link, since it no longer sees the control.
-        """
-        n_tracks = len(self.tracks)
-        regressors, moments = gram[:size, :size], gram[-n_tracks:, :size]
-        params = solve(regressors, moments)
-        if n_tracks == 1:
-            return params
-        root = whitener(regressors)
-        variances = self._ssr(gram)[:, size] / max(len(self.rows) - size, 1)
-        needed = self.order + LINK_Z * math.sqrt(2 * self.order) + 2 * math.log(n_tracks - 1)
-        is_used = np.ones(params.shape, dtype=bool)
-        for cause in range(n_tracks):
-            terms = np.arange(1 + cause, self.n_own, n_tracks)
-            wald = np.vecdot(params[:, terms], solve(root[:, terms].T @ root[:, terms], params[:, terms]))
-            is_used[:, terms] = ((wald > needed * variances) | (np.arange(n_tracks) == cause))[:, None]
-        for own, used, products in zip(params, is_used, moments, strict=True):
-            own[:] = 0
-            own[used] = solve(regressors[np.ix_(used, used)], products[used])
-        return params
-
-    def _lagged(self, inputs: np.ndarray, lag: int, rows: np.ndarray) -> np.ndarray:
-        """Before a run's start, a slow input counts as its first value and a quick one as its mean."""
+    def at_lag(self, lag: int, rows: np.ndarray) -> np.ndarray:
         reach = self.reach[rows]
-        earlier = inputs[:, rows - np.minimum(reach, lag)]
-        head = inputs[:, :GLANCE_ROWS]
-        is_slow = np.vecdot(head[:, 1:], head[:, :-1]) > SLOW * np.vecdot(head, head)
-        return earlier * ((reach >= lag) | is_slow[:, None])
+        return self.values[:, rows - np.minimum(reach, lag)] * ((reach >= lag) | self.is_slow[:, None])
 
-    def _gram(self, inputs: np.ndarray, longest: int) -> np.ndarray:
-        """Of a constant, the tracks' lags, the inputs at lags 0 to `longest`, and the tracks."""
-        size = self.n_own + len(inputs) * (longest + 1) + len(self.tracks)
-        gram = np.zeros((size, size))
-        for rows in np.array_split(self.rows, 1 + size * len(self.rows) // CELLS_AT_ONCE):
-            own = lag_windows(self.tracks, range(1, self.order + 1), rows).swapaxes(0, 1)
-            outside = [self._lagged(inputs, lag, rows) for lag in range(longest + 1)]
-            terms = np.vstack([np.ones(len(rows)), *own, *outside, self.tracks[:, rows]])
-            gram += terms @ terms.T
-        return gram
+    def regression(self, values: np.ndarray, rows: np.ndarray, order: int, longest: int) -> LagRegression:
+        """The VARX model with lags 0 to `longest` of the controls.
 
-    def _ssr(self, gram: np.ndarray) -> np.ndarray:
-        """``[track, k]``: the sum of squared residuals with the first k regressors."""
-        return nested_ssr(gram, len(self.tracks))
-
-    def _propagated(self, impulses: np.ndarray, before: np.ndarray, params: np.ndarray) -> np.ndarray:
-        """The `impulses` passed through the VAR, by doubling the span that each step has summed.
-
-        Each unbroken stretch starts in the steady state of the impulse `before` it.
+        The constant is a term like any other. So of the equal fits that collinear controls allow, the one
+        with the smallest constant wins, and the controls' contribution stays centred.
         """
-        n_tracks, length = impulses.shape
-        transition = np.vstack([params, np.eye(params.shape[1])[:-n_tracks]])
-        # A root that chance has put beyond 1 must not grow without bound.
-        transition /= max(abs(np.linalg.eigvals(transition)).max(), 1)
-        padding = ((0, len(transition) - n_tracks), (0, 0))
-        states = np.pad(impulses, padding)
-        steady = np.linalg.solve(
-            np.eye(len(transition)) - (1 - 1 / length) * transition, np.pad(before, padding)
-        )
-        states[:, self.reach == 0] += transition @ steady
-        span = 1
-        while span <= self.reach.max() and abs(transition).max() > 1e-9:
-            states[:, span:] += transition @ states[:, :-span] * (self.reach[span:] >= span)
-            transition, span = transition @ transition, 2 * span
-        return states[:n_tracks]
+
+        def exog(times: np.ndarray) -> list[np.ndarray]:
+            return [np.ones((1, len(times))), *(self.at_lag(lag, times) for lag in range(longest + 1))]
+
+        return LagRegression(values, rows, order, exog, constant=False)
+
+    def with_powers(self) -> _Controls:
+        """With the squares and cubes of those that take more than a few values."""
+        continuous = self.values[[len(np.unique(one[:GLANCE_ROWS])) > 3 for one in self.values]]
+        return _Controls(np.vstack([self.values, continuous**2, continuous**3]), self.reach)
+
+
+def _contribution(
+    values: np.ndarray, rows: np.ndarray, order: int, controls: _Controls, shortest: int, longest: int
+) -> np.ndarray:
+    """Of the `controls` to each variable, with the lags and the curvature that the data ask for."""
+    regression = controls.regression(values, rows, order, longest)
+    n_own, n_controls = regression.lag_terms.size + 1, len(controls.values)
+    ssr = regression.fit().nested_ssr[:, n_own + n_controls :: n_controls]
+    # AIC and not BIC: a lag too many costs a degree of freedom, and a lag too few makes a link.
+    criteria = aic(np.log(ssr), len(rows), n_controls * np.arange(longest + 1))
+    delay = max(int(criteria.argmin(axis=1).max()), shortest)
+
+    curved = controls.with_powers()
+    n_added = (len(curved.values) - n_controls) * (delay + 1)
+    if 0 < n_added < len(rows) // ROWS_A_REGRESSOR:
+        wider = curved.regression(values, rows, order, delay)
+        change = aic(np.log(wider.fit().nested_ssr[:, -1] / ssr[:, delay]), len(rows), np.array(n_added))
+        if change.min() < -LEAST_CURVATURE:
+            controls, regression = curved, wider
+
+    params = _sparse_params(regression, np.arange(n_own + len(controls.values) * (delay + 1)))
+    by_lag, every_row = np.split(params[:, n_own:], delay + 1, axis=1), np.arange(values.shape[1])
+    impulses = np.zeros(values.shape)
+    for lag, weights in enumerate(by_lag):
+        impulses += weights @ controls.at_lag(lag, every_row)
+    before = sum(by_lag) @ controls.at_lag(len(every_row), np.flatnonzero(controls.reach == 0))
+    return _propagated(impulses, before, params[:, : n_own - 1], controls.reach)
+
+
+def _sparse_params(regression: LagRegression, terms: np.ndarray) -> np.ndarray:
+    """Each variable's coefficients on the first `terms`, with 0 for other variables that add nothing.
+
+    A control that is itself an effect makes their coefficients noisy, and a method would take that noise
+    for a link, since it no longer sees the control.
+    """
+    variables, order = np.arange(regression.n_variables), regression.order
+    full = regression.fit(terms, variables)
+    if len(variables) == 1:
+        return full.params
+    full.df_resid = max(full.df_resid, 1)
+    needed = order + LINK_Z * math.sqrt(2 * order) + 2 * math.log(len(variables) - 1)
+    is_idle = (full.wald(regression.lag_terms) <= needed) & (variables[:, None] != variables)
+    params = np.zeros(full.params.shape)
+    for effect in variables:
+        used = np.delete(terms, regression.lag_terms[is_idle[:, effect]].ravel())
+        params[effect, used] = regression.fit(used, variables[[effect]]).params
+    return params
+
+
+def _propagated(
+    impulses: np.ndarray, before: np.ndarray, params: np.ndarray, reach: np.ndarray
+) -> np.ndarray:
+    """The `impulses` passed through the VAR, by doubling the span that each step has summed.
+
+    Each unbroken stretch starts in the steady state of the impulse `before` it.
+    """
+    n_variables, length = impulses.shape
+    transition = np.vstack([params, np.eye(params.shape[1])[:-n_variables]])
+    # A root that chance has put beyond 1 must not grow without bound.
+    transition /= max(abs(np.linalg.eigvals(transition)).max(), 1)
+    padding = ((0, len(transition) - n_variables), (0, 0))
+    states = np.pad(impulses, padding)
+    steady = np.linalg.solve(np.eye(len(transition)) - (1 - 1 / length) * transition, np.pad(before, padding))
+    states[:, reach == 0] += transition @ steady
+    span = 1
+    while span <= reach.max() and abs(transition).max() > 1e-9:
+        states[:, span:] += transition @ states[:, :-span] * (reach[span:] >= span)
+        transition, span = transition @ transition, 2 * span
+    return states[:n_variables]

@@ -11,8 +11,7 @@ import numpy as np
 from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.errors import DataError
 from causaltoolkit.numerics.lags import affordable_order, by_variable, lag_windows, window_counts
-from causaltoolkit.numerics.least_squares import NEGLIGIBLE, cholesky
-from causaltoolkit.numerics.wald import Equations
+from causaltoolkit.numerics.least_squares import NEGLIGIBLE, LeastSquares, aic
 from causaltoolkit.options import Options
 from causaltoolkit.ranges import Range, Whole, switch
 from causaltoolkit.text import Note
@@ -39,7 +38,7 @@ class AugmentedVar:
         (systems, variables): one row of all columns, or a row for each pair of them.
     """
 
-    tracks: np.ndarray
+    values: np.ndarray
     depth: np.ndarray
     runs: np.ndarray
     steps: np.ndarray
@@ -89,7 +88,7 @@ class AugmentedVar:
     def rows(self, sample: np.ndarray) -> np.ndarray:
         return sample[self.depth[sample] >= self.order + self.extra]
 
-    def fit(self, sample: np.ndarray) -> Equations | None:
+    def fit(self, sample: np.ndarray) -> LeastSquares | None:
         """The equations of each system; None if the rows are too few.
 
         The levels are recast as differences and a few older terms. That spans the same regressors and
@@ -102,19 +101,19 @@ class AugmentedVar:
             return None
         terms = [(self.extra, lag) for lag in range(1, self.order + 1)]
         terms += [(differences, self.order + 1) for differences in range(self.extra)]
-        return Equations(self._grams(rows, [*terms, (self.extra, 0)]), n_regressors, df_resid)
+        return LeastSquares(self._grams(rows, [*terms, (self.extra, 0)]), size, df_resid)
 
     def by_pair(self, matrices: np.ndarray) -> np.ndarray:
         """From (systems, causes, effects) to one matrix over all columns."""
-        whole = np.zeros((len(self.tracks),) * 2, matrices.dtype)
+        whole = np.zeros((len(self.values),) * 2, matrices.dtype)
         whole[self.systems[:, :, None], self.systems[:, None, :]] = matrices
         return whole
 
     def notes(self, name: str, options: Options) -> list[Note]:
         lags = "lag 1" if self.order == 1 else f"lags 1 to {self.order}"
-        extra = ("no", "one", "two")[self.extra] + " extra lag" + "s" * (self.extra == 2)
-        text = f"{name} tested {lags} in levels, with {extra}{' and a linear trend' * self.has_trend}."
-        notes = [Note(text, "lags")]
+        extra = ("no extra lag", "one extra lag", "two extra lags")[self.extra]
+        trend = " and a linear trend" if self.has_trend else ""
+        notes = [Note(f"{name} tested {lags} in levels, with {extra}{trend}.", "lags")]
         if options.conditional and len(self.systems) > 1:
             text = (
                 f"The rows are too few to condition on all variables, so {name} tested each pair by itself."
@@ -129,19 +128,14 @@ class AugmentedVar:
         if n_obs <= n_params[-1] + size + 1:
             return np.zeros((len(self.systems), highest))
         gram = self._grams(rows, [(0, 1), *((1, lag) for lag in range(1, highest)), (1, 0)])
-        targets, floor = cholesky(gram)[:, -size:], EXACT_FIT * gram[:, -size:, -size:] * np.eye(size)
-        log_dets = [
-            2 * np.log(cholesky(left @ left.mT + floor).diagonal(axis1=1, axis2=2)).sum(axis=1)
-            for left in (targets[..., used:] for used in n_params)
-        ]
-        penalty = 2 * strictness * size * n_params * n_obs / (n_obs - n_params - size - 1)
-        return n_obs * np.transpose(log_dets) + penalty
+        log_dets = LeastSquares(gram, size).log_dets(n_params, EXACT_FIT)
+        return aic(log_dets, n_obs, size * n_params, 2 * strictness, n_obs - n_params - size - 1)
 
     def _grams(self, rows: np.ndarray, terms: list[tuple[int, int]]) -> np.ndarray:
         """For each system, of its variables' (differences, lag) `terms`, less intercepts and any trend."""
-        design = np.empty((len(terms) * len(self.tracks) + 1, len(rows)))
+        design = np.empty((len(terms) * len(self.values) + 1, len(rows)))
         for block, (differences, lag) in zip(np.split(design[:-1], len(terms)), terms, strict=True):
-            levels = lag_windows(self.tracks, range(lag + differences, lag - 1, -1), rows)
+            levels = lag_windows(self.values, range(lag + differences, lag - 1, -1), rows)
             block[:] = np.diff(levels, differences, axis=1)[:, 0]
         design[-1] = self.steps[rows]
         _, starts, counts = np.unique(self.runs[rows], return_index=True, return_counts=True)
@@ -149,9 +143,7 @@ class AugmentedVar:
         design, time = design[:-1], design[-1]
         if self.has_trend:
             design -= np.outer(design @ time / max(time @ time, 1), time)
-        used = (len(self.tracks) * np.arange(len(terms))[:, None] + self.systems[:, None]).reshape(
-            len(self.systems), -1
-        )
+        used = np.hstack([self.systems + len(self.values) * term for term in range(len(terms))])
         gram = design @ design.T
         # What the intercepts and the trend leave of a term that they explain is rounding error.
         gram[np.diag_indices(len(gram))] += NEGLIGIBLE**2 * len(rows)
@@ -160,10 +152,10 @@ class AugmentedVar:
 
 def _on_one_scale(series: TimeSeries) -> np.ndarray:
     """Each variable over the size of its changes in each run, or the largest run would decide for all."""
-    tracks = by_variable(series.values)
-    for track, changes in zip(tracks, (series.values - series.shifted(1)).T, strict=True):
+    values = by_variable(series.values)
+    for variable, changes in zip(values, (series.values - series.shifted(1)).T, strict=True):
         is_known = ~np.isnan(changes)
         squares = np.bincount(series.runs, np.where(is_known, changes, 0) ** 2)
         scales = np.sqrt(squares / np.bincount(series.runs, is_known).clip(1))
-        track /= np.where(scales > NEGLIGIBLE, scales, 1)[series.runs]
-    return tracks
+        variable /= np.where(scales > NEGLIGIBLE, scales, 1)[series.runs]
+    return values

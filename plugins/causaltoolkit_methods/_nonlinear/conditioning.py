@@ -13,7 +13,7 @@ import numpy as np
 
 from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.numerics.lags import by_variable
-from causaltoolkit.numerics.screening import forward_selection, strongest_drivers
+from causaltoolkit.numerics.screening import LaggedCandidates, strongest_drivers
 from causaltoolkit_methods._blocks import block_leaders
 
 ROWS_PER_LINEAR_TERM, MOST_LINEAR_TERMS = 5, 100
@@ -67,22 +67,16 @@ class Conditioning:
         # stood in for a true driver.
         effects = np.flatnonzero(pairs.any(axis=0)).tolist()
         self._best = self._best_terms([(effect, None) for effect in effects])
-        self._best |= self._best_terms(
-            [
-                (effect, leader)
-                for (effect, _), terms in self._best.items()
-                for leader in sorted({self._leaders[term.variable] for term in terms})
-                if pairs[self._leaders == leader, effect].any()
-            ]
-        )
+        cases: list[tuple[int, int | None]] = []
+        for effect in effects:
+            chosen = sorted({self._leaders[term.variable] for term in self._best[effect, None]})
+            cases += [(effect, leader) for leader in chosen if pairs[self._leaders == leader, effect].any()]
+        self._best |= self._best_terms(cases)
 
     def baselines(self, effect: int) -> list[tuple[Baseline, list[int]]]:
         """The baselines of an effect, each with the causes that share it. Some may have few rows, or none."""
-        is_complete, best, leaders = (
-            self._depths[effect] >= self.order,
-            self._best[effect, None],
-            self._leaders,
-        )
+        is_complete = self._depths[effect] >= self.order
+        best, leaders = self._best[effect, None], self._leaders
         others = self._drivers[effect] if self._drivers else self._in_neutral_order(effect)
         involved = {*leaders[others], *(leaders[term.variable] for term in best)}
 
@@ -131,21 +125,17 @@ class Conditioning:
         allowed = np.array([(self._leaders != leader) & self.conditional for _, leader in cases])
         allowed[np.arange(len(cases)), effects] = True
         room, width = usable.sum(axis=1) // ROWS_PER_LINEAR_TERM, N_SHAPES * self.order
-        chosen = forward_selection(
-            shapes(self._values).reshape(-1, usable.shape[1]),
-            self.order,
-            np.where(usable, self._values[effects], np.nan),
-            width * effects[:, None],
-            np.minimum(room, N_SHAPES * MOST_NONLINEAR_TERMS) * (room > 1),
-            allowed=allowed.repeat(N_SHAPES, axis=1),
-            constant=True,
+        candidates = LaggedCandidates(shapes(self._values).reshape(-1, usable.shape[1]), self.order)
+        targets, last_values = np.where(usable, self._values[effects], np.nan), width * effects[:, None]
+        most = np.minimum(room, N_SHAPES * MOST_NONLINEAR_TERMS) * (room > 1)
+        chosen = candidates.select(
+            targets, last_values, most, allowed.repeat(N_SHAPES, axis=1), constant=True
         )
-        return {
-            case: list(
-                dict.fromkeys(Term(term // width, term % self.order + 1) for term in [width * effect, *terms])
-            )
-            for case, effect, terms in zip(cases, effects.tolist(), chosen, strict=True)
-        }
+        best = {}
+        for case, numbers in zip(cases, chosen, strict=True):
+            terms = [Term(number // width, number % self.order + 1) for number in numbers]
+            best[case] = list(dict.fromkeys([Term(case[0], 1), *terms]))
+        return best
 
 
 def _room_for_others(n_rows: int, order: int) -> int:

@@ -10,8 +10,9 @@ import numpy as np
 
 from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.numerics.delays import delay_axis, delay_priors, longest_delay, scan_delays
-from causaltoolkit.numerics.lags import by_variable, on_axis
-from causaltoolkit.numerics.least_squares import LagRegression, solve
+from causaltoolkit.numerics.lag_regression import LagRegression
+from causaltoolkit.numerics.lags import by_variable
+from causaltoolkit.numerics.time_axis import TimeAxis
 from causaltoolkit.options import Options
 from causaltoolkit_methods._blocks import block_leaders
 from causaltoolkit_methods._nonlinear.conditioning import shapes
@@ -38,9 +39,8 @@ def propose_copies(
     """The clear delays beyond `order`, and how far the scan went."""
     n_variables, effects = series.n_variables, np.flatnonzero(pairs.any(axis=0))
     by_default = longest_delay(series.n_rows, series.n_runs, SCANNED_SHAPES * n_variables**2)
-    positions, longest = delay_axis(
-        series.runs, series.steps, options.lag or options.max_lag or by_default, order
-    )
+    axis = delay_axis(series, options.lag or options.max_lag or by_default, order)
+    positions, longest = axis.positions, axis.longest
     if longest <= order:
         return [], order
     features = shapes(by_variable(series.values))[:, :SCANNED_SHAPES]
@@ -49,15 +49,13 @@ def propose_copies(
         rows = np.flatnonzero(series.depth([column]) >= min(order, WHITENING_ORDER))
         for shape in range(SCANNED_SHAPES if len(rows) > 2 * WHITENING_ORDER else 0):
             own_past = LagRegression(features[column, shape, None], rows, min(order, WHITENING_ORDER))
-            params = solve(own_past.gram[:-1, :-1], own_past.gram[-1:, :-1])
-            resid[column, shape, positions[rows]] = own_past.resid(params)
-    observed = on_axis(series.reach >= min(order, WHITENING_ORDER), positions)
+            resid[column, shape, positions[rows]] = own_past.resid(own_past.fit().params)
+    observed = axis.place(series.reach >= min(order, WHITENING_ORDER))
     found = scan_delays(resid.reshape(-1, len(observed)), resid[effects, 0], order + 1, longest, observed)
 
     # The linear and the quadratic scan of a cause are neighbouring rows.
-    evidence, lags = (
-        cells.reshape(n_variables, SCANNED_SHAPES, -1) for cells in (found.evidence, found.lags)
-    )
+    evidence = found.evidence.reshape(n_variables, SCANNED_SHAPES, -1)
+    lags = found.lags.reshape(evidence.shape)
     lags = np.take_along_axis(lags, evidence.argmax(axis=1, keepdims=True), axis=1)[:, 0]
     is_open = np.arange(n_variables)[:, None] != effects if options.conditional else pairs[:, effects]
     evidence = evidence.max(axis=1) / SCANNED_SHAPES * is_open
@@ -74,7 +72,7 @@ def with_copies(series: TimeSeries, copies: list[Copy], pairs: np.ndarray) -> tu
     """The series with a column for each copy, in its cause's block, and the pairs to test among them all."""
     if not copies:
         return series, pairs
-    positions, _ = delay_axis(series.runs, series.steps, *2 * [max(copy.shift for copy in copies)])
+    positions = TimeAxis(series, max(copy.shift for copy in copies)).positions
     columns, wanted = [], np.pad(pairs, (0, len(copies)))
     for place, copy in enumerate(copies, start=series.n_variables):
         earlier = np.searchsorted(positions, positions - copy.shift)

@@ -1,4 +1,4 @@
-"""What the forest reads beside the mean embedding of an MMD sequence.
+"""Nested F-tests, a delay scan and moments: what the forest reads beside an MMD sequence's mean embedding.
 
 That embedding says how large the distances are. It cannot say whether they come from one coincidence, or
 whether the series are of a kind whose distances are large by chance, and so it links unrelated real series.
@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 
 from causaltoolkit.numerics.delays import delay_axis, longest_delay, scan_delays
-from causaltoolkit.numerics.lags import on_axis
 from causaltoolkit.numerics.least_squares import NEGLIGIBLE, nested_ssr
 from causaltoolkit.numerics.p_values import wilson_hilferty
+from causaltoolkit.numerics.time_axis import on_axis
 from causaltoolkit_methods._embedding.mmd import Conditionals, Frame
 
 SEQUENCE = (
@@ -61,7 +61,7 @@ CHARACTER = (
 )
 STRETCHES = 12
 # Moving means of these widths stand for the long lags that a slow response needs.
-SLOW_WIDTHS, ROWS_PER_WIDTH = (8, 24, 72, 216), 6
+SLOW_WIDTHS, ROWS_PER_WIDTH = np.array([8, 24, 72, 216]), 6
 ROWS_FOR_PRODUCTS = (30, 90)  # from these, the products of two and of three lags are affordable
 LARGEST_SIZE = 2.5  # standard deviations; a few huge shocks must not decide a link on the spread
 
@@ -84,7 +84,7 @@ def sequence_summary(terms: np.ndarray) -> list[float]:
 
 
 @dataclass(frozen=True, eq=False)
-class _Track:
+class _Terms:
     """One variable on a frame's rows.
 
     `linear` are its lags and then its slow means, and `products` those of its last lags, both centred and
@@ -108,15 +108,16 @@ class Context:
         series, options = conditionals.series, conditionals.options
         wanted = options.lag or options.max_lag or longest_delay(series.n_rows, series.n_runs, n_pairs=2)
         # No feature looks further back than `longest`.
-        self.positions, self.longest = delay_axis(series.runs, series.steps, wanted, least=1)
+        axis = delay_axis(series, wanted, least=1)
+        self.positions, self.longest = axis.positions, axis.longest
 
     def regression(self, cause: int, effect: int, frame: Frame, given: Sequence[int] = ()) -> list[float]:
         """The `REGRESSION` features: nested least-squares tests of the cause, given the others' past."""
-        source, target = self._track(cause, frame), self._track(effect, frame)
-        others = [target, *(self._track(column, frame) for column in given)]
+        source, target = self._terms(cause, frame), self._terms(effect, frame)
+        others = [target, *(self._terms(column, frame) for column in given)]
         blocks = [
-            np.vstack([track.linear for track in others]),
-            np.vstack([track.products for track in others]),
+            np.vstack([other.linear for other in others]),
+            np.vstack([other.products for other in others]),
             source.linear,
             source.products,
             *np.array([source.shocks, target.shocks, target.sizes])[:, None],
@@ -157,7 +158,7 @@ class Context:
 
     def coincidence(self, cause: int, effect: int, frame: Frame) -> list[float]:
         """The `COINCIDENCE` features: how the innovations of the two line up."""
-        source, target = self._track(cause, frame), self._track(effect, frame)
+        source, target = self._terms(cause, frame), self._terms(effect, frame)
         timed = source.timed[None], target.timed[None]
         longest = min(self.longest, len(source.timed) - 1)
         scan = scan_delays(*timed, 1, longest, observed=self._observed(frame), jackknife=True)
@@ -175,23 +176,21 @@ class Context:
 
     def character(self, column: int, frame: Frame) -> list[float]:
         """The `CHARACTER` features: what kind of series this is."""
-        return self._track(column, frame).character
+        return self._terms(column, frame).character
 
     def _observed(self, frame: Frame) -> np.ndarray:
         places = self.positions[frame.rows]
         return on_axis(np.ones(len(places), dtype=bool), places - places[0])
 
-    def _track(self, column: int, frame: Frame) -> _Track:
-        return self.conditionals.keep(("track", column, frame.gappy), lambda: self._build(column, frame))
+    def _terms(self, column: int, frame: Frame) -> _Terms:
+        return self.conditionals.keep(("terms", column, frame.gappy), lambda: self._build(column, frame))
 
-    def _build(self, column: int, frame: Frame) -> _Track:
+    def _build(self, column: int, frame: Frame) -> _Terms:
         variable, places = self.conditionals.variable(column, frame), self.positions[frame.rows]
         values = np.nan_to_num(self.series.values[:, column])
         totals = np.r_[0, np.cumsum(on_axis(values, self.positions))]
         longest = min(self.longest, len(frame.rows) // ROWS_PER_WIDTH)
-        widths = np.array([width for width in SLOW_WIDTHS if frame.orders[-1] < width <= longest], int)[
-            :, None
-        ]
+        widths = SLOW_WIDTHS[(frame.orders[-1] < SLOW_WIDTHS) & (longest >= SLOW_WIDTHS), None]
         means = (totals[places] - totals[np.maximum(places - widths, 0)]) / widths
         bounded = np.tanh(variable.lags[:, : 1 + sum(len(places) >= n for n in ROWS_FOR_PRODUCTS)].T)
         products = np.array([bounded[i] * bounded[j] for i in range(len(bounded)) for j in range(i + 1)])
@@ -213,7 +212,7 @@ class Context:
             name in self.series.exogenous,
         ]
         linear, timed = np.vstack([variable.lags.T, _centred(means)]), on_axis(shocks, places - places[0])
-        return _Track(linear, _centred(products), shocks, sizes, timed, character)
+        return _Terms(linear, _centred(products), shocks, sizes, timed, character)
 
 
 def _centred(terms: np.ndarray) -> np.ndarray:

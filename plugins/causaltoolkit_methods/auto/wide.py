@@ -11,7 +11,7 @@ from causaltoolkit.numerics.delays import scan_delays
 from causaltoolkit.numerics.p_values import SMALLEST_P
 from causaltoolkit.numerics.screening import strongest_drivers
 from causaltoolkit_methods.auto.evidence.correlogram import prewhiten
-from causaltoolkit_methods.auto.evidence.selection import unit
+from causaltoolkit_methods.auto.evidence.dictionary import unit
 from causaltoolkit_methods.auto.evidence.timeline import NEAR, Timeline
 
 GROUP_SIZE = 20

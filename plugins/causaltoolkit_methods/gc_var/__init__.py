@@ -24,11 +24,11 @@ from causaltoolkit.options import Options
 from causaltoolkit.ranges import Choice
 from causaltoolkit.text import Note
 from causaltoolkit_methods._blocks import block_pairs
-from causaltoolkit_methods.gc_var.delays import fit_with_delays
+from causaltoolkit_methods.gc_var.delay_search import fit_with_delays
 from causaltoolkit_methods.gc_var.f_tests import merged_f_tests
+from causaltoolkit_methods.gc_var.heteroskedasticity import variance_inflation
 from causaltoolkit_methods.gc_var.joint import with_joint_tests
 from causaltoolkit_methods.gc_var.plan import Plan, make_plan
-from causaltoolkit_methods.gc_var.variance import variance_inflation
 
 
 @hookimpl

@@ -1,4 +1,4 @@
-"""From the fits and the scan to one p-value and lag for each pair.
+"""Nested F-tests and the delay scan, merged into one p-value and lag for each pair.
 
 Each order and each single delay is a test of its own. The smallest of their p-values would flag far too
 many pairs, so they are merged by a weighted harmonic mean (Wilson 2019), with weights fixed beforehand.
@@ -10,8 +10,8 @@ from scipy.special import fdtrc
 from causaltoolkit.evidence import Evidence
 from causaltoolkit.numerics.delays import delay_priors
 from causaltoolkit.numerics.p_values import SMALLEST_P
-from causaltoolkit_methods.gc_var.delays import Model
-from causaltoolkit_methods.gc_var.fits import Fits
+from causaltoolkit_methods.gc_var.delay_search import FittedVar
+from causaltoolkit_methods.gc_var.fits import SequentialFits
 
 # Without a link the harmonic mean p is a little too small: like the least of EXCESS + EXCESS_SLOPE * p
 # independent p-values. ``python -m benchmarks.corrections`` derives both numbers from simulated noise.
@@ -21,7 +21,7 @@ EXACT = 1e-9
 TINY_P = 1e-280  # too near the end of the floats to tell two p-values apart
 
 
-def merged_f_tests(model: Model, longest: int | None, inflation: np.ndarray | float) -> Evidence:
+def merged_f_tests(model: FittedVar, longest: int | None, inflation: np.ndarray | float) -> Evidence:
     """With no `longest` delay, the one F-test of all the model's lags. `inflation` divides each lag's sum."""
     fits, delays, order = model.fits, model.delays, model.regression.order
     orders = np.arange(1, order + 1)
@@ -36,8 +36,8 @@ def merged_f_tests(model: Model, longest: int | None, inflation: np.ndarray | fl
         p_values = fdtrc(order, df_resid[..., -1], f_values[..., -1])
         chosen, is_delayed = np.full(p_values.shape, order), np.zeros(p_values.shape, dtype=bool)
     else:
-        merits = delay_priors(longest)[:order] / np.maximum(fdtrc(orders, df_resid, f_values), SMALLEST_P)
-        chosen, nested = merits.argmax(axis=-1) + 1, merits.sum(axis=-1)
+        evidence = delay_priors(longest)[:order] / np.maximum(fdtrc(orders, df_resid, f_values), SMALLEST_P)
+        chosen, nested = evidence.argmax(axis=-1) + 1, evidence.sum(axis=-1)
         if (is_tied := nested > 1e250).any():  # p-values too small to compare
             bic = df_resid[..., :1] * np.log(ssr) + np.log(df_resid[..., :1]) * orders
             chosen[is_tied] = bic[is_tied].argmin(axis=-1) + 1
@@ -56,12 +56,12 @@ def merged_f_tests(model: Model, longest: int | None, inflation: np.ndarray | fl
         statistics=np.where(is_delayed, delays.z**2, f_values[at_chosen]),
         df=np.where(is_delayed, 1, chosen),
         df_resid=np.where(is_delayed, 0, df_resid[at_chosen]),
-        n_obs=np.full(chosen.shape, len(model.regression.rows)),
+        n_obs=np.full(chosen.shape, model.regression.n_obs),
         orders=np.where(is_delayed, delays.lags, chosen),
     )
 
 
-def _strongest_lag(fits: Fits, chosen: np.ndarray) -> np.ndarray:
+def _strongest_lag(fits: SequentialFits, chosen: np.ndarray) -> np.ndarray:
     """The lag with the largest t statistic at the `chosen` order."""
     is_used = np.arange(fits.sequential.shape[-1]) < chosen[..., None]
     params = np.matvec(fits.cov_root, fits.sequential * is_used)

@@ -7,17 +7,16 @@ import numpy as np
 from scipy.special import fdtrc
 
 from causaltoolkit.evidence import Evidence
-from causaltoolkit.numerics.least_squares import NEGLIGIBLE
+from causaltoolkit.numerics.least_squares import NEGLIGIBLE, LeastSquares
 from causaltoolkit.numerics.p_values import SMALLEST_P, cauchy_combination
-from causaltoolkit.numerics.wald import Equations
-from causaltoolkit_methods.gc_var.delays import Model
+from causaltoolkit_methods.gc_var.delay_search import FittedVar
 from causaltoolkit_methods.gc_var.plan import FEWEST_SPARE_ROWS
 
 
 def with_joint_tests(
     evidence: Evidence,
     block_pairs: list[tuple[np.ndarray, np.ndarray]],
-    model: Model,
+    model: FittedVar,
     drivers: list[list[int]] | None,
     inflation: np.ndarray | float,
     is_order_fixed: bool,
@@ -31,14 +30,11 @@ def with_joint_tests(
     delay_terms = np.arange(n_variables * order, regression.n_regressors)
 
     @lru_cache(1)
-    def fit(members: tuple[int, ...]) -> Equations | None:
-        variables = np.array(members)
-        terms = np.r_[regression.lag_terms[variables].ravel(), delay_terms if drivers is None else []]
-        df_resid = len(regression.rows) - len(terms) - 1
-        every = np.r_[terms, regression.n_regressors + variables].astype(int)
-        return (
-            Equations(regression.gram[np.ix_(every, every)], len(terms), df_resid) if df_resid > 0 else None
-        )
+    def fit(members: tuple[int, ...]) -> LeastSquares | None:
+        terms = regression.lag_terms[list(members)].ravel()
+        if drivers is None:
+            terms = np.append(terms, delay_terms)
+        return regression.fit(terms, np.array(members)) if len(terms) + 1 < regression.n_obs else None
 
     names = ("p_values", "scores", "statistics", "df", "df_resid", "orders")
     arrays: dict = {name: getattr(evidence, name).astype(float) for name in names}

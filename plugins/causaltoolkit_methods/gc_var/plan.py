@@ -1,4 +1,4 @@
-"""Chooses the order of the model, how far back to scan, and what to condition on."""
+"""Lag order selection: the order of the VAR, how far back to scan, and what to condition on."""
 
 import math
 from dataclasses import dataclass
@@ -8,8 +8,9 @@ import numpy as np
 from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.errors import DataError
 from causaltoolkit.numerics.delays import delay_axis, longest_delay
-from causaltoolkit.numerics.lags import affordable_order, by_variable, on_axis, window_counts
-from causaltoolkit.numerics.least_squares import LagRegression, cholesky
+from causaltoolkit.numerics.lag_regression import LagRegression
+from causaltoolkit.numerics.lags import affordable_order, by_variable, window_counts
+from causaltoolkit.numerics.least_squares import LeastSquares, aic
 from causaltoolkit.numerics.screening import strongest_drivers
 from causaltoolkit.options import Options
 
@@ -31,14 +32,14 @@ SSR_FLOOR = 1e-9  # as a share of the variance: beyond it, further lags only fit
 class Plan:
     """Lags 1 to `order` are in the model, and single lags beyond it are scanned up to `longest`.
 
-    Each effect is conditioned on its `drivers`, or on all variables if that is None. `tracks` holds the
+    Each effect is conditioned on its `drivers`, or on all variables if that is None. `values` holds the
     variables on one time axis, and `rows` the places on it where a complete window ends.
     """
 
     order: int
     longest: int
     drivers: list[list[int]] | None
-    tracks: np.ndarray
+    values: np.ndarray
     rows: np.ndarray
 
 
@@ -56,24 +57,22 @@ def make_plan(series: TimeSeries, options: Options) -> Plan:
     else:
         has_room = n_variables <= min((counts[1] - 1) / (ROWS_A_REGRESSOR - 0.5), MOST_REGRESSORS / 2)
     is_full = n_variables == 2 or (options.conditional and has_room)
-    tracks = by_variable(series.values)
-    order = options.lag or _choose_order(tracks, depth, counts, options, is_full)
+    values = by_variable(series.values)
+    order = options.lag or _choose_order(values, depth, counts, options, is_full)
     by_default = max(longest_delay(int(counts[order]), series.n_runs, n_variables**2), USUAL_ORDER)
-    positions, longest = delay_axis(
-        series.runs, series.steps, options.lag or options.max_lag or by_default, order
-    )
+    axis = delay_axis(series, options.lag or options.max_lag or by_default, order)
     drivers = None
     if not is_full:
         size = min(MOST_DRIVERS, counts[order] // (ROWS_A_REGRESSOR * order) - 2) * options.conditional
         drivers = strongest_drivers(series, order, size) if size > 0 else [[] for _ in range(n_variables)]
-    return Plan(order, longest, drivers, on_axis(tracks, positions), positions[depth >= order])
+    return Plan(order, axis.longest, drivers, axis.place(values), axis.positions[depth >= order])
 
 
 def _choose_order(
-    tracks: np.ndarray, depth: np.ndarray, counts: np.ndarray, options: Options, is_full: bool
+    values: np.ndarray, depth: np.ndarray, counts: np.ndarray, options: Options, is_full: bool
 ) -> int:
     """The highest of what the system asks for, what a variable's own past asks for, and the usual order."""
-    n_variables = len(tracks)
+    n_variables = len(values)
     width = n_variables if is_full else 4 if options.conditional else 2  # variables in a typical equation
     if options.max_lag:
         limit = min(options.max_lag, (MOST_REGRESSORS if is_full else MOST_SCREENED_TERMS) // n_variables)
@@ -87,22 +86,19 @@ def _choose_order(
     if usual == highest:
         return usual
 
-    regression = LagRegression(tracks, np.flatnonzero(depth >= highest), highest)
-    gram, n_obs, orders = regression.gram, len(regression.rows), np.arange(1, highest + 1)
-    own = np.column_stack([regression.lag_terms, regression.n_regressors + np.arange(n_variables)])
-    ssr = _ssr_by_order(cholesky(gram[own[:, :, None], own[:, None]])[:, -1] ** 2, 1)
+    regression = LagRegression(values, np.flatnonzero(depth >= highest), highest)
+    n_obs, orders = regression.n_obs, np.arange(1, highest + 1)
+    own_past = regression.fit(regression.lag_terms, np.arange(n_variables)[:, None])
     penalty = 2 + 2 * math.log(n_variables)  # AIC's, raised since the largest of many choices counts
-    by_own_past = (n_obs * np.log(ssr) + penalty * orders).argmin(axis=1).max() + 1
+    by_own_past = aic(_log_ssr(own_past, orders)[:, 0], n_obs, orders, penalty).argmin(axis=1).max() + 1
     if not is_full:
         return max(usual, int(by_own_past))
 
-    ssr = _ssr_by_order(cholesky(gram)[regression.n_regressors :] ** 2, n_variables)
-    size = n_variables * orders + 1
-    aicc = n_obs * np.log(ssr).mean(axis=0) + AIC_PENALTY * size * n_obs / (n_obs - size - 1)
-    return int(max(usual, by_own_past, aicc.argmin() + 1))
+    sizes = n_variables * orders
+    log_ssr = _log_ssr(regression.fit(), sizes).mean(axis=0)
+    by_system = aic(log_ssr, n_obs, sizes + 1, AIC_PENALTY, n_obs - sizes - 2).argmin() + 1
+    return int(max(usual, by_own_past, by_system))
 
 
-def _ssr_by_order(explained: np.ndarray, width: int) -> np.ndarray:
-    """From the squared last rows of a Cholesky factor, with `width` terms a lag."""
-    left = np.cumsum(explained[:, ::-1], axis=1)[:, ::-1]
-    return left[:, width::width] + SSR_FLOOR * left[:, :1]
+def _log_ssr(fit: LeastSquares, sizes: np.ndarray) -> np.ndarray:
+    return np.log(fit.nested_ssr[..., sizes] + SSR_FLOOR * fit.nested_ssr[..., :1])

@@ -10,7 +10,7 @@ import numpy as np
 
 from causaltoolkit.numerics.delays import cross_products, scan_delays
 from causaltoolkit.numerics.least_squares import solve
-from causaltoolkit_methods.auto.evidence.selection import unit
+from causaltoolkit_methods.auto.evidence.dictionary import unit
 from causaltoolkit_methods.auto.evidence.summaries import Features, named
 from causaltoolkit_methods.auto.evidence.timeline import LONGEST_HORIZON, NEAR, Timeline
 
@@ -40,9 +40,9 @@ class Correlogram:
         self._axis = timeline.spread(np.sqrt(n_rows) * self.innovations)
         self._is_row = timeline.spread(np.ones(n_rows, dtype=bool))
         last = max(timeline.longest_delay, min(n_rows // 3, int(timeline.run_length / 2), CHANCE_LAGS), NEAR)
-        # The last track counts the rows that each lag pairs.
-        tracks = np.vstack([self._axis, self._is_row])
-        sums = cross_products(tracks, tracks, last)
+        # The last series counts the rows that each lag pairs.
+        placed = np.vstack([self._axis, self._is_row])
+        sums = cross_products(placed, placed, last)
         self.z = sums[:-1, :-1].swapaxes(0, 1) / np.sqrt(sums[-1, -1].clip(n_rows / 4))
 
     @cached_property

@@ -9,8 +9,9 @@ from functools import cache
 import numpy as np
 
 from causaltoolkit.numerics.least_squares import nested_ssr
-from causaltoolkit_methods.auto.evidence.ridge_var import ridge_inverse
-from causaltoolkit_methods.auto.evidence.selection import RIDGE, unit
+from causaltoolkit.numerics.selection import RIDGE
+from causaltoolkit_methods.auto.evidence.dictionary import unit
+from causaltoolkit_methods.auto.evidence.ridge_var import precision_matrix, ridge_fit
 from causaltoolkit_methods.auto.evidence.summaries import Features, named
 from causaltoolkit_methods.auto.evidence.timeline import Timeline
 
@@ -103,13 +104,13 @@ def _given_all(means: np.ndarray) -> np.ndarray:
     windows = means[:, PAST[: int(np.clip(n_rows // (6 * n), 1, len(PAST)))]]
     width = windows.shape[1]
     past, present = windows.reshape(-1, n_rows), means[:, 0]
-    inverse = ridge_inverse(past)
-    params = present @ past.T @ inverse
-    resid = present - params @ past
+    fit, resid = ridge_fit(past, present)
     covariance = resid @ resid.T + RIDGE * np.eye(n)
-    precision = ridge_inverse(unit(resid)) / np.sqrt(np.outer(covariance.diagonal(), covariance.diagonal()))
-    blocks = np.linalg.inv(inverse.reshape(n, width, n, width)[np.arange(n), :, np.arange(n)])
-    df_resid = max(n_rows - len(past), n_rows / 4)
+    precision = precision_matrix(unit(resid)) / np.sqrt(
+        np.outer(covariance.diagonal(), covariance.diagonal())
+    )
+    blocks = np.linalg.inv(fit.inverse.reshape(n, width, n, width)[np.arange(n), :, np.arange(n)])
+    params, df_resid = fit.params, fit.df_resid
 
     def wald(weights: np.ndarray, ssr: np.ndarray) -> np.ndarray:
         weights = weights.reshape(n, n, width)

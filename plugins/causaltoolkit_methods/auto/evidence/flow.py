@@ -1,12 +1,12 @@
-"""Does the cause's value between two samples explain the effect's change between them?
+"""Midpoint regression: does the cause's value between two samples explain the effect's change between them?
 
 In a coarsely sampled continuous system the effect responds within one step, so lags alone miss most of it.
 """
 
 import numpy as np
 
+from causaltoolkit_methods.auto.evidence.dictionary import Dictionary, Selection, unit
 from causaltoolkit_methods.auto.evidence.products import ProductSearch
-from causaltoolkit_methods.auto.evidence.selection import Dictionary, Selection, unit
 from causaltoolkit_methods.auto.evidence.summaries import Measures, span_statistics
 from causaltoolkit_methods.auto.evidence.timeline import Timeline
 
@@ -39,19 +39,13 @@ class FlowModel:
         self.own = unit(timeline.past(values, min(2, timeline.order)))
 
     def measure(self, targets: np.ndarray) -> Measures:
-        n, width = self.dictionary.n_variables, self.dictionary.width
         room = int(np.clip(self.dictionary.n_rows // 10, 1, 12))
         selection = Selection(self.dictionary, targets, self.response[targets], self.own[targets], room)
-        is_own = np.repeat(np.arange(n), width) == targets[:, None]
-        penalties = np.where(is_own, np.inf, 2 * np.log(width * n) + 1)
+        penalties = np.where(selection.is_own, np.inf, 2 * np.log(len(self.dictionary.flat)) + 1)
         products = ProductSearch(selection, self.factors, self.before[targets])
         first_products = products.strongest()
-        active = np.arange(len(targets))
-        while len(active):
-            active = selection.accept_best(
-                active, [selection.best_column(active, penalties, 0), products.candidates(active)]
-            )
-        test = selection.test(selection.response[:, None])
+        selection.grow(penalties, products.candidates)
+        test = selection.test()
         single, signs = test.single[..., 0, :], test.stepwise[..., 0, :]
         steps = span_statistics(test, 0, SPANS.values())
         pair = [

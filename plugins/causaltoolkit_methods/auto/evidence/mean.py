@@ -1,15 +1,21 @@
-"""Does the cause's past improve the forecast of the effect: linearly, nonlinearly, jointly, or late?"""
+"""Causality in mean: does the cause's past improve the effect's forecast, in any form and at any lag?"""
 
-from __future__ import annotations
+from collections.abc import Callable
 
 import numpy as np
 
+from causaltoolkit_methods.auto.evidence.dictionary import (
+    FAR,
+    BlockTest,
+    Candidates,
+    Dictionary,
+    Selection,
+    unit,
+)
 from causaltoolkit_methods.auto.evidence.products import ProductSearch
-from causaltoolkit_methods.auto.evidence.selection import Candidates, Dictionary, Selection, unit
 from causaltoolkit_methods.auto.evidence.summaries import Measures, span_statistics
 from causaltoolkit_methods.auto.evidence.timeline import NEAR, Timeline
 
-COLUMN, FAR = 0, 2  # tags of chosen terms
 # The dictionary: a function of each cause, and its lag. The first NEAR columns are linear.
 TERMS = (
     *(("value", lag) for lag in range(1, NEAR + 1)),
@@ -79,18 +85,16 @@ class MeanModel:
         self.dictionary = Dictionary([columns[term] for term in TERMS])
         self.factors = scale * unit(np.stack([cause(bounded, lag) for lag in (1, 2, 3)], axis=1))
         self.response = unit(timeline.back(values, 0))
-        self.own = unit(
-            timeline.past(values, timeline.order if len(timeline.rows) > 150 else min(2, timeline.order))
-        )
+        own_order = timeline.order if len(timeline.rows) > 150 else min(2, timeline.order)
+        self.own = unit(timeline.past(values, own_order))
         # A pre-whitened cause shows a long delay even where the effect's own past mimics the cause's level.
         innovation = self.response - np.vecdot(self.response, self.own[:, 0])[:, None] * self.own[:, 0]
-        self.far_sources = np.concatenate(
-            [values, timeline.spread(scale * unit(innovation)), np.sqrt(2) * harmonics[2]]
-        )
+        prewhitened = timeline.spread(scale * unit(innovation))
+        self.far_sources = np.concatenate([values, prewhitened, np.sqrt(2) * harmonics[2]])
 
     def scan(self, selection: Selection) -> tuple[np.ndarray, np.ndarray]:
         """The best z-score and its lag past the near ones, as (targets, 3 kinds of source, causes)."""
-        shape = (len(selection.targets), 3, self.dictionary.n_variables)
+        shape = (len(selection.effects), 3, self.dictionary.n_variables)
         if self.timeline.horizon <= NEAR:
             return np.zeros(shape), np.zeros(shape, int)
         residual = selection.resid / np.sqrt(selection.scale[:, None] * self.dictionary.n_rows)
@@ -98,87 +102,61 @@ class MeanModel:
         best = np.abs(scores).argmax(axis=0)
         return np.take_along_axis(scores, best[None], axis=0).reshape(shape), (NEAR + 1 + best).reshape(shape)
 
-    def far_candidates(self, scores: np.ndarray, lags: np.ndarray) -> Candidates:
+    def far_offer(self, scores: np.ndarray, lags: np.ndarray) -> Callable[[np.ndarray], Candidates]:
         """The three most promising far terms of each target."""
         n, target = self.dictionary.n_variables, np.arange(len(scores))[:, None]
         cause = np.argsort(-np.abs(scores).max(axis=1), axis=1)[:, :3]
         kind = np.abs(scores).argmax(axis=1)[target, cause]
         source = np.where(kind == 2, 2 * n + cause, cause)
-        columns = self.far_sources[
-            source[..., None], (self.timeline.rows - lags[target, kind, cause][..., None]).clip(0)
-        ]
+        times = (self.timeline.rows - lags[target, kind, cause][..., None]).clip(0)
+        columns, owners = unit(self.far_sources[source[..., None], times]), np.dstack([cause, cause])
         penalty = 2 * np.log(n * self.timeline.horizon) + 4
-        return Candidates(unit(columns), np.stack([cause, cause], axis=-1), FAR, penalty)
+        return lambda active: Candidates(columns[active], owners[active], FAR, penalty)
 
     def measure(self, targets: np.ndarray) -> Measures:
         dictionary, n = self.dictionary, self.dictionary.n_variables
         room = int(np.clip(dictionary.n_rows // 8, 2, 18))
         selection = Selection(dictionary, targets, self.response[targets], self.own[targets], room)
         linear_noise = selection.scale
-        is_own = np.repeat(np.arange(n), WIDTH) == targets[:, None]
         is_plain = np.tile(np.arange(WIDTH) < 3, n)
         own_penalties = np.where(is_plain, 4.0, 9.0)
+        other_penalties = np.where(is_plain, 2 * np.log(3 * n) + 1, 2 * np.log(WIDTH * n) + 2)
 
-        active = np.arange(len(targets))
-        only_own = np.where(is_own, own_penalties, np.inf)
-        for _ in range(room // 3 + 1):
-            if (
-                len(
-                    active := selection.accept_best(active, [selection.best_column(active, only_own, COLUMN)])
-                )
-                == 0
-            ):
-                break
+        selection.grow(np.where(selection.is_own, own_penalties, np.inf), most=room // 3 + 1)
         innovations, own_noise, own_terms = selection.resid.copy(), selection.scale, selection.sizes.copy()
-        pairwise = selection.test(selection.response[:, None])
+        pairwise = selection.test()
         far_scores, far_lags = self.scan(selection)
         distant_scores, distant_lags = (matrix[targets] for matrix in self.distant)
         is_distant = np.abs(distant_scores) > np.abs(far_scores).max(axis=1)
-        far_scores[:, 1][is_distant], far_lags[:, 1][is_distant] = (
-            distant_scores[is_distant],
-            distant_lags[is_distant],
-        )
+        far_scores[:, 1][is_distant] = distant_scores[is_distant]
+        far_lags[:, 1][is_distant] = distant_lags[is_distant]
 
-        penalties = np.where(
-            is_own, own_penalties + 2, np.where(is_plain, 2 * np.log(3 * n) + 1, 2 * np.log(WIDTH * n) + 2)
-        )
         products = ProductSearch(selection, self.factors, self.factors[targets, 0])
-        has_far = far_scores.max() ** 2 > 10 or far_scores.min() ** 2 > 10
-        far = self.far_candidates(far_scores, far_lags) if has_far else None
-        active = np.arange(len(targets))
-        while len(active):
-            candidates = [selection.best_column(active, penalties, COLUMN), products.candidates(active)]
-            if far:
-                candidates.append(Candidates(far.columns[active], far.owners[active], FAR, far.penalty))
-            active = selection.accept_best(active, candidates)
+        far = [self.far_offer(far_scores, far_lags)] if np.square(far_scores).max() > 10 else []
+        selection.grow(
+            np.where(selection.is_own, own_penalties + 2, other_penalties), products.candidates, *far
+        )
 
         # The second response has its wild residuals pulled in, so that no single row can carry a test.
         residual = selection.resid
         bound = 2 * np.abs(residual).mean(axis=1, keepdims=True)
-        winsorized = selection.response - residual + residual.clip(-bound, bound)
-        given = selection.test(
-            np.stack([selection.response, winsorized - winsorized.mean(axis=1, keepdims=True)], axis=1)
-        )
+        winsorized = selection.targets - residual + residual.clip(-bound, bound)
+        given = selection.test(winsorized - winsorized.mean(axis=1, keepdims=True))
         far_given = np.abs(self.scan(selection)[0])
         target, term = np.nonzero(selection.tags == FAR)
         far_chosen = np.zeros((len(targets), n))
         far_chosen[target, selection.owners[target, term, 0]] = np.abs(selection.term_scores()[target, term])
 
         single, signs = given.single[..., 0, :], given.stepwise[..., 0, :]
+        keeps_sign = signs[..., 1:3] * signs[..., :2]
         far_kind = np.abs(far_scores).argmax(axis=1)[:, None]
         return {
             "single": single,
             "given": span_statistics(given, 0, SPANS.values()),
-            "turns": signs[..., 1:3]
-            * signs[..., :2]
-            * span_statistics(given, 0, [BRIEF["lag 2"], BRIEF["lag 3"]]),
+            "turns": keeps_sign * span_statistics(given, 0, [BRIEF["lag 2"], BRIEF["lag 3"]]),
             "chosen": np.sqrt(given.chosen),
-            "winsorized": np.concatenate(
-                [span_statistics(given, 1, BRIEF.values()), peaks(given.single[..., 1, :])], axis=-1
-            ),
-            "pairwise": np.concatenate(
-                [span_statistics(pairwise, 0, BRIEF.values()), peaks(pairwise.single[..., 0, :])], axis=-1
-            ),
+            "winsorized": _in_brief(given, 1),
+            "pairwise": _in_brief(pairwise, 0),
             "products": np.stack(products.strongest(), axis=-1),
             "product_lag": 1 + products.first_kind.clip(0),
             "far": np.dstack([np.abs(far_scores).mT, far_given.mT, far_chosen]),
@@ -189,6 +167,10 @@ class MeanModel:
             "noise": np.column_stack([linear_noise, own_noise, selection.scale]) * dictionary.n_rows,
             "terms": np.column_stack([own_terms - self.own.shape[1], selection.sizes - own_terms]),
         }
+
+
+def _in_brief(test: BlockTest, response: int) -> np.ndarray:
+    return np.dstack([span_statistics(test, response, BRIEF.values()), peaks(test.single[..., response, :])])
 
 
 def peaks(single: np.ndarray) -> np.ndarray:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from causaltoolkit_methods.auto.evidence.ridge_var import partial_correlations
-from causaltoolkit_methods.auto.evidence.selection import unit
+from causaltoolkit_methods.auto.evidence.dictionary import unit
+from causaltoolkit_methods.auto.evidence.ridge_var import precision_matrix
 from causaltoolkit_methods.auto.evidence.timeline import Timeline
 
 
@@ -21,7 +21,9 @@ def lead_lag(timeline: Timeline, by_row: np.ndarray, last: int) -> np.ndarray:
 
 def same_step(by_row: np.ndarray) -> np.ndarray:
     """Z-scores of the partial correlations."""
-    return fisher(partial_correlations(unit(by_row)), by_row.shape[1])
+    precision = precision_matrix(unit(by_row))
+    scale = np.sqrt(precision.diagonal())
+    return fisher(-precision / scale / scale[:, None], by_row.shape[1])
 
 
 ASYMMETRIES = ("pooled skew", "own skew", "unsigned skew", "tails")

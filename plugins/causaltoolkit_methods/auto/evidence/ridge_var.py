@@ -1,37 +1,39 @@
-"""Linear evidence given all other variables at once, for systems with too many parents to pick one by one."""
+"""Ridge vector autoregressions: linear evidence given all variables, where parents are too many to pick."""
 
 import numpy as np
-from scipy.linalg import lapack
 
-from causaltoolkit_methods.auto.evidence.selection import unit
+from causaltoolkit.numerics.least_squares import LeastSquares, whitener
+from causaltoolkit_methods.auto.evidence.dictionary import unit
 from causaltoolkit_methods.auto.evidence.timeline import Timeline
 
 
-def ridge_inverse(columns: np.ndarray) -> np.ndarray:
-    """The inverse Gram matrix of unit columns, shrunk more as the rows become few."""
-    count, n_rows = columns.shape
+def _ridge_gram(columns: np.ndarray, n_shrunk: int) -> np.ndarray:
+    """The Gram matrix of unit columns. The first ones are shrunk, and more so as the rows become few."""
     gram = columns @ columns.T
-    gram.flat[:: count + 1] += 1e-6 + 0.5 * (count / n_rows) ** 2
-    lower = lapack.dpotri(lapack.dpotrf(gram, lower=True)[0], lower=True)[0]
-    return lower + np.tril(lower, -1).T
+    gram[np.diag_indices(n_shrunk)] += 1e-6 + 0.5 * (n_shrunk / columns.shape[1]) ** 2
+    return gram
 
 
-def partial_correlations(columns: np.ndarray) -> np.ndarray:
-    precision = ridge_inverse(columns)
-    scale = np.sqrt(precision.diagonal())
-    return -precision / scale / scale[:, None]
+def ridge_fit(regressors: np.ndarray, targets: np.ndarray) -> tuple[LeastSquares, np.ndarray]:
+    """The ridge regression of unit columns, and its residuals."""
+    count, n_rows = regressors.shape
+    gram = _ridge_gram(np.vstack([regressors, targets]), count)
+    fit = LeastSquares(gram, len(targets), max(n_rows - count, n_rows / 4))
+    return fit, targets - fit.params @ regressors
+
+
+def precision_matrix(columns: np.ndarray) -> np.ndarray:
+    whitening = whitener(_ridge_gram(columns, len(columns)))
+    return whitening.T @ whitening
 
 
 def _regress(present: np.ndarray, lagged: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Z-scores as (effects, causes, lags), the coefficients, and the residuals."""
     n, n_rows = present.shape
-    past, present = unit(np.stack(lagged, axis=1)).reshape(-1, n_rows), unit(present)
-    inverse = ridge_inverse(past)
-    coefficients = present @ past.T @ inverse
-    residuals = present - coefficients @ past
-    noise = (np.vecdot(residuals, residuals) + 1e-7) / max(n_rows - len(past), n_rows / 4)
-    scores = coefficients / np.sqrt(noise[:, None] * inverse.diagonal())
-    return scores.reshape(n, n, -1), coefficients, residuals
+    fit, resid = ridge_fit(unit(np.stack(lagged, axis=1)).reshape(-1, n_rows), unit(present))
+    noise = (np.vecdot(resid, resid) + 1e-7) / fit.df_resid
+    scores = fit.params / np.sqrt(noise[:, None] * np.vecdot(fit.whitening.T, fit.whitening.T))
+    return scores.reshape(n, n, -1), fit.params, resid
 
 
 def ridge_var(timeline: Timeline, axis: np.ndarray, order: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

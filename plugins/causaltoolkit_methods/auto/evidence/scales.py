@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from causaltoolkit_methods.auto.evidence.selection import unit
+from causaltoolkit_methods.auto.evidence.dictionary import unit
 from causaltoolkit_methods.auto.evidence.summaries import Features, named
 from causaltoolkit_methods.auto.evidence.timeline import Timeline
 

@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from causaltoolkit_methods.auto.evidence.selection import BlockTest
+from causaltoolkit_methods.auto.evidence.dictionary import BlockTest
 
 # Measurements as [effect, cause] matrices, or with a third axis for several of a kind.
 Measures = dict[str, np.ndarray]

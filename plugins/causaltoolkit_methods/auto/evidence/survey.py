@@ -10,9 +10,9 @@ from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.options import Options
 from causaltoolkit.parallel import spread
 from causaltoolkit_methods.auto.evidence.correlogram import Correlogram
+from causaltoolkit_methods.auto.evidence.dictionary import chunks
 from causaltoolkit_methods.auto.evidence.flow import FlowModel
 from causaltoolkit_methods.auto.evidence.mean import MeanModel
-from causaltoolkit_methods.auto.evidence.selection import chunks
 from causaltoolkit_methods.auto.evidence.summaries import Measures, gather
 from causaltoolkit_methods.auto.evidence.timeline import Timeline
 from causaltoolkit_methods.auto.evidence.variance import VarianceModel

@@ -1,30 +1,20 @@
-"""Lays the series on one time axis, so that looking back is the same for gaps, runs and plain data."""
-
-from __future__ import annotations
+"""The values and ranks of a series on its `TimeAxis`, with the lag order and the horizon that `auto` uses."""
 
 from functools import cached_property
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.numerics.delays import longest_delay
-from causaltoolkit.numerics.lags import (
-    affordable_order,
-    at_lag,
-    axis_positions,
-    by_variable,
-    lag_windows,
-    on_axis,
-    window_counts,
-)
+from causaltoolkit.numerics.lags import affordable_order, at_lag, by_variable, lag_windows, window_counts
 from causaltoolkit.numerics.ranks import ranks
+from causaltoolkit.numerics.time_axis import TimeAxis, on_axis
 
 NEAR = 6  # lags up to here are modelled together; longer ones are scanned one by one
 LONGEST_HORIZON = 60
 # The share of the rows that each order must keep: a further lag is worth a tenth, the second a fifth.
 KEPT_BY_ORDER = np.array([0, 0.8, 0.9, 0.9, 0.9, 0.9])
-MOST_PLACES_A_ROW = 3  # long gaps shorten the scan before they lengthen the axis beyond this
+MOST_PADDING = 3  # long gaps shorten the scan before they lengthen the axis beyond this
 
 
 class Timeline:
@@ -48,23 +38,19 @@ class Timeline:
         self.run_length = series.n_rows / series.n_runs
         natural = max(NEAR, int(min(LONGEST_HORIZON, counts[1] / 6, self.run_length / 3)))
         self.horizon = natural if max_lag is None else min(max_lag, LONGEST_HORIZON)
-        self._margin = max(self.horizon, NEAR)
 
+        margin = max(self.horizon, NEAR)
         longest = max_lag or longest_delay(int(counts[1]), series.n_runs, series.n_variables**2)
-        while True:
-            places = axis_positions(series.runs, series.steps, max(longest, self._margin))
-            if max_lag or longest <= self._margin or places[-1] < MOST_PLACES_A_ROW * series.n_rows:
-                break
-            longest //= 2
-        self.longest_delay = max(longest, self.horizon)
-        self._places = self._margin + places
-        self.rows = self._places[depth >= self.order]
+        least = None if max_lag else margin
+        self._axis = TimeAxis(series, max(longest, margin), least, margin=margin, most_padding=MOST_PADDING)
+        self.longest_delay = max_lag or self._axis.longest
+        self.rows = self._axis.positions[depth >= self.order]
 
         observed = ~np.isnan(series.values.T)
         rank = ranks(series.values.T)
-        self.ranks = on_axis(by_variable(2 * rank.T / (observed.sum(axis=1) + 1) - 1), self._places)
-        self.values = on_axis(by_variable(series.values), self._places)
-        self.observed = on_axis(1.0 * observed, self._places)
+        self.ranks = self._axis.place(by_variable(2 * rank.T / (observed.sum(axis=1) + 1) - 1))
+        self.values = self._axis.place(by_variable(series.values))
+        self.observed = self._axis.place(1.0 * observed)
 
     def back(self, axis: np.ndarray, lag: int) -> np.ndarray:
         """What `axis` held `lag` steps before each row."""
@@ -87,16 +73,12 @@ class Timeline:
 
     def spread(self, by_row: np.ndarray) -> np.ndarray:
         """Put one value for each row back on the axis."""
-        axis = np.zeros((*by_row.shape[:-1], self.values.shape[1]), by_row.dtype)
-        axis[..., self.rows] = by_row
-        return axis
+        return on_axis(by_row, self.rows, self.values.shape[1])
 
     def cross_products(self, causes: np.ndarray, effects: np.ndarray, first: int, last: int) -> np.ndarray:
         """Sums of ``effects`` (by row) times ``causes`` (on the axis), as (lags, effects, causes).
 
         Up to the horizon, matrix products in single precision are faster than the Fourier transform.
         """
-        length = causes.shape[1] - self._margin
-        shifts = sliding_window_view(causes.astype(np.float32, copy=False), length, axis=1)
-        shifts = shifts[:, self._margin - last : self._margin - first + 1][:, ::-1]
-        return self.spread(effects.astype(np.float32))[:, self._margin :] @ shifts.transpose(1, 2, 0)
+        shifts = self._axis.shifted(causes.astype(np.float32, copy=False))[:, first : last + 1]
+        return self.spread(effects.astype(np.float32))[:, self._axis.margin :] @ shifts.transpose(1, 2, 0)

@@ -1,8 +1,8 @@
-"""Does the cause's past change the size of the effect's noise?"""
+"""Causality in variance: does the cause's past change the size of the effect's noise?"""
 
 import numpy as np
 
-from causaltoolkit_methods.auto.evidence.selection import Dictionary, Selection, unit
+from causaltoolkit_methods.auto.evidence.dictionary import Dictionary, Selection, unit
 from causaltoolkit_methods.auto.evidence.summaries import Measures, span_statistics
 from causaltoolkit_methods.auto.evidence.timeline import Timeline
 
@@ -28,16 +28,11 @@ class VarianceModel:
         self.own = self.dictionary.columns[:, [0, 1, -1]]
 
     def measure(self, targets: np.ndarray) -> Measures:
-        n, width = self.dictionary.n_variables, self.dictionary.width
         room = int(np.clip(self.dictionary.n_rows // 20, 1, 5))
         selection = Selection(self.dictionary, targets, self.response[targets], self.own[targets], room)
         clustering = 1 - selection.scale * self.dictionary.n_rows
-        is_own = np.repeat(np.arange(n), width) == targets[:, None]
-        penalties = np.where(is_own, 7.0, 2 * np.log(width * n) + 2)
-        active = np.arange(len(targets))
-        while len(active):
-            active = selection.accept_best(active, [selection.best_column(active, penalties, 0)])
-        test = selection.test(selection.response[:, None])
+        selection.grow(np.where(selection.is_own, 7.0, 2 * np.log(len(self.dictionary.flat)) + 2))
+        test = selection.test()
         return {
             "single": test.single[..., 0, :],
             "spans": span_statistics(test, 0, SPANS.values()),

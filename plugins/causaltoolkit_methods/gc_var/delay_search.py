@@ -1,14 +1,15 @@
-"""Fits the models and scans their residuals for long delays, until the clear ones are in the models."""
+"""Fits the VAR and scans its residuals for long delays, until the clear ones are among its terms."""
 
 from dataclasses import dataclass, fields
 
 import numpy as np
 
 from causaltoolkit.numerics.delays import Delays, scan_delays
-from causaltoolkit.numerics.lags import on_axis
-from causaltoolkit.numerics.least_squares import LagRegression
+from causaltoolkit.numerics.lag_regression import LagRegression
+from causaltoolkit.numerics.lags import at_lag
+from causaltoolkit.numerics.time_axis import on_axis
 from causaltoolkit.options import Options
-from causaltoolkit_methods.gc_var.fits import Fits, fit_full, fit_screened
+from causaltoolkit_methods.gc_var.fits import SequentialFits, fit_full, fit_screened
 from causaltoolkit_methods.gc_var.plan import Plan
 
 MOST_DELAYS, MOST_DELAYS_AT_ONCE = 4, 500  # that join one effect's model, and all models in one round
@@ -17,25 +18,25 @@ ROWS_A_DELAY, FEWEST_DF_RESID = 8, 10  # what a model needs to take in another d
 
 
 @dataclass(frozen=True, eq=False)
-class Model:
+class FittedVar:
     """The final `regression` and its `fits`, and each pair's scanned delay.
 
     `resid` holds the first fit's residuals on the time axis, and `observed` the places that have one.
     """
 
     regression: LagRegression
-    fits: Fits
+    fits: SequentialFits
     delays: Delays
     resid: np.ndarray
     observed: np.ndarray
 
 
-def fit_with_delays(plan: Plan, options: Options) -> Model:
+def fit_with_delays(plan: Plan, options: Options) -> FittedVar:
     """A clear delay joins the model, or whatever echoes its cause would look linked too."""
-    n_variables, places = len(plan.tracks), plan.rows - plan.rows[0]
+    n_variables, places = len(plan.values), plan.rows - plan.rows[0]
     observed = on_axis(np.ones(len(places), dtype=bool), places)
 
-    def residuals(regression: LagRegression, fits: Fits) -> np.ndarray:
+    def residuals(regression: LagRegression, fits: SequentialFits) -> np.ndarray:
         return on_axis(regression.resid(fits.params), places)
 
     def scan(resid: np.ndarray, effects: np.ndarray | slice) -> Delays:
@@ -66,16 +67,25 @@ def fit_with_delays(plan: Plan, options: Options) -> Model:
         for field in fields(Delays):
             known, new = getattr(found, field.name), getattr(latest, field.name)
             known[:, effects] = np.where(is_settled[:, effects], known[:, effects], new)
-    return Model(regression, fits, found, resid, observed)
+    return FittedVar(regression, fits, found, resid, observed)
 
 
-def _fit(plan: Plan, delays: list[tuple[int, int, int]], options: Options) -> tuple[LagRegression, Fits]:
+def _fit(
+    plan: Plan, delays: list[tuple[int, int, int]], options: Options
+) -> tuple[LagRegression, SequentialFits]:
     """The models, with these (cause, effect, lag) `delays` as further regressors."""
     terms = sorted({(cause, lag) for cause, _, lag in delays})
-    regression = LagRegression(plan.tracks, plan.rows, plan.order, terms)
+    delayed = np.zeros((len(terms), plan.values.shape[1]))  # 0 before the first row, so as to cost no rows
+    for column, (cause, lag) in zip(delayed, terms, strict=True):
+        column[lag:] = plan.values[cause, :-lag]
+
+    def exog(times: np.ndarray) -> list[np.ndarray]:
+        return [at_lag(delayed, 0, times)] if terms else []
+
+    regression = LagRegression(plan.values, plan.rows, plan.order, exog)
     if plan.drivers is None:
         return regression, fit_full(regression)
-    is_used = np.zeros((len(plan.tracks), len(terms)), dtype=bool)
+    is_used = np.zeros((len(plan.values), len(terms)), dtype=bool)
     for cause, effect, lag in delays:
         is_used[effect, terms.index((cause, lag))] = True
     return regression, fit_screened(regression, plan.drivers, is_used, options)

@@ -1,18 +1,17 @@
-"""Forward selection for many targets at once, and tests of each cause given the other chosen terms.
+"""Forward selection from a dictionary of terms, and likelihood-ratio tests of each cause given the rest.
 
-Unlike `numerics.screening.forward_selection`, it takes terms that are made for one target, and keeps the
-loadings of the whole dictionary, from which every block test then comes at no further pass over the rows.
+The selection keeps the loadings of the whole dictionary, so the tests take no further pass over the rows.
 """
 
-from __future__ import annotations
-
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-# Columns have length 1. This ridge makes collinear ones harmless and bounds the evidence in exact data.
-RIDGE = 1e-7
+from causaltoolkit.numerics.selection import RIDGE, ForwardSelection
+
 CELLS_IN_CHUNK = 25_000_000
+COLUMN, PRODUCT, FAR = range(3)  # the kinds of term: from the dictionary, a product of two, a far lag
 
 
 def unit(columns: np.ndarray) -> np.ndarray:
@@ -33,6 +32,9 @@ class Dictionary:
         self.n_variables, self.width, self.n_rows = self.columns.shape
         self.flat = self.columns.reshape(-1, self.n_rows)
         self.grams = self.columns @ self.columns.mT
+
+    def products(self, vectors: np.ndarray) -> np.ndarray:
+        return vectors @ self.flat.T
 
 
 @dataclass(frozen=True)
@@ -61,30 +63,25 @@ class BlockTest:
     chosen: np.ndarray
 
 
-class Selection:
-    """Orthogonal least squares that grows a small model for each of `targets`."""
+class Selection(ForwardSelection):
+    """A small model of the `response` of each of the variables `effects`. Terms have length 1.
+
+    Attributes
+    ----------
+    is_own
+        (effects, dictionary's columns): whether the column is a function of the effect itself.
+    owners, tags
+        For each chosen term, as in `Candidates`.
+    """
 
     def __init__(
-        self, dictionary: Dictionary, targets: np.ndarray, response: np.ndarray, forced: np.ndarray, room: int
+        self, dictionary: Dictionary, effects: np.ndarray, response: np.ndarray, forced: np.ndarray, room: int
     ) -> None:
-        count, n_forced, n_rows = forced.shape
-        self.dictionary, self.targets, self.response = dictionary, targets, response
-        self.capacity = n_forced + room
-        self.basis = np.zeros((count, self.capacity, n_rows))
-        self.loadings = np.zeros((count, self.capacity, len(dictionary.flat)))  # basis · dictionary
-        self.triangle = np.tile(np.eye(self.capacity), (count, 1, 1))  # terms = triangle @ basis
-        self.owners = np.full((count, self.capacity, 2), -1)
-        self.tags = np.full((count, self.capacity), -1)
-        self.sizes = np.full(count, n_forced)
-
-        variances, axes = np.linalg.eigh(forced @ forced.mT)
-        basis = (axes * ((variances > RIDGE) / np.sqrt(variances.clip(RIDGE)))[:, None]).mT @ forced
-        self.basis[:, :n_forced] = basis
-        loadings = (basis.reshape(-1, n_rows) @ dictionary.flat.T).reshape(count, n_forced, -1)
-        self.loadings[:, :n_forced] = loadings
-        self.resid = response - (np.matvec(basis, response)[:, None] @ basis)[:, 0]
-        self._overlap = self.resid @ dictionary.flat.T
-        self._unexplained = (1 - np.square(loadings).sum(axis=1)).clip(0)
+        super().__init__(dictionary.products, np.ones(len(dictionary.flat)), response, forced, room)
+        self.dictionary, self.effects = dictionary, effects
+        self.is_own = np.repeat(np.arange(dictionary.n_variables), dictionary.width) == effects[:, None]
+        self.owners = np.full((len(effects), self.capacity, 2), -1)
+        self.tags = np.full((len(effects), self.capacity), -1)
 
     @property
     def df_resid(self) -> np.ndarray:
@@ -95,48 +92,40 @@ class Selection:
         """Each target's residual variance."""
         return (np.vecdot(self.resid, self.resid) + RIDGE) / self.df_resid
 
-    def best_column(self, active: np.ndarray, penalties: np.ndarray, tag: int) -> Candidates:
-        """The dictionary's best column for each active target. `penalties` is (targets, columns)."""
-        gains = self._overlap[active] ** 2 / (self._unexplained[active] + RIDGE) / self.scale[active, None]
-        best = (gains - penalties[active]).argmax(axis=1)
-        owners = np.repeat(best // self.dictionary.width, 2).reshape(-1, 1, 2)
-        return Candidates(self.dictionary.flat[best, None], owners, tag, penalties[active, best, None])
+    def grow(self, penalties: np.ndarray, *offers: Callable[[np.ndarray], Candidates], most: int = 0) -> None:
+        """Add up to `most` terms to each model, or all that beat their penalties and find room.
 
-    def accept_best(self, active: np.ndarray, candidates: list[Candidates]) -> np.ndarray:
+        `penalties` is (effects, columns) for the dictionary. The `offers` give more terms for any effects.
+        """
+        active = np.arange(len(self.effects))
+        for _ in range(most or self.capacity):
+            candidates = [self._best_column(active, penalties), *(offer(active) for offer in offers)]
+            active = self._accept_best(active, candidates)
+            if len(active) == 0:
+                break
+
+    def _best_column(self, active: np.ndarray, penalties: np.ndarray) -> Candidates:
+        best = (self.gains(active) / self.scale[active, None] - penalties[active]).argmax(axis=1)
+        owners = np.repeat(best // self.dictionary.width, 2).reshape(-1, 1, 2)
+        return Candidates(self.dictionary.flat[best, None], owners, COLUMN, penalties[active, best, None])
+
+    def _accept_best(self, active: np.ndarray, candidates: list[Candidates]) -> np.ndarray:
         """Give each active target the term that beats its penalty by most. Return those that took one."""
-        columns = np.concatenate([kind.columns for kind in candidates], axis=1)
-        basis = self.basis[active, : self.sizes[active].max()]
-        shared = columns @ basis.mT
-        novelty = (np.vecdot(columns, columns) - np.vecdot(shared, shared)).clip(0) + RIDGE
-        gains = np.matvec(columns, self.resid[active]) ** 2 / novelty / self.scale[active, None]
-        gains[novelty < 2 * RIDGE] = 0
+        columns = np.hstack([kind.columns for kind in candidates])
+        shared = columns @ self.basis_of(active).mT
+        lengths = (np.vecdot(columns, columns) - np.vecdot(shared, shared)).clip(0) + RIDGE
+        gains = np.matvec(columns, self.resid[active]) ** 2 / lengths / self.scale[active, None]
+        gains[lengths < 2 * RIDGE] = 0
         gains -= np.hstack([np.broadcast_to(kind.penalty, kind.owners.shape[:2]) for kind in candidates])
         takers = np.flatnonzero((gains.max(axis=1) > 0) & (self.sizes[active] < self.capacity))
-        if len(takers) == 0:
-            return takers
         best, active = gains[takers].argmax(axis=1), active[takers]
-        shared, place = shared[takers, best], self.sizes[active]
-        fresh = columns[takers, best] - np.vecmat(shared, basis[takers])
-        if novelty[takers, best].min() < 1e-3:  # cancellation has left it askew
-            fresh -= np.vecmat(np.matvec(basis[takers], fresh), basis[takers])
-        length = np.sqrt(np.vecdot(fresh, fresh))
-        fresh /= length[:, None]
-
-        self.basis[active, place] = fresh
-        self.triangle[active, place, : shared.shape[1]] = shared
-        self.triangle[active, place, place] = length
-        self.owners[active, place] = np.concatenate([kind.owners for kind in candidates], axis=1)[
-            takers, best
-        ]
-        self.tags[active, place] = np.array([o.tag for o in candidates for _ in range(o.owners.shape[1])])[
-            best
-        ]
-        self.sizes[active] += 1
-        loadings = self.loadings[active, place] = fresh @ self.dictionary.flat.T
-        weight = np.vecdot(fresh, self.resid[active])[:, None]
-        self.resid[active] -= weight * fresh
-        self._overlap[active] -= weight * loadings
-        self._unexplained[active] = (self._unexplained[active] - loadings**2).clip(0)
+        if len(active):
+            tags = np.array([kind.tag for kind in candidates for _ in range(kind.owners.shape[1])])
+            self.owners[active, self.sizes[active]] = np.hstack([kind.owners for kind in candidates])[
+                takers, best
+            ]
+            self.tags[active, self.sizes[active]] = tags[best]
+            self.add(active, columns[takers, best])
         return active
 
     def _duals(self) -> np.ndarray:
@@ -147,20 +136,21 @@ class Selection:
 
     def term_scores(self) -> np.ndarray:
         """The z-score of each chosen term given all the others, as (targets, terms)."""
-        weights = np.matvec(self.basis[:, : self.sizes.max()], self.response)
+        weights = np.matvec(self.basis[:, : self.sizes.max()], self.targets)
         return np.matvec(self._duals(), weights) / np.sqrt(self.scale)[:, None]
 
-    def test(self, responses: np.ndarray) -> BlockTest:
+    def test(self, *others: np.ndarray) -> BlockTest:
         """Test every cause's block, given the chosen terms that do not involve that cause.
 
-        `responses` is (targets, responses, rows).
+        The first response is the models' own. The `others` are (targets, rows) too.
         """
+        responses = np.stack([self.targets, *others], axis=1)
         count, n_responses, n_rows = responses.shape
         n, width, used = self.dictionary.n_variables, self.dictionary.width, self.sizes.max()
         # One Gram matrix of [block, responses] for each pair, less what the basis explains of it.
         gram = np.zeros((count, n, width + n_responses, width + n_responses))
         gram[..., :width, :width] = self.dictionary.grams
-        overlap = (responses.reshape(-1, n_rows) @ self.dictionary.flat.T).reshape(count, -1, n, width)
+        overlap = self.products(responses.reshape(-1, n_rows)).reshape(count, -1, n, width)
         gram[..., width:, :width] = overlap.swapaxes(1, 2)
         gram[..., width:, width:] = (responses @ responses.mT)[:, None]
         loadings = np.empty((count, n, used, width + n_responses))
@@ -170,7 +160,7 @@ class Selection:
 
         # Hand back what a cause's own chosen terms took.
         owned = (self.owners[:, None, :used] == np.arange(n)[:, None, None]).any(axis=-1)
-        owned[np.arange(count), self.targets] = False
+        owned[np.arange(count), self.effects] = False
         target, cause = np.nonzero(owned.any(axis=-1))
         returned = np.zeros((count, n, n_responses))
         if len(target):

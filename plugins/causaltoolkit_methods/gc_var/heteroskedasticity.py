@@ -12,7 +12,7 @@ from causaltoolkit.numerics.least_squares import NEGLIGIBLE
 # Rows times the sampling variance of one ratio in Gaussian noise: the variance of a product of two χ²(1).
 RATIO_VARIANCE = 8
 # One lag's own ratio counts half where it stands this many standard errors above 1, squared.
-SINGLE_LAG_DOUBT = 6
+SINGLE_LAG_SHRINKAGE = 6
 # Fitted trends and seasons use up degrees of freedom, which matters on a short series.
 ROWS_SPENT_ON_CLEANING = 7
 
@@ -31,13 +31,13 @@ def variance_inflation(
     sums = lagged_products(squares, squares, order).swapaxes(0, 1)
     ratios = sums[:-1, :-1] / np.maximum(sums[-1, -1], 1)
 
-    def excess(ratio: np.ndarray, doubt: float) -> np.ndarray:
+    def excess(ratio: np.ndarray, shrinkage: float) -> np.ndarray:
         above = np.maximum(ratio - 1, 0)
-        return above * above * above / (above * above + doubt / df_resid)
+        return above * above * above / (above * above + shrinkage / df_resid)
 
     # Volatility inflates all lags and both directions alike.
     mean = ratios.mean(axis=-1, keepdims=True)
     shared = excess((mean + mean.swapaxes(0, 1)) / 2, RATIO_VARIANCE / order)
-    single = excess(ratios, SINGLE_LAG_DOUBT * RATIO_VARIANCE)
+    single = excess(ratios, SINGLE_LAG_SHRINKAGE * RATIO_VARIANCE)
     inflation = 1 + np.maximum(shared, single)
-    return inflation * (1 + is_cleaned * ROWS_SPENT_ON_CLEANING / df_resid)
+    return inflation * (1 + ROWS_SPENT_ON_CLEANING / df_resid) if is_cleaned else inflation
