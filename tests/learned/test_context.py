@@ -1,7 +1,5 @@
 """The features beside the MMDs, and the screen for wide tables."""
 
-from importlib import import_module
-
 import numpy as np
 import pytest
 import statsmodels.api as sm
@@ -13,8 +11,9 @@ from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.learning.simulators import curriculum
 from causaltoolkit.options import Options
 from causaltoolkit_methods._embedding.mmd import Conditionals
-from causaltoolkit_methods._embedding.screen import screen
-from causaltoolkit_methods._pair_classifier import MMDFeatures, context
+from causaltoolkit_methods._embedding.score_test import screen
+from causaltoolkit_methods._pair_classifier import classify, context
+from causaltoolkit_methods._pair_classifier.mmd_features import MMDFeatures
 from causaltoolkit_methods.sigc_tri.triples import TripleFeatures
 
 
@@ -78,7 +77,7 @@ def test_screening_changes_no_link_and_leaves_every_pair_tested(monkeypatch):
     values = noise(200, 8)
     values[1:, 1::4] += np.abs(values[:-1, 0::4])
     thorough = toolkit.run("sigc", values)
-    monkeypatch.setattr(import_module("causaltoolkit_methods._pair_classifier.classify"), "SCREENED_FROM", 8)
+    monkeypatch.setattr(classify, "SCREENED_FROM", 8)
     screened = toolkit.run("sigc", values)
     assert not np.array_equal(screened.evidence.scores, thorough.evidence.scores)
     assert np.argwhere(screened.links).tolist() == np.argwhere(thorough.links).tolist() == [[0, 1], [4, 5]]

@@ -10,7 +10,8 @@ from causaltoolkit.errors import OptionError
 from causaltoolkit.learning import model_file
 from causaltoolkit.learning.labelled import truth_matrix
 from causaltoolkit.testing import linked_frame
-from causaltoolkit_methods._pair_classifier import PairFeatures, forest
+from causaltoolkit_methods._pair_classifier import forest
+from causaltoolkit_methods._pair_classifier.vectors import PairFeatures
 
 
 @pytest.fixture(autouse=True)

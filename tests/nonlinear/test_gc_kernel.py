@@ -9,7 +9,7 @@ from causaltoolkit.data.series import TimeSeries
 from causaltoolkit_methods._nonlinear.conditioning import Conditioning
 from causaltoolkit_methods._nonlinear.lag_sets import LagSets
 from causaltoolkit_methods.gc_kernel import KernelTest
-from causaltoolkit_methods.gc_kernel.features import Gaussian, Polynomial, leading_products, multiply
+from causaltoolkit_methods.gc_kernel.feature_maps import Gaussian, Polynomial, leading_products, multiply
 from tests.oracles import exact_kernel
 
 

@@ -16,8 +16,8 @@ from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.learning.model_file import shipped_model
 from causaltoolkit.options import Options
 from causaltoolkit_methods._embedding import embedding, mmd
-from causaltoolkit_methods._pair_classifier import MMDFeatures
 from causaltoolkit_methods._pair_classifier.forest import Forest
+from causaltoolkit_methods._pair_classifier.mmd_features import MMDFeatures
 from causaltoolkit_methods.mmd_test import statistic
 from causaltoolkit_methods.sigc_tri.triples import TripleFeatures
 

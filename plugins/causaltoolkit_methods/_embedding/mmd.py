@@ -89,21 +89,17 @@ class TooFewRows(DataError):
     """Some variables are observed together too rarely to be compared."""
 
 
-def untested_notes(
-    series: TimeSeries, pairs: np.ndarray, tested: np.ndarray, refusals: Sequence[TooFewRows]
-) -> list[Note]:
-    """The note on those of the `pairs` that were not `tested`. If none was, the first refusal is raised."""
+def untested_notes(series: TimeSeries, pairs: np.ndarray, tested: np.ndarray, answers: list) -> list[Note]:
+    """The note on the `pairs` not `tested`. If none was, the first refusal among `answers` is raised."""
     untested = pairs & ~tested
     if not untested.any():
         return []
     if np.array_equal(untested, pairs):
-        raise refusals[0]
+        raise next(answer for answer in answers if isinstance(answer, TooFewRows))
     cells = np.argwhere(np.triu(untested | untested.T))
     named = listed([f"{series.names[x]!r} with {series.names[y]!r}" for x, y in cells])
-    columns = [series.names[column] for column in np.unique(cells)]
-    return [
-        Note(f"These pairs share too few complete rows and were not tested: {named}.", "untested", columns)
-    ]
+    text = f"These pairs share too few complete rows and were not tested: {named}."
+    return [Note(text, "untested", [series.names[column] for column in np.unique(cells)])]
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,105 +1,96 @@
-"""From a trained pair classifier and a series to the evidence."""
+"""Causal direction as classification: the hooks that train a pair classifier and apply it to a series."""
 
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.errors import DataError
 from causaltoolkit.evidence import Evidence
-from causaltoolkit.learning.model_file import Model
+from causaltoolkit.hookspec import hookimpl
+from causaltoolkit.learning.model_file import Model, shipped_model
 from causaltoolkit.options import Options
 from causaltoolkit.parallel import spread
+from causaltoolkit.ranges import Choice, Whole
 from causaltoolkit_methods._embedding.mmd import TooFewRows, untested_notes
-from causaltoolkit_methods._pair_classifier.calibration import tail_areas
-from causaltoolkit_methods._pair_classifier.features import (
-    BACKWARD,
-    FORWARD,
-    MIRRORED,
-    Group,
-    PairFeatures,
-    both_orders,
-)
+from causaltoolkit_methods._pair_classifier import fit
+from causaltoolkit_methods._pair_classifier.calibration import strengths, tail_areas
 from causaltoolkit_methods._pair_classifier.forest import Forest
+from causaltoolkit_methods._pair_classifier.vectors import Group, PairFeatures, both_orders, directions
 
-DECISIONS = ("tail_area", "most_probable")
+OPTIONS = {"decision": "tail_area"}
+RANGES = {"decision": Choice("tail_area", "most_probable")}
+SAMPLES = Whole(40, 1_000_000)  # the range of the number of simulations
 SCREENED_FROM = 20  # variables; with fewer, judging every pair takes about a second
 SCREENED_SCORE = 1e-3  # a pair that the screen rules out scores below this, in the screen's order
 
 
-@dataclass(frozen=True, eq=False)
-class Classifier:
-    """A forest, and the `positions` of the features that it reads."""
+@dataclass(frozen=True)
+class PairClassifier:
+    """The hooks `train` and `find_evidence` of the method `name`, whose model lies beside `plugin_file`.
 
-    forest: Forest
-    positions: list[int]
-
-    def probabilities(self, vectors: np.ndarray) -> np.ndarray:
-        """(pairs, labels) from `both_orders`. The mean over the orders makes a swap mirror it exactly."""
-        rows = vectors.reshape(-1, vectors.shape[-1])[:, self.positions]
-        both = self.forest.probabilities(rows).reshape(len(vectors), 2, -1)
-        return (both[:, 0] + both[:, 1, MIRRORED]) / 2
-
-
-def strengths(forward: np.ndarray, backward: np.ndarray) -> np.ndarray:
-    """What the threshold applies to. The likelier direction gets the probability of any link at all.
-
-    Otherwise feedback, which splits the probability in two, would hide both of its links.
+    `features` picks the kind of features, given the training options or a model's recipe. `count` names the
+    training option that holds the number of simulations.
     """
-    return np.where(forward >= backward, forward + backward, forward)
 
+    name: str
+    plugin_file: str
+    features: Callable[[Mapping[str, Any]], type[PairFeatures]]
+    count: str
 
-def classify(
-    kind: type[PairFeatures], model: Model, series: TimeSeries, options: Options, pairs: np.ndarray
-) -> Evidence:
-    """Each link's probability, and its tail area for the core to judge by ``alpha``."""
-    try:
-        classifier = Classifier(Forest.from_arrays(model.arrays), kind.positions(model.features))
-        features = kind(series, options, model.arrays["waves"])
-    except (KeyError, ValueError) as error:
-        raise DataError(
-            f"The model for {model.method} is damaged, or of a later version ({error}). Train it again."
-        ) from None
-    is_most_probable = options.extra["decision"] == "most_probable"
-    # Sums for each [cause, effect]: the groups that answered, their probabilities and their rows.
-    counts, scores, lengths = np.zeros((3, *pairs.shape))
-    ruled_out, refusals = np.zeros_like(pairs), []
-    # Only a correction for many tests makes the threshold so strict that the screen can foresee it.
-    is_strict = series.n_variables >= SCREENED_FROM and options.correction != "none" and not is_most_probable
-    if is_strict and (rough := features.screen()) is not None:
+    @hookimpl
+    def train(self, examples: Sequence[tuple[TimeSeries, np.ndarray]] | None, options: Options) -> Model:
+        return fit.train(self.name, self.features(options.extra), examples, options, self.count)
+
+    @hookimpl
+    def find_evidence(self, series: TimeSeries, options: Options, pairs: np.ndarray) -> Evidence:
+        """Each link's probability, and its tail area for the core to judge by ``alpha``."""
+        model = options.model or shipped_model(self.plugin_file)
+        kind = self.features(model.recipe)
+        try:
+            forest, positions = Forest.from_arrays(model.arrays), kind.positions(model.features)
+            features = kind(series, options, model.arrays["waves"])
+        except (KeyError, ValueError) as error:
+            raise DataError(
+                f"The model for {self.name} is damaged, or of a later version ({error}). Train it again."
+            ) from None
+        most_probable = options.extra["decision"] == "most_probable"
+        # Only a correction for many tests makes the threshold so strict that the screen can foresee it.
+        is_strict = series.n_variables >= SCREENED_FROM and options.correction != "none" and not most_probable
+        rough = features.screen() if is_strict else np.zeros(pairs.shape)
         ruled_out = np.minimum(rough, rough.T) > options.level
+        groups = features.groups(pairs & ~ruled_out)
+        answers = list(spread(_classify, (features, forest, positions), groups, options, self.name))
+
+        # Sums for each [cause, effect]: the groups that answered, their probabilities and their rows.
+        counts, scores, lengths = np.zeros((3, *pairs.shape))
+        for answer in answers:
+            if not isinstance(answer, TooFewRows):
+                for (x, y), probabilities, n_rows in answer:
+                    counts[[x, y], [y, x]] += 1
+                    scores[[x, y], [y, x]] += probabilities
+                    lengths[[x, y], [y, x]] += n_rows
+        scores, lengths = scores / counts.clip(1), lengths / counts.clip(1)
         scores[ruled_out] = SCREENED_SCORE * (1 - rough[ruled_out])
-    groups = features.groups(pairs & ~ruled_out)
-    for answer in spread(_judge, (features, classifier), groups, options, model.method):
-        if isinstance(answer, TooFewRows):
-            refusals.append(answer)
-            continue
-        for (x, y), probabilities, n_rows in answer:
-            if not ruled_out[x, y]:
-                both_ways = [x, y], [y, x]
-                counts[both_ways] += 1
-                scores[both_ways] += probabilities[[FORWARD, BACKWARD]]
-                lengths[both_ways] += n_rows
-    scores, lengths = (total / np.maximum(counts, 1) for total in (scores, lengths))
-    tested = (counts > 0) | ruled_out
-    notes = untested_notes(series, pairs, tested, refusals)
-
-    if is_most_probable:
-        links = (scores >= scores.T) & (scores > 1 - (scores + scores.T))
-        return Evidence(links=links, scores=scores, is_classifier=True, tested=tested, notes=notes)
-    p_values, strength = np.ones(pairs.shape), strengths(scores, scores.T)
-    # The labels exclude one another, so the less likely direction stands only if the other is not asked for.
-    judged = (counts > 0) & ((scores >= scores.T) | ~pairs.T)
-    p_values[judged] = tail_areas(model.arrays, strength[judged], lengths[judged])
-    return Evidence(p_values=p_values, scores=scores, is_classifier=True, tested=tested, notes=notes)
+        tested = (counts > 0) | ruled_out
+        notes = [*untested_notes(series, pairs, tested, answers), *kind.notes]
+        if most_probable:
+            links = (scores >= scores.T) & (scores > 1 - (scores + scores.T))
+            return Evidence(links=links, scores=scores, is_classifier=True, tested=tested, notes=notes)
+        # The labels exclude one another: the less likely direction stands only if the other is not asked for.
+        judged = tested & ~ruled_out & ((scores >= scores.T) | ~pairs.T)
+        p_values = np.ones(pairs.shape)
+        p_values[judged] = tail_areas(model.arrays, strengths(scores, scores.T)[judged], lengths[judged])
+        return Evidence(p_values=p_values, scores=scores, is_classifier=True, tested=tested, notes=notes)
 
 
-def _judge(
-    shared: tuple[PairFeatures, Classifier], group: Group
-) -> list[tuple[tuple[int, int], np.ndarray, float]] | TooFewRows:
-    features, classifier = shared
+def _classify(shared: tuple[PairFeatures, Forest, list[int]], group: Group) -> list[tuple] | TooFewRows:
+    """Each pair of the group, with the probabilities of its two directions and its number of rows."""
+    features, forest, positions = shared
     try:
         pairs, vectors = both_orders(features.halves(group))
     except TooFewRows as refusal:
         return refusal
-    return list(zip(pairs, classifier.probabilities(vectors), vectors[:, 0, -1], strict=True))
+    return list(zip(pairs, directions(forest, vectors[..., positions]), vectors[:, 0, -1], strict=True))

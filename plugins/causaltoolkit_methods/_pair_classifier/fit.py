@@ -13,17 +13,17 @@ from causaltoolkit.learning.simulators.system import System
 from causaltoolkit.options import Options
 from causaltoolkit.parallel import spread
 from causaltoolkit_methods._embedding.mmd import TooFewRows
-from causaltoolkit_methods._pair_classifier.calibration import calibrate
-from causaltoolkit_methods._pair_classifier.classify import Classifier, strengths
-from causaltoolkit_methods._pair_classifier.features import (
+from causaltoolkit_methods._pair_classifier.calibration import calibrate, strengths
+from causaltoolkit_methods._pair_classifier.forest import FOLDS, Forest, grow
+from causaltoolkit_methods._pair_classifier.vectors import (
     BACKWARD,
     FORWARD,
     MIRRORED,
     UNLINKED,
     PairFeatures,
     both_orders,
+    directions,
 )
-from causaltoolkit_methods._pair_classifier.forest import FOLDS, grow
 
 Example = tuple[TimeSeries, np.ndarray]
 LabelledPair = tuple[np.ndarray, int]  # a pair's features in both orders, and its label
@@ -57,7 +57,7 @@ def train(
         n_samples = min(n_samples, MOST_SAMPLES_WITH_EXAMPLES)
     forest, scores = grow(*_table(samples), options)
     names = kind.vector_names()
-    threshold = _threshold(job, Classifier(forest, kind.positions(names)), n_samples, options)
+    threshold = _threshold(job, forest, n_samples, options)
     recipe = {
         **options.extra,
         count: n_samples if examples is None else None,
@@ -66,7 +66,7 @@ def train(
         "seed": int(options.seed),
         "stationarize": bool(options.stationarize),
     }
-    return Model(method, {"waves": frequencies, **forest.arrays, **threshold}, recipe | scores, names)
+    return Model(method, {"waves": frequencies, **forest._asdict(), **threshold}, recipe | scores, names)
 
 
 def _in_tasks(count: int) -> list[range]:
@@ -119,24 +119,24 @@ def _table(samples: Sequence[Sequence[LabelledPair]]) -> tuple[np.ndarray, np.nd
     return rows, np.column_stack([labels, np.take(MIRRORED, labels)]).ravel(), groups.repeat(2)
 
 
-def _threshold(job: _Job, classifier: Classifier, n_samples: int, options: Options) -> dict[str, np.ndarray]:
+def _threshold(job: _Job, forest: Forest, n_samples: int, options: Options) -> dict[str, np.ndarray]:
     lengths, n_triples = job.kind.null_lengths, 10 + n_samples // SAMPLES_PER_NULL_TRIPLE
     tasks = [(length, numbers) for length in lengths for numbers in _in_tasks(n_triples)]
-    answers = spread(_null_strengths, (job, classifier), tasks, options, "setting the threshold")
+    answers = spread(_null_strengths, (job, forest), tasks, options, "setting the threshold")
     found: dict[int, list[float]] = {length: [] for length in lengths}
     for (length, _), answer in zip(tasks, answers, strict=True):
         found[length] += answer
     return calibrate(lengths, [np.array(found[length]) for length in lengths])
 
 
-def _null_strengths(shared: tuple[_Job, Classifier], task: tuple[int, range]) -> list[float]:
+def _null_strengths(shared: tuple[_Job, Forest], task: tuple[int, range]) -> list[float]:
     """What the forest makes of unlinked triples."""
     from causaltoolkit.learning.simulators.curriculum import unlinked
 
-    (job, classifier), (length, numbers) = shared, task
+    (job, forest), (length, numbers) = shared, task
     streams = (np.random.default_rng([job.options.seed, THRESHOLD, length, number]) for number in numbers)
     vectors = [both for rng in streams for both, _ in _prepared_pairs(job, unlinked(length, 3, rng))]
     if not vectors:
         return []
-    directions = classifier.probabilities(np.array(vectors))[:, [FORWARD, BACKWARD]]
-    return strengths(directions, directions[:, ::-1]).ravel().tolist()
+    probabilities = directions(forest, np.array(vectors))
+    return strengths(probabilities, probabilities[:, ::-1]).ravel().tolist()

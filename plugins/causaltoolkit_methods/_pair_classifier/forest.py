@@ -1,10 +1,7 @@
 """A random forest as plain arrays: scikit-learn grows it, and NumPy alone reads it."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,8 +17,7 @@ LEAVES = 800  # about 0.5 MB for each 100 trees
 ROWS_PER_TREE, ROWS_PER_TRIAL_TREE = 24_000, 2500
 
 
-@dataclass(frozen=True, eq=False)
-class Forest:
+class Forest(NamedTuple):
     """Arrays of (trees, nodes, ...). A leaf is its own child; `shares` are the classes' shares, of 255."""
 
     feature: np.ndarray
@@ -29,21 +25,13 @@ class Forest:
     children: np.ndarray
     shares: np.ndarray
 
-    @property
-    def arrays(self) -> dict[str, np.ndarray]:
-        return {field.name: getattr(self, field.name) for field in fields(self)}
-
     @classmethod
-    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> Forest:
+    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "Forest":
         """Raises KeyError or ValueError if they are not a forest's."""
-        forest = cls(**{field.name: arrays[field.name] for field in fields(cls)})
-        shapes = {
-            forest.feature.shape,
-            forest.threshold.shape,
-            forest.children.shape[:-1],
-            forest.shares.shape[:-1],
-        }
-        if len(shapes) > 1 or forest.feature.ndim != 2 or forest.children.shape[-1] != 2:
+        forest = cls(*(arrays[name] for name in cls._fields))
+        nodes = forest.feature.shape
+        expected = [nodes, nodes, (*nodes, 2), nodes + forest.shares.shape[-1:]]
+        if len(nodes) != 2 or [array.shape for array in forest] != expected:
             raise ValueError("its trees do not fit together")
         return forest
 
@@ -63,8 +51,7 @@ class Forest:
         return votes / votes.sum(axis=1, keepdims=True)
 
 
-@dataclass(frozen=True, eq=False)
-class _Table:
+class _TrainingSet(NamedTuple):
     rows: np.ndarray
     labels: np.ndarray
     folds: np.ndarray
@@ -80,32 +67,32 @@ def grow(
     """
     group_numbers = np.unique(groups, return_inverse=True)[1]
     folds = np.random.default_rng(options.seed).permutation(group_numbers.max() + 1)[group_numbers] % FOLDS
-    table = _Table(rows.astype(np.float32), labels, folds, options.seed)
-    size, scores = _choose_size(table, options)
-    batches = list(spread(_final_batch, table, range(size // BATCH), options, "growing the forest"))
-    arrays = {name: np.concatenate([batch.arrays[name] for batch in batches]) for name in batches[0].arrays}
-    return Forest(**arrays), {"trees": size, "cross_validation": scores}
+    data = _TrainingSet(rows.astype(np.float32), labels, folds, options.seed)
+    size, scores = _choose_size(data, options)
+    batches = spread(_final_batch, data, range(size // BATCH), options, "growing the forest")
+    forest = Forest(*map(np.concatenate, zip(*batches, strict=True)))
+    return forest, {"trees": size, "cross_validation": scores}
 
 
-def _choose_size(table: _Table, options: Options) -> tuple[int, dict[str, dict[str, float]]]:
+def _choose_size(data: _TrainingSet, options: Options) -> tuple[int, dict[str, dict[str, float]]]:
     """Each size adds trees to the last. Gains shrink as 1/size, so the first small one ends the search."""
-    truth = np.eye(table.labels.max() + 1)[table.labels]
+    truth = np.eye(data.labels.max() + 1)[data.labels]
     votes, scores = np.zeros_like(truth), {}
     chosen, lowest = 0, np.inf
     for size in SIZES:
-        tasks = [(fold, n) for fold in np.unique(table.folds) for n in range(chosen // BATCH, size // BATCH)]
-        answers = spread(_held_out_batch, table, tasks, options, f"cross-validating {size} trees")
+        tasks = [(fold, n) for fold in np.unique(data.folds) for n in range(chosen // BATCH, size // BATCH)]
+        answers = spread(_held_out_batch, data, tasks, options, f"cross-validating {size} trees")
         for (fold, _), probabilities in zip(tasks, answers, strict=True):
-            votes[table.folds == fold] += probabilities
+            votes[data.folds == fold] += probabilities
         brier = float(((votes * BATCH / size - truth) ** 2).sum(axis=1).mean())
-        scores[str(size)] = {"brier": brier, "accuracy": float(np.mean(votes.argmax(axis=1) == table.labels))}
+        scores[str(size)] = {"brier": brier, "accuracy": float(np.mean(votes.argmax(axis=1) == data.labels))}
         if brier >= lowest * (1 - LEAST_GAIN):
             break
         chosen, lowest = size, brier
     return chosen, scores
 
 
-def _fit(table: _Table, used: np.ndarray, stream: Sequence[int], most_rows: int) -> Any:
+def _fit(data: _TrainingSet, used: np.ndarray, stream: Sequence[int], most_rows: int) -> Any:
     from sklearn.ensemble import RandomForestClassifier
 
     n_rows = int(used.sum())
@@ -115,18 +102,18 @@ def _fit(table: _Table, used: np.ndarray, stream: Sequence[int], most_rows: int)
         max_leaf_nodes=LEAVES,
         min_samples_leaf=min(1 + n_rows // 200, 5),
         max_samples=min(n_rows, most_rows),
-        random_state=np.random.default_rng([table.seed, *stream]).integers(2**31),
-    ).fit(table.rows[used], table.labels[used])
+        random_state=np.random.default_rng([data.seed, *stream]).integers(2**31),
+    ).fit(data.rows[used], data.labels[used])
 
 
-def _held_out_batch(table: _Table, task: tuple[int, int]) -> np.ndarray:
-    held_out = table.folds == task[0]
-    fitted = _fit(table, ~held_out, task, ROWS_PER_TRIAL_TREE)
-    return fitted.predict_proba(table.rows[held_out]) @ np.eye(table.labels.max() + 1)[fitted.classes_]
+def _held_out_batch(data: _TrainingSet, task: tuple[int, int]) -> np.ndarray:
+    held_out = data.folds == task[0]
+    fitted = _fit(data, ~held_out, task, ROWS_PER_TRIAL_TREE)
+    return fitted.predict_proba(data.rows[held_out]) @ np.eye(data.labels.max() + 1)[fitted.classes_]
 
 
-def _final_batch(table: _Table, number: int) -> Forest:
-    return from_scikit_learn(_fit(table, table.folds >= 0, (FOLDS, number), ROWS_PER_TREE))
+def _final_batch(data: _TrainingSet, number: int) -> Forest:
+    return from_scikit_learn(_fit(data, data.folds >= 0, (FOLDS, number), ROWS_PER_TREE))
 
 
 def from_scikit_learn(fitted: Any) -> Forest:

@@ -6,9 +6,9 @@ from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.numerics.kernels import draw_frequencies, mean_embedding
 from causaltoolkit.options import Options
 from causaltoolkit_methods._embedding.mmd import Conditionals
-from causaltoolkit_methods._embedding.screen import screen
+from causaltoolkit_methods._embedding.score_test import screen
 from causaltoolkit_methods._pair_classifier import context
-from causaltoolkit_methods._pair_classifier.features import ROWS, Group, Halves, PairFeatures, fourier_names
+from causaltoolkit_methods._pair_classifier.vectors import ROWS, Group, Halves, PairFeatures, fourier_names
 
 N_FEATURES = 100  # the paper's m
 GAMMAS = (0.003, 3.0)  # the range of k_D's bandwidths; the MMDs are in units of the prediction error
@@ -44,26 +44,15 @@ class MMDFeatures(PairFeatures):
 
     def halves(self, group: Group) -> Halves:
         sequences, frame = self.conditionals.sequences(group), self.conditionals.frame(group)
-        contexts = {
-            link: np.array(
-                context.sequence_summary(terms)
-                + self.context.regression(*link, frame)
-                + self.context.coincidence(*link, frame)
-                + self.context.character(link[0], frame)
-            )
-            for link, terms in sequences.items()
-        }
-        return {
-            (x, y): np.concatenate(
-                [
-                    self.embed(terms),
-                    contexts[x, y],
-                    (contexts[x, y] - contexts[y, x])[self._contrasted],
-                    [len(terms)],
-                ]
-            )
-            for (x, y), terms in sequences.items()
-        }
+        contexts, halves = {}, {}
+        for (x, y), terms in sequences.items():
+            evidence = context.sequence_summary(terms) + self.context.regression(x, y, frame)
+            background = self.context.coincidence(x, y, frame) + self.context.character(x, frame)
+            contexts[x, y] = np.array(evidence + background)
+        for (x, y), terms in sequences.items():
+            contrasts = (contexts[x, y] - contexts[y, x])[self._contrasted]
+            halves[x, y] = np.concatenate([self.embed(terms), contexts[x, y], contrasts, [len(terms)]])
+        return halves
 
     def embed(self, terms: np.ndarray) -> np.ndarray:
         """The sequence's embedding, scaled so that no link looks the same at every length.

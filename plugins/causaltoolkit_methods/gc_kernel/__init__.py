@@ -27,7 +27,13 @@ from causaltoolkit.ranges import Choice, Number, Whole
 from causaltoolkit_methods._nonlinear.conditioning import Baseline
 from causaltoolkit_methods._nonlinear.f_test import FEATURES_PER_LAG, Features, FeatureTest, Fits, Moments
 from causaltoolkit_methods._nonlinear.pair_tests import run_on_pairs
-from causaltoolkit_methods.gc_kernel.features import Gaussian, Kernel, Polynomial, leading_products, multiply
+from causaltoolkit_methods.gc_kernel.feature_maps import (
+    Gaussian,
+    Kernel,
+    Polynomial,
+    leading_products,
+    multiply,
+)
 
 # Limits on the rank. Without them a short series would be fitted exactly.
 ROWS_PER_FEATURE = 6

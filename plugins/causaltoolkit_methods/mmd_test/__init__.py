@@ -27,7 +27,7 @@ from causaltoolkit.options import Options
 from causaltoolkit.parallel import spread
 from causaltoolkit.text import Note
 from causaltoolkit_methods._embedding.mmd import Conditionals, TooFewRows, untested_notes
-from causaltoolkit_methods._embedding.screen import screen
+from causaltoolkit_methods._embedding.score_test import screen
 from causaltoolkit_methods._nonlinear.long_delays import Copy, with_copies
 from causaltoolkit_methods.mmd_test.statistic import Finding, Tester
 

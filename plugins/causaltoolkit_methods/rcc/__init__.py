@@ -14,22 +14,15 @@ Examples
 (2, 2)
 """
 
-from collections.abc import Sequence
-from dataclasses import replace
-
 import numpy as np
 
 from causaltoolkit.data.scale import standardize
-from causaltoolkit.data.series import TimeSeries
-from causaltoolkit.evidence import Evidence
 from causaltoolkit.hookspec import MethodInfo, hookimpl
-from causaltoolkit.learning.model_file import Model, shipped_model
-from causaltoolkit.numerics.kernels import draw_frequencies, mean_embedding
-from causaltoolkit.options import Options
+from causaltoolkit.numerics.kernels import draw_frequencies
 from causaltoolkit.text import Note
-from causaltoolkit_methods import _pair_classifier as pair_classifier
 from causaltoolkit_methods._embedding.mmd import MIN_WINDOWS, TooFewRows
-from causaltoolkit_methods._pair_classifier import ROWS, Group, Halves, PairFeatures, fourier_names
+from causaltoolkit_methods._pair_classifier.classify import OPTIONS, RANGES, SAMPLES, PairClassifier
+from causaltoolkit_methods._pair_classifier.vectors import ROWS, Group, Halves, PairFeatures, fourier_names
 
 GAMMAS = (0.15, 1.5, 15.0)
 FEATURES_PER_SCALE = 17
@@ -44,6 +37,7 @@ class ScatterFeatures(PairFeatures):
     """For each direction, mean random features of the cause and of (cause, effect), at three scales."""
 
     names = (*fourier_names(2 * len(GAMMAS) * FEATURES_PER_SCALE), ROWS)
+    notes = (WARNING,)
 
     @classmethod
     def draw_frequencies(cls, rng: np.random.Generator) -> np.ndarray:
@@ -62,10 +56,7 @@ class ScatterFeatures(PairFeatures):
                 f"{names} share only {len(points)} rows. Leave out the columns with the most gaps."
             )
         points = standardize(points)
-        return {
-            link: np.append(mean_embedding(ordered, self.frequencies), len(points))
-            for link, ordered in (((x, y), points), ((y, x), points[:, ::-1]))
-        }
+        return {(x, y): self.plain_half(points), (y, x): self.plain_half(points[:, ::-1])}
 
 
 @hookimpl
@@ -73,22 +64,14 @@ def describe() -> MethodInfo:
     return MethodInfo(
         name="rcc",
         summary="The paper's baseline: a forest reads the scatter plot. Ignores time order; near chance.",
-        options=pair_classifier.OPTIONS,
+        options=OPTIONS,
         training_options={"pairs": 20_000},
-        ranges={**pair_classifier.RANGES, "pairs": pair_classifier.SAMPLES},
+        ranges={**RANGES, "pairs": SAMPLES},
         max_variables=300,
         manages_gaps=True,
         uses_time_order=False,
     )
 
 
-@hookimpl
-def find_evidence(series: TimeSeries, options: Options, pairs: np.ndarray) -> Evidence:
-    model = options.model or shipped_model(__file__)
-    evidence = pair_classifier.classify(ScatterFeatures, model, series, options, pairs)
-    return replace(evidence, notes=[*evidence.notes, WARNING])
-
-
-@hookimpl
-def train(examples: Sequence[tuple[TimeSeries, np.ndarray]] | None, options: Options) -> Model:
-    return pair_classifier.train("rcc", ScatterFeatures, examples, options, "pairs")
+_classifier = PairClassifier("rcc", __file__, lambda recipe: ScatterFeatures, "pairs")
+find_evidence, train = _classifier.find_evidence, _classifier.train

@@ -15,26 +15,26 @@ Examples
 '->'
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 
 import numpy as np
 
 from causaltoolkit.data.series import TimeSeries
-from causaltoolkit.evidence import Evidence
 from causaltoolkit.hookspec import MethodInfo, hookimpl
-from causaltoolkit.learning.model_file import Model, shipped_model
 from causaltoolkit.options import Options
 from causaltoolkit.ranges import Choice
-from causaltoolkit_methods import _pair_classifier as pair_classifier
 from causaltoolkit_methods._embedding.mmd import Conditionals
+from causaltoolkit_methods._pair_classifier.classify import OPTIONS, RANGES, SAMPLES, PairClassifier
+from causaltoolkit_methods._pair_classifier.mmd_features import MMDFeatures
+from causaltoolkit_methods._pair_classifier.vectors import PairFeatures
 from causaltoolkit_methods.sigc.literal import LiteralFeatures
 
 # Where the operator is fitted: on the whole series, or inside each window as the paper's text has it.
-READINGS = {"series": pair_classifier.MMDFeatures, "literal": LiteralFeatures}
+READINGS = {"series": MMDFeatures, "literal": LiteralFeatures}
 
 
-def _features(reading: object) -> type[pair_classifier.PairFeatures]:
-    return READINGS[Choice(*READINGS)("reading", reading)]
+def _features(recipe: Mapping[str, object]) -> type[PairFeatures]:
+    return READINGS[Choice(*READINGS)("reading", recipe.get("reading"))]
 
 
 def plug_in_mmd(values: np.ndarray) -> np.ndarray:
@@ -54,9 +54,9 @@ def describe() -> MethodInfo:
     return MethodInfo(
         name="sigc",
         summary="The paper's method: a forest reads kernel distances between predictions, pair by pair.",
-        options=pair_classifier.OPTIONS,
+        options=OPTIONS,
         training_options={"pairs": 20_000, "reading": "series"},
-        ranges={**pair_classifier.RANGES, "pairs": pair_classifier.SAMPLES, "reading": Choice(*READINGS)},
+        ranges={**RANGES, "pairs": SAMPLES, "reading": Choice(*READINGS)},
         min_rows=15,
         max_rows=1_000_000,
         max_variables=300,
@@ -64,13 +64,5 @@ def describe() -> MethodInfo:
     )
 
 
-@hookimpl
-def find_evidence(series: TimeSeries, options: Options, pairs: np.ndarray) -> Evidence:
-    model = options.model or shipped_model(__file__)
-    features = _features(model.recipe.get("reading"))
-    return pair_classifier.classify(features, model, series, options, pairs)
-
-
-@hookimpl
-def train(examples: Sequence[tuple[TimeSeries, np.ndarray]] | None, options: Options) -> Model:
-    return pair_classifier.train("sigc", _features(options.extra["reading"]), examples, options, "pairs")
+_classifier = PairClassifier("sigc", __file__, _features, "pairs")
+find_evidence, train = _classifier.find_evidence, _classifier.train

@@ -3,15 +3,15 @@
 Eleven pairs are too few to learn an operator from, so this reading is kept for comparison only.
 """
 
-from itertools import product
+from math import ceil
 
 import numpy as np
 
 from causaltoolkit.learning.simulators.system import System
-from causaltoolkit.numerics.kernels import draw_frequencies, mean_embedding, median_heuristic
+from causaltoolkit.numerics.kernels import draw_frequencies, median_heuristic
 from causaltoolkit_methods._embedding.kalman import filter_weights
 from causaltoolkit_methods._embedding.mmd import WINDOW, TooFewRows
-from causaltoolkit_methods._pair_classifier import ROWS, Group, Halves, PairFeatures, fourier_names
+from causaltoolkit_methods._pair_classifier.vectors import ROWS, Group, Halves, PairFeatures, fourier_names
 
 N_FEATURES = 50
 RIDGES = (0.003, 0.03, 0.3)
@@ -42,17 +42,14 @@ class LiteralFeatures(PairFeatures):
         windows = self.series.windows(WINDOW, group)
         # (variables, windows, steps): W observations, and the next one to tune on.
         spans = np.dstack([windows.past[:, :, ::-1], windows.present]).transpose(1, 0, 2)
-        sequences = window_mmds(spans)
+        on_x, on_y = window_mmds(spans)[..., None]
         x, y = group
-        return {
-            link: np.append(mean_embedding(sequence[:, None], self.frequencies), len(windows))
-            for link, sequence in zip(((y, x), (x, y)), sequences, strict=True)
-        }
+        return {(y, x): self.plain_half(on_x), (x, y): self.plain_half(on_y)}
 
 
 def window_mmds(spans: np.ndarray) -> np.ndarray:
     """For each of two variables and each window, ``‖μ_joint - μ_own‖²`` of the step after the window."""
-    sample = spans[:, :: -(-spans.shape[1] // TUNING_WINDOWS)]
+    sample = spans[:, :: ceil(spans.shape[1] / TUNING_WINDOWS)]
     gammas = np.array([median_heuristic(distances) for distances in _distances(sample)])
     settings = [_tune(gram) for gram in _grams(sample, gammas)]
     sequences = []
@@ -77,9 +74,9 @@ def _grams(spans: np.ndarray, gammas: np.ndarray) -> np.ndarray:
 def _tune(gram: np.ndarray) -> tuple[float, float]:
     """The ridge and r/q with the least squared error in predicting each window's last observation."""
 
-    def error(setting: tuple[float, float]) -> float:
-        weights = filter_weights(gram[:, :-1, :-1], *setting)
+    def error(ridge: float, noise_ratio: float = 0.0) -> float:
+        weights = filter_weights(gram[:, :-1, :-1], ridge, noise_ratio)
         return np.vdot(weights, np.matvec(gram[:, 1:-1, 1:-1], weights) - 2 * gram[:, 1:-1, -1])
 
-    ridge, _ = min(product(RIDGES, NOISE_RATIOS[:1]), key=error)
-    return min(product([ridge], NOISE_RATIOS), key=error)
+    ridge = min(RIDGES, key=error)
+    return ridge, min(NOISE_RATIOS, key=lambda ratio: error(ridge, ratio))

@@ -14,16 +14,8 @@ Examples
 'none'
 """
 
-from collections.abc import Sequence
-
-import numpy as np
-
-from causaltoolkit.data.series import TimeSeries
-from causaltoolkit.evidence import Evidence
 from causaltoolkit.hookspec import MethodInfo, hookimpl
-from causaltoolkit.learning.model_file import Model, shipped_model
-from causaltoolkit.options import Options
-from causaltoolkit_methods import _pair_classifier as pair_classifier
+from causaltoolkit_methods._pair_classifier.classify import OPTIONS, RANGES, SAMPLES, PairClassifier
 from causaltoolkit_methods.sigc_tri.triples import TripleFeatures
 
 
@@ -32,9 +24,9 @@ def describe() -> MethodInfo:
     return MethodInfo(
         name="sigc_tri",
         summary="The paper's method for three or more variables: conditions on one other at a time.",
-        options=pair_classifier.OPTIONS,
+        options=OPTIONS,
         training_options={"triples": 6000},
-        ranges={**pair_classifier.RANGES, "triples": pair_classifier.SAMPLES},
+        ranges={**RANGES, "triples": SAMPLES},
         min_rows=15,
         max_rows=1_000_000,
         max_variables=150,
@@ -42,12 +34,5 @@ def describe() -> MethodInfo:
     )
 
 
-@hookimpl
-def find_evidence(series: TimeSeries, options: Options, pairs: np.ndarray) -> Evidence:
-    model = options.model or shipped_model(__file__)
-    return pair_classifier.classify(TripleFeatures, model, series, options, pairs)
-
-
-@hookimpl
-def train(examples: Sequence[tuple[TimeSeries, np.ndarray]] | None, options: Options) -> Model:
-    return pair_classifier.train("sigc_tri", TripleFeatures, examples, options, "triples")
+_classifier = PairClassifier("sigc_tri", __file__, lambda recipe: TripleFeatures, "triples")
+find_evidence, train = _classifier.find_evidence, _classifier.train

@@ -9,9 +9,9 @@ from causaltoolkit.learning.simulators.system import System
 from causaltoolkit.numerics.least_squares import NEGLIGIBLE
 from causaltoolkit.numerics.screening import strongest_drivers
 from causaltoolkit_methods._embedding.mmd import TooFewRows
-from causaltoolkit_methods._pair_classifier import ROWS, Group, Halves, MMDFeatures, fourier_names
 from causaltoolkit_methods._pair_classifier.context import sequence_summary
-from causaltoolkit_methods._pair_classifier.mmd_features import CONTEXT, CONTRASTS, EVIDENCE
+from causaltoolkit_methods._pair_classifier.mmd_features import CONTEXT, CONTRASTS, EVIDENCE, MMDFeatures
+from causaltoolkit_methods._pair_classifier.vectors import ROWS, Group, Halves, fourier_names
 
 EVERY_THIRD_UP_TO = 15  # variables; the number of triples grows with the cube
 SCREENED_THIRDS = 2  # for each variable of a pair

@@ -1,4 +1,4 @@
-"""The part of a pair classifier that each method writes for itself."""
+"""The feature vector of a pair: the part of a pair classifier that each method writes for itself."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -9,7 +9,9 @@ import numpy as np
 
 from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.learning.simulators.system import System
+from causaltoolkit.numerics.kernels import mean_embedding
 from causaltoolkit.options import Options
+from causaltoolkit_methods._pair_classifier.forest import Forest
 
 Group = tuple[int, ...]  # columns that are looked at together
 Halves = dict[tuple[int, int], np.ndarray]  # features for each (cause, effect)
@@ -31,10 +33,13 @@ class PairFeatures(ABC):
         Of the numbers in a half. The last is `ROWS`, how many rows stand behind it.
     null_lengths
         The lengths of the unlinked simulations that set the threshold.
+    notes
+        For every result.
     """
 
     names: ClassVar[tuple[str, ...]]
     null_lengths: ClassVar[tuple[int, ...]] = (20, 50, 150, 500, 2000)
+    notes: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self, series: TimeSeries, options: Options, frequencies: np.ndarray) -> None:
         self.series, self.options, self.frequencies = series, options, frequencies
@@ -63,13 +68,12 @@ class PairFeatures(ABC):
         A model of format 1 names none. It read the random Fourier features and the rows.
         """
         place = {name: position for position, name in enumerate(cls.vector_names())}
-        return [
-            place[name] for name in read or (n for n in place if "Fourier" in n or n.endswith(f": {ROWS}"))
-        ]
+        read = read or [name for name in place if "Fourier" in name or name.endswith(f": {ROWS}")]
+        return [place[name] for name in read]
 
-    def screen(self) -> np.ndarray | None:
-        """Rough ``[cause, effect]`` p-values by which hopeless pairs may be passed over, if there are any."""
-        return None
+    def screen(self) -> np.ndarray:
+        """Rough ``[cause, effect]`` p-values by which hopeless pairs may be passed over. 0 keeps a pair."""
+        return np.zeros((self.series.n_variables, self.series.n_variables))
 
     def groups(self, pairs: np.ndarray) -> list[Group]:
         """The groups needed to answer for `pairs`. A pair in several groups gets their mean probabilities."""
@@ -78,6 +82,10 @@ class PairFeatures(ABC):
     @abstractmethod
     def halves(self, group: Group) -> Halves:
         """Both halves of each pair that this group speaks for. May raise `TooFewRows`."""
+
+    def plain_half(self, points: np.ndarray) -> np.ndarray:
+        """A half that holds only the mean embedding of these (rows, coordinates), and their number."""
+        return np.append(mean_embedding(points, self.frequencies), len(points))
 
 
 def fourier_names(count: int, suffix: str = "") -> tuple[str, ...]:
@@ -89,3 +97,12 @@ def both_orders(halves: Halves) -> tuple[list[tuple[int, int]], np.ndarray]:
     pairs = [(x, y) for x, y in halves if x < y]
     both = np.array([[halves[x, y], halves[y, x]] for x, y in pairs])
     return pairs, np.concatenate([both, both[:, ::-1]], axis=2)
+
+
+def directions(forest: Forest, vectors: np.ndarray) -> np.ndarray:
+    """The probabilities of x -> y and of x <- y, as (pairs, 2), from `both_orders`.
+
+    They are the mean over the two orders, so that a swap of the columns mirrors them exactly.
+    """
+    both = forest.probabilities(np.concatenate(vectors)).reshape(len(vectors), 2, -1)
+    return (both[:, 0, [FORWARD, BACKWARD]] + both[:, 1, [BACKWARD, FORWARD]]) / 2
