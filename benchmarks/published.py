@@ -9,10 +9,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.peers import PRESET, register_peers
-from causaltoolkit.bench import suites
-from causaltoolkit.bench.data_sets import Sampling
 from causaltoolkit.bench.entrants import enter
 from causaltoolkit.bench.runner import run_cells
+from causaltoolkit.bench.suite import load_suite
 from causaltoolkit.errors import ToolkitError
 from causaltoolkit.options import Options
 
@@ -90,11 +89,8 @@ def main() -> None:
             continue
         start = time.monotonic()
         try:
-            chosen, entrants = suites.get(suite), enter(methods, presets)
-            data_sets, folder = (
-                chosen.data_sets(Sampling(samples=samples), only),
-                chosen.make_folder(asked.folder),
-            )
+            chosen, entrants = load_suite(suite), enter(methods, presets)
+            data_sets, folder = chosen.data_sets(only, samples), chosen.make_folder(asked.folder)
             run_cells(entrants, data_sets, folder, Options(n_jobs=asked.n_jobs), fresh=False)
             outcome = f"{time.monotonic() - start:.0f} s"
         except ToolkitError as error:  # such as recordings or a library that are not at hand

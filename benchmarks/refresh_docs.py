@@ -11,8 +11,8 @@ from pathlib import Path
 
 from benchmarks.digest import Figures
 from causaltoolkit.bench import paper_figures, suites
-from causaltoolkit.bench.data_sets import Sampling
 from causaltoolkit.bench.scoreboard import Scoreboard
+from causaltoolkit.bench.suite import load_suite
 from causaltoolkit.output import whole_file
 
 DOCS = Path(__file__).parents[1] / "docs"
@@ -27,7 +27,7 @@ def saved_tables(folders: Sequence[Path]) -> dict[str, str]:
             tables[path.stem.replace("_", " ", 1)] = path.read_text("utf-8").strip()
         for name in suites.NAMES:
             if (folder / "cells" / name).is_dir():
-                results[name] = Scoreboard(suites.get(name), Sampling(), folder)
+                results[name] = Scoreboard(load_suite(name), folder)
     tables |= {f"accuracy {name}": table for name, table in Figures(results).pages().items()}
     if "synthetic" in results:
         paper_figures.draw_all(results["synthetic"], DOCS / "images")

@@ -25,6 +25,7 @@ from causaltoolkit.results.result import Result
 from causaltoolkit.toolkit import run
 
 ROWS = 240
+HIDDEN_BY_DEFAULT = (DeprecationWarning, PendingDeprecationWarning, ImportWarning, ResourceWarning)
 
 
 def linked_frame(rows: int = ROWS, bystanders: int = 0, seed: int = 0) -> pd.DataFrame:
@@ -118,9 +119,8 @@ def check_leaves_its_input_untouched(method: str, **options: Any) -> None:
     _expect(np.array_equal(values, linked_frame()), f"{method} changed the array that it was given.")
     assert result.prepared is not None
     seen = result.prepared.values
-    is_standard = np.allclose(np.nanmean(seen, axis=0), 0, atol=0.1) and np.allclose(
-        np.nanstd(seen, 0), 1, 0.1
-    )
+    means, deviations = np.nanmean(seen, axis=0), np.nanstd(seen, axis=0)
+    is_standard = np.allclose(means, 0, atol=0.1) and np.allclose(deviations, 1, rtol=0.1)
     _expect(is_standard, f"{method} wrote into series.values.")
 
 
@@ -129,13 +129,8 @@ def check_prints_nothing(method: str, **options: Any) -> None:
     printed = io.StringIO()
     with redirect_stdout(printed), redirect_stderr(printed), warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
-        for unseen_by_users in (
-            DeprecationWarning,
-            PendingDeprecationWarning,
-            ImportWarning,
-            ResourceWarning,
-        ):
-            warnings.simplefilter("ignore", unseen_by_users)
+        for category in HIDDEN_BY_DEFAULT:
+            warnings.simplefilter("ignore", category)
         run(method, linked_frame(bystanders=1), **options)
     said = printed.getvalue() + "".join(str(warning.message) for warning in caught)
     _expect(not said, f"{method} printed or warned: {said[:200]!r}")

@@ -60,7 +60,6 @@ def _parser() -> Parser:
 def _run(options: dict[str, Any]) -> None:
     # Imported here, so that --help loads no numerical library.
     from causaltoolkit.bench import harness
-    from causaltoolkit.bench.data_sets import Sampling
     from causaltoolkit.parallel import cluster
 
     if "columns" in options:
@@ -68,7 +67,7 @@ def _run(options: dict[str, Any]) -> None:
     if "list" in options:
         reading = {item.name: options[item.name] for item in fields(DataOptions) if item.name in options}
         suite = harness.choose_suite(options.get("suite"), options.get("data"), options.get("truth"), reading)
-        for data in suite.data_sets(Sampling(samples=options.get("samples")), options.get("only", ())):
+        for data in suite.data_sets(options.get("only", ()), options.get("samples")):
             print(f"{data.name} ({data.size})")
         return
     scheduler = options.pop("scheduler", None)

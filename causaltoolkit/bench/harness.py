@@ -1,6 +1,5 @@
 """One benchmark from start to finish: run what is missing, then score all that the folder holds."""
 
-import os
 from collections.abc import Sequence
 from contextlib import nullcontext
 from pathlib import Path
@@ -9,11 +8,10 @@ from typing import Any
 
 from causaltoolkit import registry
 from causaltoolkit.bench import downloads, runner, suites
-from causaltoolkit.bench.data_sets import Sampling
 from causaltoolkit.bench.entrants import Presets, enter
 from causaltoolkit.bench.plugin_files import register_from
 from causaltoolkit.bench.scoreboard import Scoreboard
-from causaltoolkit.bench.suite import Suite
+from causaltoolkit.bench.suite import Suite, load_suite
 from causaltoolkit.bench.suites import own
 from causaltoolkit.errors import OptionError
 from causaltoolkit.options import DataOptions, Options, split_options
@@ -85,19 +83,19 @@ def run(
     {'gc_var': 1.0, 'always no causation': 0.0}
     """
     chosen, options = choose_suite(suite, data, truth, reading), Options(seed=seed, n_jobs=n_jobs)
-    sampling = Sampling(seed, seeds, samples)
-    data_sets = chosen.data_sets(sampling, _listed(only))
+    all_seeds = range(options.seed, options.seed + Whole(1)("seeds", seeds))
+    data_sets = chosen.data_sets(_listed(only), samples, all_seeds)
     Whole(0)("retrain", retrain)
     for source in _listed(plugins):
         register_from(source)
     entrants = enter(registry.methods() if methods is None else _listed(methods), presets or {}, retrain)
     if download:
         downloads.download(name for data_set in data_sets for name in data_set.files)
-    with TemporaryDirectory() if out is None else nullcontext(os.fspath(out)) as name:
+    with TemporaryDirectory() if out is None else nullcontext(str(Path(out))) as name:
         folder = Path(name).expanduser()
         if entrants:
             runner.run_cells(entrants, data_sets, chosen.make_folder(folder), options, fresh)
-        scoreboard = Scoreboard(chosen, sampling, folder)
+        scoreboard = Scoreboard(chosen, folder, all_seeds)
     if out is not None:
         scoreboard.save(folder)
         if chosen.name == "synthetic":
@@ -113,7 +111,7 @@ def choose_suite(name: str | None, data: Any, truth: Any, reading: dict[str, Any
     if others != Options():
         raise OptionError("A method's options follow its name, as in 'gc_var:max_lag=3'.")
     if name and data is None and truth is None and how_to_read == DataOptions():
-        return suites.get(name)
+        return load_suite(name)
     if data is not None and truth is not None and not name:
         return own.build(data, truth, how_to_read)
     raise OptionError(f"Give either --suite ({', '.join(suites.NAMES)}), or --data and --truth.")

@@ -25,7 +25,7 @@ Metric = Callable[[np.ndarray], float]
 
 # What a cell of a truth matrix may hold. A boolean matrix has only ABSENT and LINK.
 UNKNOWN, ABSENT, LINK, LINK_AT_LAG_0 = -1, 0, 1, 2
-NONE, FORWARD, BACKWARD, BOTH = range(4)
+FORWARD, BACKWARD, BOTH = 1, 2, 3  # the labels of a pair; 0 is no causation
 
 
 def answered(

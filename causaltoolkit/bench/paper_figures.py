@@ -13,6 +13,7 @@ from causaltoolkit.bench.suites.synthetic import LENGTHS, SYSTEMS
 from causaltoolkit.output import whole_file
 
 MARKERS = "osD^vP<X>*h"
+N_COLOURS = 10  # in Matplotlib's cycle
 
 
 def draw_all(scoreboard: Scoreboard, folder: Path) -> None:
@@ -35,9 +36,8 @@ def accuracy_against_length(scoreboard: Scoreboard) -> Figure:
                 for score in scores
                 if (score.table, score.method) == (kind, method)
             ]
-            style = {"color": f"C{number}", "marker": MARKERS[number % len(MARKERS)], "linestyle": "-"}
-            if number >= 10:  # the colours start again
-                style["linestyle"] = "--"
+            dashes = "-" if number < N_COLOURS else "--"
+            style = {"color": f"C{number}", "marker": MARKERS[number % len(MARKERS)], "linestyle": dashes}
             if method == BASELINE:
                 style = {"color": "black", "marker": "", "linestyle": ":"}
             if points:
@@ -66,7 +66,6 @@ def mmd_histograms(seed: int, n_pairs: int = 30, length: int = 250) -> Figure:
         axes.hist(logs[:, 1], bins, alpha=0.6, label="for X, with and without Y's past")
         axes.set(title=titles[label], xlabel="log₁₀ of MMD² / own-past error")
     figure.axes[0].set_ylabel("Steps")
-    figure.legend(
-        *figure.axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=2, frameon=False
-    )
+    handles, labels = figure.axes[0].get_legend_handles_labels()
+    figure.legend(handles, labels, loc="outside lower center", ncols=2, frameon=False)
     return figure

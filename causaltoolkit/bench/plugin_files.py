@@ -20,12 +20,8 @@ def register_from(source: str | os.PathLike[str]) -> None:
         raise
     except (Exception, SystemExit) as error:
         raise PluginError(f"Cannot load the plugin {source}: {type(error).__name__}: {error}") from error
-    own = [
-        member
-        for member in vars(module).values()
-        if str(getattr(member, "__module__", "")).startswith(module.__name__)
-    ]
-    plugins = [member for member in (module, *own) if _has_hooks(member)]
+    members = [module, *(member for member in vars(module).values() if _is_from(module, member))]
+    plugins = [one for one in members if hasattr(one, "describe") and hasattr(one, "find_evidence")]
     with_an_object = {type(plugin) for plugin in plugins}  # such a class may need arguments
     for plugin in plugins:
         if not (isinstance(plugin, type) and plugin in with_an_object):
@@ -34,8 +30,8 @@ def register_from(source: str | os.PathLike[str]) -> None:
         raise PluginError(f"{source} holds no method: nothing in it has describe and find_evidence hooks.")
 
 
-def _has_hooks(member: object) -> bool:
-    return all(hasattr(member, hook) for hook in ("describe", "find_evidence"))
+def _is_from(module: ModuleType, member: object) -> bool:
+    return str(getattr(member, "__module__", "")).startswith(module.__name__)
 
 
 def _imported(source: str) -> ModuleType:

@@ -39,7 +39,7 @@ def run_cells(
         model_path = folder / "models" / file_name(label, replica, options.seed, method_hash)
         trained = with_model(entrant, model_path, options)
         for data, data_hash in at_hand:
-            cell = Cell(label, replica, data.name, method_hash, data_hash, data.n_seeds, settings)
+            cell = Cell(label, replica, data.name, method_hash, data_hash, len(data.seeds), settings)
             cell = cell if fresh else cell.resumed(folder)
             for start in range(len(cell.answers), data.size, data.batch):
                 batches.append((len(cells), range(start, min(start + data.batch, data.size))))
@@ -74,7 +74,8 @@ def _answer(entrant: Entrant, data: DataSet, index: int) -> Answers:
             reason = f"Past its limit of {most:,} {what}."
             return Answers(metrics.failed(index, truth), [0.0], [reason], n_skipped=1)
 
-    _, options = split_options({"seed": data.seed_of(index), **entrant.options}, info.options, info.ranges)
+    seed = data.seeds[index % len(data.seeds)]
+    _, options = split_options({"seed": seed, **entrant.options}, info.options, info.ranges)
     start = time.process_time()
     try:
         found = detect(entrant.method, series, options)

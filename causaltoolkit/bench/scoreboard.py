@@ -7,10 +7,9 @@ import pandas as pd
 
 from causaltoolkit.bench import downloads
 from causaltoolkit.bench.cells import load_cell
-from causaltoolkit.bench.data_sets import Sampling
 from causaltoolkit.bench.markdown import escape, render
 from causaltoolkit.bench.scoring import Score, score_tables
-from causaltoolkit.bench.suite import Suite
+from causaltoolkit.bench.suite import DEFAULT_SEEDS, Suite
 from causaltoolkit.output import whole_file
 from causaltoolkit.report.saving import write_csv
 
@@ -32,14 +31,14 @@ class Scoreboard:
         For each library, every version that some cell was run with.
     """
 
-    def __init__(self, suite: Suite, sampling: Sampling, out: Path) -> None:
+    def __init__(self, suite: Suite, out: Path, seeds: range = DEFAULT_SEEDS) -> None:
         paths = sorted(suite.make_folder(out).glob("[!.]*.npz"))  # names that start with a dot are drafts
-        saved, data_sets = [load_cell(path) for path in paths], suite.data_sets(sampling)
+        saved, data_sets = [load_cell(path) for path in paths], suite.data_sets(seeds=seeds)
         missing = [data.name for data in data_sets if downloads.absent(data.files)]
         scored = {cell.data_set for cell in saved}.difference(missing)
         current = {data.name: data.fingerprint() for data in data_sets if data.name in scored}
         self.suite = suite
-        self.seeds = list(range(sampling.seed, sampling.seed + sampling.n_seeds))
+        self.seeds = list(seeds)
         self.cells = [cell for cell in saved if cell.data_fingerprint == current.get(cell.data_set)]
         self.scores = score_tables(suite.tables, self.cells)
         self.not_run = list(dict.fromkeys(name.partition(",")[0] for name in missing))  # "NetSim, 7": NetSim

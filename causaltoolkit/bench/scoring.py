@@ -10,6 +10,7 @@ import numpy as np
 
 from causaltoolkit.bench.cells import Cell
 from causaltoolkit.bench.entrants import BASELINE
+from causaltoolkit.bench.metrics import calibration_error
 from causaltoolkit.bench.suite import Column, ScoreTable
 
 
@@ -60,8 +61,8 @@ def score_tables(tables: Iterable[ScoreTable], cells: Iterable[Cell]) -> list[Sc
 def _score(table: ScoreTable, column: Column, replicas: Sequence[Sequence[Cell]]) -> Score | None:
     """From each model's cells, one for each of the column's data sets. None if the figure is undefined."""
     answers = [cell.answers for cells in replicas for cell in cells]
-    if column.needs_probabilities and not any(part.is_classifier for part in answers):
-        return None
+    if calibration_error in column.metrics and not any(part.is_classifier for part in answers):
+        return None  # other methods' scores are no probabilities
     values = [_value(column, [cell.answers.pairs for cell in cells]) for cells in replicas]
     if np.isnan(values).any():
         return None
@@ -72,7 +73,7 @@ def _score(table: ScoreTable, column: Column, replicas: Sequence[Sequence[Cell]]
         table=table.key,
         column=column.heading,
         method=replicas[0][0].label,
-        metric=" + ".join(term.__name__ for term in column.terms),
+        metric=" + ".join(metric.__name__ for metric in column.metrics),
         value=None if skipped else fmean(values),
         spread=stdev(repeats) if len(repeats) > 1 and not skipped else None,
         samples=sum(map(len, answers)),
@@ -97,7 +98,7 @@ def _value(column: Column, parts: Sequence[np.ndarray]) -> float:
     for data, pairs in zip(column.data_sets, parts, strict=True):
         families[data.family or data.name].append(pairs)
     groups = [[np.concatenate(parts)]] if column.pooled else families.values()
-    terms = _defined(_average(_average(map(metric, group)) for group in groups) for metric in column.terms)
+    terms = _defined(_average(_average(map(metric, group)) for group in groups) for metric in column.metrics)
     return sum(terms) if terms else np.nan
 
 

@@ -1,4 +1,4 @@
-"""The known links of a recording, from a file or from Python, as the matrix that the metrics read."""
+"""The ground truth of a recording, from a file or from Python, as the matrix that the metrics read."""
 
 import json
 import os
@@ -13,10 +13,7 @@ from causaltoolkit.errors import DataError
 from causaltoolkit.learning.labelled import read_columns, truth_matrix
 
 LAYOUT = "It needs a header line `cause,effect`, and then the names of two variables on each line."
-IS_ABSENT = {
-    **dict.fromkeys(("yes", "true", "1", "absent"), True),
-    **dict.fromkeys(("", "no", "false", "0"), False),
-}
+YES, NO = ("yes", "true", "1", "absent"), ("", "no", "false", "0")  # the words of the column `absent`
 
 
 def read_truth(truth: Any, names: Sequence[str]) -> np.ndarray:
@@ -63,7 +60,8 @@ def _read_csv(path: Path) -> Any:
         rows = read_columns(path, ["cause", "effect", "absent"], "truth file", LAYOUT)
     except DataError:  # the third column is optional
         return read_columns(path, ["cause", "effect"], "truth file", LAYOUT)
-    for word in {word.lower() for word in rows[:, 2]} - IS_ABSENT.keys():
+    words = [word.lower() for word in rows[:, 2]]
+    for word in set(words).difference(YES, NO):
         raise DataError(f"In the truth file {path}, the column `absent` takes yes or no, not {word!r}.")
-    is_absent = np.array([IS_ABSENT[word.lower()] for word in rows[:, 2]], dtype=bool)
+    is_absent = np.array([word in YES for word in words], dtype=bool)
     return {"links": rows[~is_absent, :2], "absent": rows[is_absent, :2]}

@@ -7,12 +7,12 @@ from statsmodels.api import OLS
 from statsmodels.tsa.api import VAR
 
 from causaltoolkit.bench import downloads, metrics, suites, systems
-from causaltoolkit.bench.data_sets import Sampling
+from causaltoolkit.bench.suite import load_suite
 from causaltoolkit.data.examples import example
 
 
 def data_set(suite, name):
-    (data,) = suites.get(suite).data_sets(Sampling(), only=[name])
+    (data,) = load_suite(suite).data_sets(only=[name])
     return data
 
 
@@ -25,7 +25,7 @@ def public_sample(suite, name):
 
 @pytest.mark.parametrize("suite", sorted(set(suites.NAMES) - {"measured"}))
 def test_every_data_set_repeats_and_fits_its_truth(suite):
-    for data in suites.get(suite).data_sets(Sampling()):
+    for data in load_suite(suite).data_sets():
         if not data.files:
             series, truth = data.sample(1)
             assert truth.shape == (series.n_variables,) * 2, data.name
@@ -81,7 +81,7 @@ def test_the_other_public_data_have_their_published_shapes():
 
 
 def test_no_netsim_recording_counts_twice():
-    netsim = suites.get("networks").data_sets(Sampling(), only=["NetSim"])
+    netsim = load_suite("networks").data_sets(only=["NetSim"])
     hashes = [downloads.catalogue()[data.files[0]]["sha256"] for data in netsim]
     assert len(set(hashes)) == len(hashes) == 27
 

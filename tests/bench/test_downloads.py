@@ -10,7 +10,7 @@ import pytest
 from causaltoolkit import DataError
 from causaltoolkit.bench import downloads, suites
 from causaltoolkit.bench.command import main
-from causaltoolkit.bench.data_sets import Sampling
+from causaltoolkit.bench.suite import load_suite
 from causaltoolkit.bench.suites.real_world import RIVER_FILES
 
 CONTENT = b"the published bytes"
@@ -69,7 +69,5 @@ def test_a_file_changed_on_disk_is_refused(served):
 
 def test_the_catalogue_lists_exactly_the_files_that_the_suites_read():
     public = set(suites.NAMES) - {"measured"}
-    needed = {
-        file for name in public for data in suites.get(name).data_sets(Sampling()) for file in data.files
-    }
+    needed = {file for name in public for data in load_suite(name).data_sets() for file in data.files}
     assert needed == set(downloads.catalogue())

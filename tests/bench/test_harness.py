@@ -17,6 +17,7 @@ from causaltoolkit import registry
 from causaltoolkit.bench import harness, suites
 from causaltoolkit.bench.command import main
 from causaltoolkit.bench.entrants import BASELINE
+from causaltoolkit.bench.suite import load_suite
 from causaltoolkit.bench.systems import lagged_pair
 from causaltoolkit.learning.model_file import Model
 
@@ -405,7 +406,7 @@ def test_the_manuals_tables_hold_only_what_was_measured():
 
 
 def test_every_figure_of_the_manual_is_a_column_of_a_suite():
-    tables = {(name, t.key): t for name in set(suites.NAMES) - {"measured"} for t in suites.get(name).tables}
+    tables = {(name, t.key): t for name in set(suites.NAMES) - {"measured"} for t in load_suite(name).tables}
     for figure in (figure for digest in DIGESTS.values() for figure in digest.figures.values()):
         if figure.suite != "measured":
             assert figure.column in [

@@ -8,7 +8,8 @@ import pytest
 
 import causaltoolkit as toolkit
 from causaltoolkit import bench
-from causaltoolkit.bench import downloads, suites
+from causaltoolkit.bench import downloads
+from causaltoolkit.bench.suite import load_suite
 
 
 class Alphabetical:
@@ -76,7 +77,7 @@ def test_both_folders_are_found_from_either_or_from_their_parent(folder, monkeyp
     monkeypatch.setenv("CAUSALTOOLKIT_DATA", str(folder.parent / named))
     assert downloads.find_folder("measured", ["recordings.json"]).resolve() == folder.resolve()
     assert downloads.data_folder().resolve() == public.resolve()
-    assert suites.get("measured").tables[0].title.startswith("4 recordings")
+    assert load_suite("measured").tables[0].title.startswith("4 recordings")
 
 
 def test_a_missing_folder_is_explained(tmp_path, monkeypatch):

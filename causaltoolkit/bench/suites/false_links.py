@@ -7,16 +7,15 @@ from numpy.random import Generator
 
 from causaltoolkit.bench import metrics, systems
 from causaltoolkit.bench.data_sets import DataSet, Sample, simulated
-from causaltoolkit.bench.suite import ScoreTable, Suite, across, by_metric
+from causaltoolkit.bench.suite import ScoreTable, across, by_metric
 from causaltoolkit.learning.simulators import nuisance
 
 LENGTHS = (60, 200, 1000)
 NO_LINK, ONE_WAY = systems.pair_truth("none"), systems.pair_truth("->")
 
 
-def build() -> Suite:
-    tables = [*map(_unlinked_table, LENGTHS), *_planted_tables(), _many_unlinked_table(), _hard_links_table()]
-    return Suite("false_links", tables)
+def tables() -> list[ScoreTable]:
+    return [*map(_unlinked_table, LENGTHS), *_planted_tables(), _many_unlinked_table(), _hard_links_table()]
 
 
 def _unlinked_table(length: int) -> ScoreTable:

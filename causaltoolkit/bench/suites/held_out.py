@@ -7,23 +7,20 @@ from numpy.random import Generator
 
 from causaltoolkit.bench import metrics
 from causaltoolkit.bench.data_sets import simulated
-from causaltoolkit.bench.suite import Column, ScoreTable, Suite, across, by_metric
+from causaltoolkit.bench.suite import Column, ScoreTable, across, by_metric
 from causaltoolkit.bench.systems import Draw, random_links, signed_uniform, trajectory
 
 
-def build() -> Suite:
+def tables() -> list[ScoreTable]:
     families = {name: simulated(name, family, size=30, batch=3) for name, family in FAMILIES.items()}
     every = list(families.values())
-    overall = [
-        *by_metric(metrics.WHOLE_GRAPH | metrics.FOUND_AND_FALSE, *every),
-        Column("calibration error", metrics.calibration_error, every, pooled=True, needs_probabilities=True),
-    ]
-    tables = [
+    calibration = Column("calibration error", [metrics.calibration_error], every, pooled=True)
+    overall = [*by_metric(metrics.WHOLE_GRAPH | metrics.FOUND_AND_FALSE, *every), calibration]
+    return [
         ScoreTable("overall", f"Held-out systems: mean of {len(families)} families", overall),
         ScoreTable("auroc", "Held-out systems: AUROC", across(metrics.auroc, families)),
         ScoreTable("f1", "Held-out systems: link F1", across(metrics.link_f1, families)),
     ]
-    return Suite("held_out", tables)
 
 
 def _layout(rng: Generator) -> tuple[np.ndarray, int, int]:
@@ -126,9 +123,8 @@ def epidemic(rng: Generator) -> Draw:
         returning = rng.binomial(people - susceptible - ill, 0.05)
         return np.array([susceptible - cases + returning, rng.binomial(ill, 0.55) + cases, cases])
 
-    return trajectory(advance, np.array([people // 2, people // 50, np.zeros_like(people)]), length)[
-        :, 2
-    ], links
+    start = np.array([people // 2, people // 50, np.zeros_like(people)])
+    return trajectory(advance, start, length)[:, 2], links
 
 
 def mackey_glass(rng: Generator) -> Draw:
@@ -144,6 +140,5 @@ def mackey_glass(rng: Generator) -> Draw:
     return values + 0.02 * rng.standard_normal(values.shape), links
 
 
-FAMILIES = {
-    f.__name__: f for f in (kuramoto, food_web, henon, regimes, hawkes, neural, epidemic, mackey_glass)
-}
+SIMULATORS = (kuramoto, food_web, henon, regimes, hawkes, neural, epidemic, mackey_glass)
+FAMILIES = {simulate.__name__: simulate for simulate in SIMULATORS}

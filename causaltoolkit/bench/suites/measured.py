@@ -10,7 +10,7 @@ import pandas as pd
 from causaltoolkit.bench import metrics
 from causaltoolkit.bench.data_sets import DataSet, Sample
 from causaltoolkit.bench.downloads import find_folder
-from causaltoolkit.bench.suite import Column, ScoreTable, Suite, across, by_metric
+from causaltoolkit.bench.suite import Column, ScoreTable, across, by_metric
 from causaltoolkit.bench.truth import known_links, read_json
 from causaltoolkit.data.reading.load import load
 from causaltoolkit.data.series import TimeSeries
@@ -24,28 +24,25 @@ RECORDINGS_IN_A_TABLE = 6
 # A stretch with more gaps or fewer values than this says little about false links.
 MOST_MISSING, FEWEST_VALUES = 0.1, 3
 DRAWS_PER_PAIR = 20  # past this many, the tables hold too few usable stretches
+ERRORS = (metrics.missed, metrics.false_rate)
 MEASURES = {"missed": metrics.missed, "false": metrics.false_rate, "direction": metrics.forced_accuracy}
 
 
-def build() -> Suite:
+def tables() -> list[ScoreTable]:
     folder = find_folder("measured", [CATALOGUE])
-    entries, tables = _catalogue(folder), []
+    entries, shown = _catalogue(folder), []
     title = f"{len(entries)} recordings in {len({entry['family'] for entry in entries.values()})} families"
     for rows in (LONG, SHORT):
         recordings = [_recording(folder, entry, rows) for entry in entries.values()]
-        columns = [_errors("errors", *recordings), *by_metric(MEASURES, *recordings)]
-        tables.append(ScoreTable(f"first_{rows}", f"{title}, first {rows:,} rows", columns))
+        columns = [Column("errors", ERRORS, recordings), *by_metric(MEASURES, *recordings)]
+        shown.append(ScoreTable(f"first_{rows}", f"{title}, first {rows:,} rows", columns))
     unrelated = across(metrics.any_false_link, {f"T={n}": _unrelated(folder, n) for n in UNRELATED_LENGTHS})
-    tables.append(ScoreTable("unrelated", "Unrelated measured pairs: share with a link", unrelated))
-    each = [_errors(name, _recording(folder, entry, LONG)) for name, entry in entries.items()]
+    shown.append(ScoreTable("unrelated", "Unrelated measured pairs: share with a link", unrelated))
+    each = [Column(name, ERRORS, [_recording(folder, entry, LONG)]) for name, entry in entries.items()]
     for number, start in enumerate(range(0, len(each), RECORDINGS_IN_A_TABLE), 1):
         columns = each[start : start + RECORDINGS_IN_A_TABLE]
-        tables.append(ScoreTable(f"each_{number}", f"Errors in each recording, first {LONG:,} rows", columns))
-    return Suite("measured", tables)
-
-
-def _errors(heading: str, *data_sets: DataSet) -> Column:
-    return Column(heading, metrics.missed, data_sets, plus=metrics.false_rate)
+        shown.append(ScoreTable(f"each_{number}", f"Errors in each recording, first {LONG:,} rows", columns))
+    return shown
 
 
 def _catalogue(folder: Path) -> dict[str, dict]:

@@ -1,8 +1,8 @@
 """Measured data: the Tuebingen pairs, yeast genes and three river gauges."""
 
 import warnings
-from collections.abc import Mapping
-from functools import partial
+from collections.abc import Iterable, Mapping
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +11,7 @@ import pandas as pd
 from causaltoolkit.bench import metrics
 from causaltoolkit.bench.data_sets import DataSet, Sample
 from causaltoolkit.bench.downloads import public_data
-from causaltoolkit.bench.suite import Column, ScoreTable, Suite, across, by_metric
+from causaltoolkit.bench.suite import Column, ScoreTable, across, by_metric
 from causaltoolkit.bench.systems import pair_truth
 from causaltoolkit.data.examples import CATALOGUE, example
 from causaltoolkit.data.series import TimeSeries
@@ -78,56 +78,65 @@ YEAST_EFFECTS = {
 YEAST_COURSES = {"alpha": 18, "cdc15": 24, "cdc28": 17, "elu": 14}
 
 
-def build() -> Suite:
-    return Suite("real_world", [*_pair_tables(), *_yeast_tables(), _river_table()])
+def tables() -> list[ScoreTable]:
+    return [*_pair_tables(), *_yeast_tables(), _river_table()]
 
 
 def _pair_tables() -> list[ScoreTable]:
     five = [name for name, pair in CATALOGUE.items() if pair.in_paper]
     further = [name for name in CATALOGUE if name not in five]
     in_order = [name for name, pair in CATALOGUE.items() if pair.in_time_order]
-    values = {name: example(name).to_numpy() for name in CATALOGUE}
-
-    def each(part: str, names: list[str]) -> list[Column]:
-        return across(metrics.accuracy, {name: _pair(name, values[name], part) for name in names}, mean=True)
-
-    def both(measures: Mapping[str, metrics.Metric], names: list[str], pooled: bool = False) -> list[Column]:
-        return [
-            Column(f"{part}: {heading}", metric, [_pair(name, values[name], part) for name in names], pooled)
-            for part in ("whole", "windows")
-            for heading, metric in measures.items()
-        ]
-
-    def published(figures: Mapping[str, tuple[float, ...]]) -> dict[str, dict[str, float]]:
-        return {
-            f"paper: {method}": dict(zip(five, row, strict=True), mean=sum(row) / len(row))
-            for method, row in figures.items()
-        }
-
     paper, cut = "The paper's five pairs", f"in windows of {WINDOW}"
-    f1 = both(metrics.LABEL_F1, list(CATALOGUE), pooled=True)
+    whole, windows = _each("whole", five), _each("windows", five)
+    ordered, f1 = _means(SUMMARY, in_order), _means(metrics.LABEL_F1, list(CATALOGUE), pooled=True)
     return [
-        ScoreTable("five_whole", f"{paper}, whole: accuracy", each("whole", five), published(PAPER_WHOLE)),
-        ScoreTable(
-            "five_windows", f"{paper} {cut}: accuracy", each("windows", five), published(PAPER_WINDOWS)
-        ),
-        ScoreTable("five_summary", f"{paper}: means, also with a direction forced", both(SUMMARY, five)),
-        ScoreTable("further_whole", "Further Tuebingen pairs, whole: accuracy", each("whole", further)),
-        ScoreTable("further_windows", f"Further Tuebingen pairs {cut}: accuracy", each("windows", further)),
-        ScoreTable(
-            "ordered_summary", f"All {len(in_order)} pairs in time order: means", both(SUMMARY, in_order)
-        ),
+        ScoreTable("five_whole", f"{paper}, whole: accuracy", whole, _with_means(PAPER_WHOLE, five)),
+        ScoreTable("five_windows", f"{paper} {cut}: accuracy", windows, _with_means(PAPER_WINDOWS, five)),
+        ScoreTable("five_summary", f"{paper}: means, also with a direction forced", _means(SUMMARY, five)),
+        ScoreTable("further_whole", "Further Tuebingen pairs, whole: accuracy", _each("whole", further)),
+        ScoreTable("further_windows", f"Further Tuebingen pairs {cut}: accuracy", _each("windows", further)),
+        ScoreTable("ordered_summary", f"All {len(in_order)} pairs in time order: means", ordered),
         ScoreTable("pairs_f1", f"All {len(CATALOGUE)} shipped pairs, pooled: macro-F1 and micro-F1", f1),
     ]
 
 
-def _pair(name: str, values: np.ndarray, part: str) -> DataSet:
+def _each(part: str, names: list[str]) -> list[Column]:
+    """The accuracy on each of the pairs, and its mean."""
+    return across(metrics.accuracy, {name: _pair(name, part) for name in names}, mean=True)
+
+
+def _means(measures: Mapping[str, metrics.Metric], names: list[str], pooled: bool = False) -> list[Column]:
+    """Each measure over all of the pairs, whole and then in windows."""
+    return [
+        Column(f"{part}: {heading}", [metric], [_pair(name, part) for name in names], pooled)
+        for part in ("whole", "windows")
+        for heading, metric in measures.items()
+    ]
+
+
+def _published(figures: dict, headings: Iterable[str]) -> dict[str, dict[str, float]]:
+    return {f"paper: {method}": dict(zip(headings, row, strict=True)) for method, row in figures.items()}
+
+
+def _with_means(figures: dict, names: list[str]) -> dict[str, dict[str, float]]:
+    with_means = {method: (*row, sum(row) / len(row)) for method, row in figures.items()}
+    return _published(with_means, [*names, "mean"])
+
+
+@cache
+def _values(name: str) -> np.ndarray:
+    return example(name).to_numpy()
+
+
+def _pair(name: str, part: str) -> DataSet:
     """The pair "whole", or in evenly spaced "windows". Each comes in both column orders."""
-    length = len(values) if part == "whole" else min(WINDOW, len(values))
-    starts = np.unique(np.linspace(0, len(values) - length, N_WINDOWS).round().astype(int))
+    n_rows = len(_values(name))
+    length = n_rows if part == "whole" else min(WINDOW, n_rows)
+    starts = np.unique(np.linspace(0, n_rows - length, N_WINDOWS).round().astype(int))
 
     def make(rng: np.random.Generator, number: int) -> Sample:
-        window = values[starts[number // 2] :][:length]
+        start = starts[number // 2]
+        window = _values(name)[start : start + length]
         return (window[:, ::-1], pair_truth("<-")) if number % 2 else (window, pair_truth("->"))
 
     return DataSet(f"{name}, {part}", make, size=2 * len(starts), batch=1 if part == "whole" else 20)
@@ -137,9 +146,7 @@ def _yeast_tables() -> list[ScoreTable]:
     measures = {**metrics.LABEL_F1, "AUROC": metrics.auroc}
     joined = by_metric(measures, public_data("yeast, joined", partial(_yeast, joined=True), YEAST_FILE))
     runs = by_metric(measures, public_data("yeast, runs", partial(_yeast, joined=False), YEAST_FILE))
-    published = {
-        f"paper: {name}": dict(zip(metrics.LABEL_F1, row, strict=True)) for name, row in PAPER_YEAST.items()
-    }
+    published = _published(PAPER_YEAST, metrics.LABEL_F1)
     return [
         ScoreTable("yeast_joined", "Yeast: the paper's 57 rows, end to end", joined, published),
         ScoreTable("yeast_runs", "Yeast: four courses as separate runs, with gaps", runs),
@@ -189,8 +196,6 @@ def _rivers(*paths: Path) -> Sample:
 
     Only Kempten lies upstream of another, Dillingen. The weather drives all three.
     """
-    means = [
-        pd.read_csv(path, sep=";", decimal=",", skiprows=10, index_col=0)["Mittelwert"] for path in paths
-    ]
-    series = TimeSeries.from_array(pd.concat(means, axis=1).to_numpy(), list(RIVER_FILES))
+    tables = [pd.read_csv(path, sep=";", decimal=",", skiprows=10, index_col=0) for path in paths]
+    series = TimeSeries.from_array(pd.concat(tables, axis=1)["Mittelwert"].to_numpy(), list(RIVER_FILES))
     return series, truth_matrix([("Kempten", "Dillingen")], series.names)

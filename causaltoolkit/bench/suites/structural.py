@@ -4,7 +4,7 @@ from functools import partial
 
 from causaltoolkit.bench import metrics, systems
 from causaltoolkit.bench.data_sets import simulated
-from causaltoolkit.bench.suite import ScoreTable, Suite, across, by_metric
+from causaltoolkit.bench.suite import ScoreTable, across, by_metric
 
 LENGTH = 500
 SAME_STEP = {"F1": metrics.link_f1, "found": metrics.found_within_step, "lag 0": metrics.given_lag_0}
@@ -12,7 +12,7 @@ SAME_STEP = {"F1": metrics.link_f1, "found": metrics.found_within_step, "lag 0":
 OBSCURED = {"clear": (0.0, 0.0), "sensor noise": (1.0, 0.0), "hidden drivers": (0.0, 0.5), "both": (1.0, 0.5)}
 
 
-def build() -> Suite:
+def tables() -> list[ScoreTable]:
     same_step, obscured = [], {}
     for noise in ("Gaussian", "skewed or flat"):
         draw = partial(systems.structural_var, LENGTH, noise == "Gaussian")
@@ -22,9 +22,8 @@ def build() -> Suite:
         draw = partial(systems.obscured_var, LENGTH, sensor_noise, confounded)
         obscured[kind] = simulated(f"15 variables, {kind}", draw, size=15, batch=1)
     title = f"Six variables, T={LENGTH}, by noise: link F1; same-step links found; of those, given lag 0"
-    tables = [
+    return [
         ScoreTable("same_step", title, same_step),
         ScoreTable("obscured", f"15 variables, T={LENGTH}: link F1", across(metrics.link_f1, obscured)),
         ScoreTable("obscured_auroc", f"15 variables, T={LENGTH}: AUROC", across(metrics.auroc, obscured)),
     ]
-    return Suite("structural", tables)

@@ -4,7 +4,7 @@ from numpy.random import Generator
 
 from causaltoolkit.bench import metrics, systems
 from causaltoolkit.bench.data_sets import DataSet, Sample
-from causaltoolkit.bench.suite import ScoreTable, Suite, across, by_metric
+from causaltoolkit.bench.suite import ScoreTable, across, by_metric
 
 LENGTHS = (20, 42, 70, 100, 250)
 SYSTEMS = {"linear": systems.linear_test_pair, "nonlinear": systems.nonlinear_test_pair}
@@ -18,14 +18,14 @@ PAIR_METRICS = {
 }
 
 
-def build() -> Suite:
-    tables = []
+def tables() -> list[ScoreTable]:
+    shown = []
     for kind in SYSTEMS:
         pairs = {f"T={length}": _pairs(kind, length) for length in LENGTHS}
         for ending, (meaning, metric) in PAIR_METRICS.items():
             key, title = kind + ending, f"The paper's {kind} test: {meaning}"
-            tables.append(ScoreTable(key, title, across(metric, pairs), PUBLISHED.get(key, {})))
-    return Suite("synthetic", tables + [_triple_table(shape) for shape in systems.TRIPLES])
+            shown.append(ScoreTable(key, title, across(metric, pairs), PUBLISHED.get(key, {})))
+    return shown + [_triple_table(shape) for shape in systems.TRIPLES]
 
 
 def _pairs(kind: str, length: int) -> DataSet:
