@@ -22,7 +22,7 @@ def main(n_pairs: str = "1000") -> None:
             toolkit.run("mmd_test", independent(length, 2, rng), stationarize=False)
             for _ in range(int(n_pairs))
         )
-        p_values = np.concatenate([result.evidence.p_values[[0, 1], [1, 0]] for result in results])
+        p_values = np.concatenate([result.p_values.to_numpy()[[0, 1], [1, 0]] for result in results])
         untempered = p_values ** (1 / TEMPERING)
         print(
             f"{length} rows: rejects {np.mean(untempered <= LEVEL):.3f} untempered and "

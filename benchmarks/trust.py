@@ -51,7 +51,7 @@ def flip(rng: Rng) -> np.ndarray:
 
 def same_step_and_note(method: str, values: np.ndarray) -> list[bool]:
     result = toolkit.run(method, values)
-    return [len(result.same_step) > 0, len(result.same_step_check.notes) > 0]
+    return [len(result.same_step) > 0, len(result.description.warnings) > 0]
 
 
 def neighbours_and_ends(method: str, values: np.ndarray) -> list[bool]:
@@ -61,7 +61,7 @@ def neighbours_and_ends(method: str, values: np.ndarray) -> list[bool]:
 
 
 def any_link_in_windows(method: str, values: np.ndarray) -> list[bool]:
-    return [bool(toolkit.rolling(method, values, window=WINDOW).links.any())]
+    return [not toolkit.rolling(method, values, window=WINDOW).spans.empty]
 
 
 def flip_is_located(method: str, values: np.ndarray) -> list[bool]:

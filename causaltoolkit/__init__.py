@@ -10,10 +10,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from causaltoolkit.analyses.compare import Comparison as Comparison
     from causaltoolkit.analyses.compare import compare as compare
-    from causaltoolkit.analyses.rolling import Rolling as Rolling
     from causaltoolkit.analyses.rolling import rolling as rolling
+    from causaltoolkit.analyses.run import run as run
     from causaltoolkit.data.examples import example as example
     from causaltoolkit.data.reading.load import read as read
     from causaltoolkit.data.series import TimeSeries as TimeSeries
@@ -32,15 +31,16 @@ if TYPE_CHECKING:
     from causaltoolkit.registry import methods as methods
     from causaltoolkit.registry import register as register
     from causaltoolkit.report.result_file import load_result as load_result
+    from causaltoolkit.results.comparison import Comparison as Comparison
     from causaltoolkit.results.result import Result as Result
-    from causaltoolkit.toolkit import run as run
+    from causaltoolkit.results.rolling import Rolling as Rolling
 
 __version__ = "0.2.0"
 
 # Names load on first use, so that `causaltoolkit --help` imports no numerical library.
 _HOMES = {
     "CausalMethod": "hookspec",
-    "Comparison": "analyses.compare",
+    "Comparison": "results.comparison",
     "DataError": "errors",
     "DataOptions": "options",
     "Evidence": "evidence",
@@ -50,7 +50,7 @@ _HOMES = {
     "Options": "options",
     "PluginError": "errors",
     "Result": "results.result",
-    "Rolling": "analyses.rolling",
+    "Rolling": "results.rolling",
     "TimeSeries": "data.series",
     "ToolkitError": "errors",
     "compare": "analyses.compare",
@@ -61,7 +61,7 @@ _HOMES = {
     "read": "data.reading.load",
     "register": "registry",
     "rolling": "analyses.rolling",
-    "run": "toolkit",
+    "run": "analyses.run",
     "train": "learning.training",
 }
 __all__ = list(_HOMES)

@@ -1,12 +1,9 @@
 """What a method hands back to the core."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from numbers import Real
+from dataclasses import dataclass
 
 import numpy as np
-
-from causaltoolkit.errors import PluginError
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,8 +45,8 @@ class Evidence:
     The first of two variables drives the second, two steps later:
 
     >>> evidence = Evidence(p_values=np.array([[1, 1e-6], [0.4, 1]]), lags=np.array([[0, 2], [0, 0]]))
-    >>> validate(evidence, ~np.eye(2, dtype=bool), "mine").scores.round(1).tolist()
-    [[0.0, 6.0], [0.4, 0.0]]
+    >>> evidence.links is None  # so the core decides
+    True
     """
 
     p_values: np.ndarray | None = None
@@ -69,82 +66,3 @@ class Evidence:
     n_obs: np.ndarray | None = None
     orders: np.ndarray | None = None
     threshold: float | None = None
-
-
-# What each array holds for a pair that was not tested. `tested` comes first, since it blanks the others.
-BLANKS = {
-    "tested": False,
-    "p_values": 1.0,
-    "links": False,
-    "scores": 0.0,
-    "lags": 0,
-    "signs": 0,
-    "effect_sizes": 0.0,
-    "forms": "",
-    "within_step": False,
-    "statistics": 0.0,
-    "df": 0.0,
-    "df_resid": 0.0,
-    "n_obs": 0,
-    "orders": 0,
-}
-
-
-def matrices_of(evidence: Evidence) -> dict[str, np.ndarray]:
-    """The arrays that `evidence` holds, by name."""
-    return {name: matrix for name in BLANKS if (matrix := getattr(evidence, name)) is not None}
-
-
-def blank_matrix(name: str, size: int) -> np.ndarray:
-    """The array of this `name` for `size` variables, with no pair tested."""
-    return np.full((size, size), BLANKS[name], object if name == "forms" else None)
-
-
-def validate(evidence: object, pairs: np.ndarray, method: str) -> Evidence:
-    """Check a method's answer; return it with scores filled in and the pairs not asked for blank."""
-
-    def malformed(fault: str) -> PluginError:
-        return PluginError(f"Method {method!r} returned malformed evidence: {fault}.")
-
-    if not isinstance(evidence, Evidence):
-        raise malformed(f"expected an Evidence, got {type(evidence).__name__}")
-    if evidence.p_values is None and evidence.links is None:
-        raise malformed("it needs p_values or links")
-    if evidence.is_classifier and evidence.scores is None:
-        raise malformed("a classifier needs its probabilities as scores")
-    if not isinstance(evidence.notes, list | tuple) or not all(isinstance(n, str) for n in evidence.notes):
-        raise malformed("notes must be a list of sentences")
-
-    if evidence.threshold is not None and not (
-        isinstance(evidence.threshold, Real) and 0 <= evidence.threshold <= 1
-    ):
-        raise malformed("threshold must be a probability")
-
-    arrays: dict = {}
-    for name, blank in BLANKS.items():
-        if (given := getattr(evidence, name)) is None:
-            continue
-        try:
-            array = np.asarray(given, dtype=object if name == "forms" else float)
-        except (TypeError, ValueError):
-            raise malformed(f"{name} is not an array of numbers") from None
-        if array.shape != pairs.shape:
-            raise malformed(f"{name} has shape {array.shape}, not {pairs.shape}")
-        array = np.where(pairs, array, blank)  # type: ignore[call-overload]
-        if name != "forms" and not np.isfinite(array).all():
-            raise malformed(f"{name} holds NaN or infinity")
-        is_probability = name == "p_values" or (name == "scores" and evidence.is_classifier)
-        if is_probability and (array.min() < 0 or array.max() > 1):
-            raise malformed(f"{name} must lie between 0 and 1")
-        if name == "links" and not ((array == 0) | (array == 1)).all():
-            raise malformed("links must be True or False")
-        if name == "lags" and array.min() < 0:
-            raise malformed("lags must not be negative")
-        arrays[name] = array if name == "forms" else array.astype(type(blank))
-        if name == "tested":
-            pairs = arrays[name]
-
-    if "scores" not in arrays:
-        p_values = arrays.get("p_values")
-        arrays["scores"] = 1.0 * arrays["links"] if p_values is None else abs(np.log10(p_values.clip(1e-300)))
-    return replace(evidence, **arrays)

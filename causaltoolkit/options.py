@@ -268,16 +268,19 @@ class DataOptions:
         check_fields(self)
 
 
+ANALYSIS_OPTIONS = tuple(declared.name for declared in fields(Options) if declared.metadata)
+DATA_OPTIONS = tuple(declared.name for declared in fields(DataOptions))
+SHARED_OPTIONS = ANALYSIS_OPTIONS + DATA_OPTIONS
+
+
 def split_options(
     given: Mapping[str, Any], own: Mapping[str, Any], ranges: Mapping[str, Range] | None = None
 ) -> tuple[DataOptions, Options]:
     """Sort keyword arguments into data options, shared options and the method's `own`, which has `ranges`."""
-    data_names = [declared.name for declared in fields(DataOptions)]
-    shared_names = [declared.name for declared in fields(Options) if declared.name != "extra"]
-    valid = [*shared_names, *data_names, *own]
+    valid = [*SHARED_OPTIONS, *own]
     for name in given:
         if name not in valid:
             raise OptionError(unknown_name("option", name, valid))
-    data = DataOptions(**{name: given[name] for name in data_names if name in given})
+    data = DataOptions(**{name: given[name] for name in DATA_OPTIONS if name in given})
     extra = check_values(given, own, ranges or {})
-    return data, Options(**{name: given[name] for name in shared_names if name in given}, extra=extra)
+    return data, Options(**{name: given[name] for name in ANALYSIS_OPTIONS if name in given}, extra=extra)

@@ -60,7 +60,7 @@ def check_finds_a_link_among_several_variables(method: str, **options: Any) -> N
 def check_finds_few_links_in_noise(method: str, **options: Any) -> None:
     """Of ten pairs of white noise, at most three get a link."""
     noises = np.random.default_rng(0).normal(size=(10, ROWS, 2))
-    linked = sum(run(method, noise, **options).links.any() for noise in noises)
+    linked = sum(run(method, noise, **options).adjacency.any(axis=None) for noise in noises)
     _expect(linked <= 3 or not _sees_time(method), f"{method} found links in {linked} of 10 pairs of noise.")
 
 
@@ -117,8 +117,8 @@ def check_leaves_its_input_untouched(method: str, **options: Any) -> None:
     values = linked_frame().to_numpy(copy=True)
     result = run(method, values, **options)
     _expect(np.array_equal(values, linked_frame()), f"{method} changed the array that it was given.")
-    assert result.prepared is not None
-    seen = result.prepared.values
+    assert result.provenance.prepared is not None
+    seen = result.provenance.prepared.values
     means, deviations = np.nanmean(seen, axis=0), np.nanstd(seen, axis=0)
     is_standard = np.allclose(means, 0, atol=0.1) and np.allclose(deviations, 1, rtol=0.1)
     _expect(is_standard, f"{method} wrote into series.values.")

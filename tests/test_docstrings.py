@@ -23,7 +23,7 @@ ANSWERS = (toolkit.Result, toolkit.Comparison, toolkit.Rolling)
 PUBLIC = {name: getattr(toolkit, name) for name in toolkit.__all__ if name != "hookimpl"} | {
     f"{kind.__name__}.{name}": member
     for kind in ANSWERS
-    for name, member in vars(kind).items()
+    for name, member in inspect.getmembers(kind)
     if not name.startswith("_")
 }
 
@@ -58,3 +58,12 @@ def test_everything_public_has_an_example(name):
 def test_help_on_run_lists_every_option():
     names = {option.name for option in fields(toolkit.Options) + fields(toolkit.DataOptions)} - {"extra"}
     assert all(f"\n{name} : " in inspect.getdoc(toolkit.run) for name in names)
+
+
+def test_the_signature_of_run_has_every_option_with_its_default():
+    declared = {
+        option.name: option.default for option in fields(toolkit.Options) + fields(toolkit.DataOptions)
+    }
+    del declared["extra"]
+    parameters = inspect.signature(toolkit.run).parameters.values()
+    assert {one.name: one.default for one in parameters if one.kind is one.KEYWORD_ONLY} == declared

@@ -12,7 +12,6 @@ from causaltoolkit.bench import downloads, metrics
 from causaltoolkit.bench.cells import Answers, Cell, file_name
 from causaltoolkit.bench.data_sets import DataSet
 from causaltoolkit.bench.entrants import BASELINE, Entrant, with_model
-from causaltoolkit.discovery.blocks import Blocks
 from causaltoolkit.discovery.detection import detect
 from causaltoolkit.errors import DataError, ToolkitError
 from causaltoolkit.options import Options, split_options
@@ -78,15 +77,14 @@ def _answer(entrant: Entrant, data: DataSet, index: int) -> Answers:
     _, options = split_options({"seed": seed, **entrant.options}, info.options, info.ranges)
     start = time.process_time()
     try:
-        found = detect(entrant.method, series, options)
+        links, _ = detect(entrant.method, series, options)
     except Exception as error:  # whatever one method does, the others are still scored
         seconds = [time.process_time() - start]
         if isinstance(error, DataError) and data.refusal_finds_nothing:
             return Answers(no_links, seconds)
         reason = str(error) if isinstance(error, ToolkitError) else f"{type(error).__name__}: {error}"
         return Answers(metrics.failed(index, truth), seconds, [reason])
-    seconds, blocks = [time.process_time() - start], Blocks.of(series, options)
-    evidence, links = blocks.collapse_evidence(found.evidence), blocks.collapse(found.links)
-    assert evidence.scores is not None
-    pairs = metrics.answered(index, truth, links, evidence.scores, evidence.within_step)
-    return Answers(pairs, seconds, is_classifier=evidence.is_classifier)
+    seconds = [time.process_time() - start]
+    within_step = links.matrices.get("within_step")
+    pairs = metrics.answered(index, truth, links["adjacency"], links["scores"], within_step)
+    return Answers(pairs, seconds, is_classifier=links.is_classifier)

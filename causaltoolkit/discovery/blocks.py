@@ -1,4 +1,4 @@
-"""Several columns as one variable: which they are, and one answer for each pair of such variables."""
+"""Block Granger causality: which columns count as one variable, and one answer for each pair of variables."""
 
 from __future__ import annotations
 
@@ -8,9 +8,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from causaltoolkit.data.series import TimeSeries
-from causaltoolkit.discovery.decision import decide
+from causaltoolkit.discovery.links import LinkTable
 from causaltoolkit.errors import OptionError, unknown_name
-from causaltoolkit.evidence import BLANKS, Evidence, matrices_of
 from causaltoolkit.options import Options
 
 # What describes one pair of columns, and would be misread as a test of the whole blocks.
@@ -19,7 +18,7 @@ PAIR_STATISTICS = ("statistics", "df", "df_resid")
 
 @dataclass(frozen=True, eq=False)
 class Blocks:
-    """The variables of an analysis: each block, and each column outside the blocks. False without a block.
+    """The variables of an analysis: each block, and each column outside the blocks.
 
     Attributes
     ----------
@@ -57,62 +56,33 @@ class Blocks:
             )
         return cls(tuple(positions), members, np.array(owners, dtype=int))
 
-    def __bool__(self) -> bool:
-        return bool(self.members)
-
     def expand(self, matrix: np.ndarray) -> np.ndarray:
         """A matrix over the variables as one over the columns."""
-        return matrix[np.ix_(self.owners, self.owners)] if self else matrix
+        return matrix[np.ix_(self.owners, self.owners)] if self.members else matrix
 
-    def collapse(self, matrix: np.ndarray) -> np.ndarray:
-        """The reverse of `expand`."""
-        if not self:
-            return matrix
-        firsts = np.unique(self.owners, return_index=True)[1]
-        return matrix[np.ix_(firsts, firsts)]
-
-    def collapse_evidence(self, evidence: Evidence) -> Evidence:
-        """Evidence that `pool` gave, over the variables."""
-        arrays: dict = {name: self.collapse(matrix) for name, matrix in matrices_of(evidence).items()}
-        return replace(evidence, **arrays)
-
-    def pool(self, evidence: Evidence, tested: np.ndarray, is_joint: bool) -> tuple[Evidence, np.ndarray]:
-        """Write one answer into all cells of each pair of variables; return that and the cells tested.
+    def pool(self, links: LinkTable, is_joint: bool) -> LinkTable:
+        """The table over the variables, from that over the columns.
 
         A block drives another if any of its columns drives any of the other's. So the p-values of those
         pairs are merged by Simes's rule, which returns a method's joint test (`is_joint`) as it is. All else
         comes from the strongest pair.
         """
-        if not self or not tested.any():
-            return evidence, tested
-        matrices, size = matrices_of(evidence), len(self.names)
-        cells = {name: matrix[tested] for name, matrix in matrices.items()}
-        pair = (self.owners[:, None] * size + self.owners)[tested]
-        p_values = cells.get("p_values", np.ones(len(pair)))
-
+        if not self.members:
+            return links
+        tested, size = links["tested"], len(self.names)
+        pair, p_values = (self.owners[:, None] * size + self.owners)[tested], links["p_values"][tested]
         rising = np.lexsort([p_values, pair])
         pairs, starts, counts = np.unique(pair[rising], return_index=True, return_counts=True)
-        ranks = np.arange(1, len(pair) + 1) - starts.repeat(counts)
-        simes = np.minimum.reduceat(p_values[rising] * (counts.repeat(counts) / ranks), starts)
-        is_link = cells.get("links", np.zeros(len(pair), dtype=bool))
-        strongest = np.lexsort([-cells["scores"], p_values, ~is_link, pair])[starts]
-        pooled = {name: values[strongest] for name, values in cells.items()}
+        strongest = np.lexsort([-links["scores"][tested], p_values, ~links["links"][tested], pair])[starts]
+        pooled = {name: matrix[tested][strongest] for name, matrix in links.matrices.items()}
         if "p_values" in pooled:
-            pooled["p_values"] = simes
+            ranks = np.arange(1, len(pair) + 1) - starts.repeat(counts)
+            pooled["p_values"] = np.minimum.reduceat(
+                p_values[rising] * (counts.repeat(counts) / ranks), starts
+            )
         for name in pooled.keys() & (() if is_joint else PAIR_STATISTICS):
-            pooled[name][counts > 1] = BLANKS[name]
-
-        def everywhere(values: np.ndarray, blank: object) -> np.ndarray:
-            matrix = np.full((size, size), blank, dtype=values.dtype)
-            matrix.flat[pairs] = values
-            return self.expand(matrix)
-
-        arrays: dict = {name: everywhere(values, BLANKS[name]) for name, values in pooled.items()}
-        return replace(evidence, **arrays), everywhere(counts > 0, False)
-
-    def decide(self, evidence: Evidence, tested: np.ndarray, options: Options) -> np.ndarray:
-        """The links among the columns, from what `pool` gave. The correction counts two blocks once."""
-        return self.expand(decide(self.collapse_evidence(evidence), self.collapse(tested), options))
+            pooled[name][counts > 1] = 0
+        return replace(links, names=self.names, matrices={}).with_cells(np.divmod(pairs, size), pooled)
 
 
 def _members(series: TimeSeries, asked: Mapping) -> dict[str, tuple[str, ...]]:

@@ -1,4 +1,4 @@
-"""How often each link survives resampling that respects time order."""
+"""Block subsampling: how often each link survives resampling that respects time order."""
 
 from collections.abc import Callable
 from dataclasses import replace

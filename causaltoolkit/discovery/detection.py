@@ -1,8 +1,8 @@
-"""Which links a method finds in one series: check, prepare, gather evidence, decide."""
+"""Causal discovery with one method on one series: check, prepare, gather evidence, test again, decide."""
 
 import os
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -13,14 +13,12 @@ from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.discovery.blocks import Blocks
 from causaltoolkit.discovery.bootstrap import stability
 from causaltoolkit.discovery.common_inputs import given_common_inputs
-from causaltoolkit.discovery.decision import decide
-from causaltoolkit.discovery.gaps import Group
 from causaltoolkit.discovery.gathering import gather, merge
 from causaltoolkit.discovery.influence import without_chance_meetings
+from causaltoolkit.discovery.links import LinkTable
 from causaltoolkit.discovery.prior import control_columns, named_variables, transformed_columns, wanted_pairs
 from causaltoolkit.discovery.rates import above_empty_bands, in_rows, slow_options, slow_pairs
 from causaltoolkit.errors import DataError, OptionError
-from causaltoolkit.evidence import BLANKS, Evidence, matrices_of
 from causaltoolkit.hookspec import MethodInfo
 from causaltoolkit.learning.model_file import Model
 from causaltoolkit.options import Options
@@ -29,63 +27,50 @@ from causaltoolkit.registry import Method
 from causaltoolkit.text import Note, counted, listed
 
 
-@dataclass(frozen=True, eq=False)
-class Detection:
-    """The data as the method saw them, and ``[cause, effect]`` matrices over all columns as they came."""
-
-    prepared: TimeSeries
-    evidence: Evidence
-    tested: np.ndarray
-    links: np.ndarray
-    stability: np.ndarray | None
-
-
-def detect(method: Method, series: TimeSeries, options: Options) -> Detection:
-    """Prepare `series`, ask `method` for its evidence, check it, and decide."""
+def detect(method: Method, series: TimeSeries, options: Options) -> tuple[LinkTable, TimeSeries]:
+    """The decided links among the variables, of which a block is one, and the data as `method` saw them."""
     _check_size(method.info, series, options)
     series, options = _within_reach(series, options)
     if options.model is not None:
         options = replace(options, model=_model(method, options.model))
     blocks = Blocks.of(series, options)
-    if blocks:
-        series = replace(series, blocks=blocks.members)
+    series = replace(series, blocks=blocks.members)
     wanted = blocks.expand(wanted_pairs(blocks.names, options))
 
     with blas_threads_for(series.values.size):
-        prepared, evidence, tested = _at_true_rates(method, series, wanted, blocks, options)
-        evidence, tested = blocks.pool(evidence, tested, method.info.tests_blocks)
-        survival = None
+        links, prepared = _at_true_rates(method, series, wanted, blocks, options)
+        links = blocks.pool(links, method.info.tests_blocks)
         if options.bootstrap:
-            find_links = partial(_links_in_resample, method, series.names, blocks, tested)
-            survival = stability(find_links, prepared, options)
-
-    return Detection(prepared, evidence, tested, blocks.decide(evidence, tested, options), survival)
+            find_links = partial(
+                _links_in_resample, method, series.names, blocks, blocks.expand(links["tested"])
+            )
+            links = links.with_matrices(stability=stability(find_links, prepared, options))
+    return links.with_matrices(adjacency=links.decide(options)), prepared
 
 
 def _at_true_rates(
     method: Method, series: TimeSeries, wanted: np.ndarray, blocks: Blocks, options: Options
-) -> tuple[TimeSeries, Evidence, np.ndarray]:
+) -> tuple[LinkTable, TimeSeries]:
     """`_examine`, with the pairs of held or interpolated columns answered on the rows that were measured."""
-    everything, parts = np.arange(series.n_variables), []
+    parts = []
     for clock, pairs in slow_pairs(series, wanted) if _is_guarded(method, options) else ():
         if len(clock.rows) >= method.info.min_rows:
             with suppress(DataError):  # then all rows will have to do
-                slow = _examine(
+                slow, _ = _examine(
                     method, clock.sample(series), pairs, blocks, slow_options(options, clock.interval)
                 )
-                parts.append((Group(everything, slow[2]), in_rows(slow[1], clock, series, pairs)))
+                parts.append(in_rows(slow, clock, pairs))
                 wanted = wanted & ~pairs
-    prepared, evidence, tested = _examine(method, series, wanted, blocks, options)
+    links, prepared = _examine(method, series, wanted, blocks, options)
     if parts:
-        fast = [(Group(everything, tested), evidence)] if tested.any() else []
-        evidence, tested = merge([*fast, *parts], series.n_variables, options)
-    return prepared, evidence, tested
+        links = merge([links, *parts] if links["tested"].any() else parts, series.names, options)
+    return links, prepared
 
 
 def _examine(
     method: Method, series: TimeSeries, wanted: np.ndarray, blocks: Blocks, options: Options
-) -> tuple[TimeSeries, Evidence, np.ndarray]:
-    """The prepared series, and the evidence and the pairs tested over all columns as they came."""
+) -> tuple[LinkTable, TimeSeries]:
+    """The evidence over all columns as they came, and the prepared series."""
     named = named_variables(blocks.names, options)
     prepared = prepare(
         series,
@@ -96,7 +81,7 @@ def _examine(
         keep_levels=method.info.models_levels,
     )
     try:
-        return prepared, *_evidence(method, series.names, wanted, prepared, options)
+        return _evidence(method, series.names, wanted, prepared, options), prepared
     except DataError:
         if prepared.original is None or not options.stationarize:
             raise
@@ -162,8 +147,8 @@ def _model(method: Method, given: object) -> Model:
 
 def _evidence(
     method: Method, names: tuple[str, ...], wanted: np.ndarray, prepared: TimeSeries, options: Options
-) -> tuple[Evidence, np.ndarray]:
-    """The evidence and the pairs tested, over all `names`, of which `prepared` may lack some."""
+) -> LinkTable:
+    """The evidence over all `names`, of which `prepared` may lack some."""
     kept = prepared.positions_in(names)
     pairs = wanted if len(kept) == len(names) else wanted[np.ix_(kept, kept)]
     if wanted.any() and not pairs.any():
@@ -172,29 +157,16 @@ def _evidence(
         raise DataError(" ".join([f"Without {lost}, no pair that you asked for is left.", *reasons]))
     pairs = pairs & [name not in prepared.exogenous for name in prepared.names]
     if not pairs.any():
-        return Evidence(p_values=np.ones(wanted.shape), scores=np.zeros(wanted.shape)), wanted & False
+        return LinkTable.blank(names)
 
-    evidence, tested = gather(method, prepared, pairs, options)
+    links = gather(method, prepared, pairs, options)
     if _is_guarded(method, options):
-        ask, links = partial(_ask_again, method, options), decide(evidence, tested, options)
-        evidence = without_chance_meetings(ask, prepared, evidence, links)
-        if prepared.original is not None:
-            evidence = above_empty_bands(ask, prepared, evidence, links)
+        links = links.with_matrices(adjacency=links.decide(options))  # the links to test again
+        links = without_chance_meetings(links, method, prepared, options)
+        links = above_empty_bands(links, method, prepared, options)
         if prepared.inputs and options.conditional:
-            evidence = given_common_inputs(ask, prepared, evidence, links)
-    if len(kept) == len(names):
-        return evidence, tested
-    arrays: dict = {
-        name: _widen(matrix, kept, len(names), BLANKS[name]) for name, matrix in matrices_of(evidence).items()
-    }
-    return replace(evidence, **arrays), _widen(tested, kept, len(names))
-
-
-def _ask_again(
-    method: Method, options: Options, series: TimeSeries, pairs: np.ndarray, interval: int = 1
-) -> Evidence:
-    evidence, tested = gather(method, series, pairs, slow_options(options, interval))
-    return replace(evidence, tested=tested)
+            links = given_common_inputs(links, method, prepared, options)
+    return links if len(kept) == len(names) else LinkTable.joined([links], names)
 
 
 def _links_in_resample(
@@ -206,12 +178,5 @@ def _links_in_resample(
     options: Options,
 ) -> np.ndarray:
     prepared = prepare(resample, make_stationary=False)  # fewer rows can leave a column constant
-    found = _evidence(method, names, pairs, prepared, options)
-    return blocks.decide(*blocks.pool(*found, method.info.tests_blocks), options)
-
-
-def _widen(matrix: np.ndarray, columns: np.ndarray, size: int, blank: object = 0) -> np.ndarray:
-    """A `size` by `size` matrix that holds `matrix` at these `columns`, and `blank` elsewhere."""
-    wide = np.full((size, size), blank, dtype=matrix.dtype)
-    wide[np.ix_(columns, columns)] = matrix
-    return wide
+    links = _evidence(method, names, pairs, prepared, options)
+    return blocks.pool(links, method.info.tests_blocks).decide(options)

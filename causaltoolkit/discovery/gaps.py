@@ -1,4 +1,4 @@
-"""Keeps one column's gaps from costing the other pairs their rows, for every method at once.
+"""Pairwise deletion: keeps one column's gaps from costing the other pairs their rows, for every method.
 
 A method that conditions on all variables can use only the windows in which all are present. Where that would
 cost a pair too many of its own windows, the method runs on several groups of columns with like gaps instead.

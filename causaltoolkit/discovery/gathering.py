@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from causaltoolkit.data.series import TimeSeries
-from causaltoolkit.discovery.decision import decide
 from causaltoolkit.discovery.gaps import Group, cost_little, groups_with_like_gaps, shared_windows
+from causaltoolkit.discovery.links import LinkTable
+from causaltoolkit.discovery.validation import validate
 from causaltoolkit.errors import DataError
-from causaltoolkit.evidence import BLANKS, Evidence, validate
 from causaltoolkit.options import Options
 from causaltoolkit.parallel import spread
 from causaltoolkit.registry import Method
@@ -17,28 +17,21 @@ from causaltoolkit.text import Note, counted, listed
 FEW_GROUPS = 8  # so few are uneven in size: the workers are better left to the method
 
 
-def gather(
-    method: Method, series: TimeSeries, pairs: np.ndarray, options: Options
-) -> tuple[Evidence, np.ndarray]:
-    """The method's validated evidence, and those of the `pairs` that had rows enough to be tested."""
+def gather(method: Method, series: TimeSeries, pairs: np.ndarray, options: Options) -> LinkTable:
+    """The method's validated evidence on those of the `pairs` that have rows enough to be tested."""
     groups = _plan(method, series, pairs, options)
     shared = (method, series, options)
     if len(groups) <= FEW_GROUPS:
         answers = [_ask(shared, group) for group in groups]
     else:
         answers = list(spread(_ask, shared, groups, options, method.info.name))
-    done = [(group, one) for group, one in zip(groups, answers, strict=True) if isinstance(one, Evidence)]
-    if not done:
+    parts = [answer for answer in answers if isinstance(answer, LinkTable)]
+    if not parts:
         raise next(error for error in answers if isinstance(error, DataError))
-
-    if len(done) == 1 and len(done[0][0].columns) == series.n_variables:
-        evidence, tested = done[0][1], done[0][0].pairs
-    else:
-        evidence, tested = merge(done, series.n_variables, options)
-    notes = _gap_notes(series, [group for group, _ in done], pairs & ~tested, options)
-    if evidence.tested is not None:
-        tested = tested & evidence.tested
-    return (replace(evidence, notes=[*notes, *evidence.notes]) if notes else evidence), tested
+    done = [group for group, answer in zip(groups, answers, strict=True) if isinstance(answer, LinkTable)]
+    is_whole = len(parts) == 1 and parts[0].names == series.names
+    links = parts[0] if is_whole else merge(parts, series.names, options)
+    return replace(links, notes=(*_gap_notes(series, done, pairs, options), *links.notes))
 
 
 def _plan(method: Method, series: TimeSeries, pairs: np.ndarray, options: Options) -> list[Group]:
@@ -57,7 +50,7 @@ def _plan(method: Method, series: TimeSeries, pairs: np.ndarray, options: Option
     return groups_with_like_gaps(series, testable, options)
 
 
-def _ask(shared: tuple[Method, TimeSeries, Options], group: Group) -> Evidence | DataError:
+def _ask(shared: tuple[Method, TimeSeries, Options], group: Group) -> LinkTable | DataError:
     method, series, options = shared
     if len(group.columns) < series.n_variables:
         series = series.select(group.columns)
@@ -66,42 +59,27 @@ def _ask(shared: tuple[Method, TimeSeries, Options], group: Group) -> Evidence |
             answer = method.hook.find_evidence(series=series, options=options, pairs=group.pairs.copy())
     except DataError as error:  # a group that is too thin does not take the others with it
         return error
-    return validate(answer, group.pairs, method.info.name)
+    return validate(answer, series.names, group.pairs, method.info.name)
 
 
-def merge(done: list[tuple[Group, Evidence]], size: int, options: Options) -> tuple[Evidence, np.ndarray]:
-    """One evidence over `size` columns from that on each group, and the pairs that it covers."""
-    if any(part.links is not None for _, part in done):
-        done = [(group, replace(part, links=decide(part, group.pairs, options))) for group, part in done]
-    arrays: dict = {}
-    tested = np.zeros((size, size), dtype=bool)
-    for group, part in done:
-        causes, effects = group.columns[np.argwhere(group.pairs).T]
-        tested[causes, effects] = True
-        for name, blank in BLANKS.items():
-            if (matrix := getattr(part, name)) is not None:
-                if name not in arrays:
-                    arrays[name] = np.full((size, size), blank, dtype=matrix.dtype)
-                arrays[name][causes, effects] = matrix[group.pairs]
-    notes = _merged_notes([part for _, part in sorted(done, key=lambda one: -one[0].pairs.sum())])
-    return replace(done[0][1], **arrays, notes=notes), tested
-
-
-def _merged_notes(parts: list[Evidence]) -> list[str]:
-    """Each note once. Of those of one kind that name no columns, the first stands for all."""
+def merge(parts: list[LinkTable], names: tuple[str, ...], options: Options) -> LinkTable:
+    """One table from those of several calls, with each note once."""
+    if any("links" in part for part in parts):
+        parts = [part.with_matrices(links=part.decide(options)) for part in parts]
+    # Of the notes of one kind that name no columns, that of the largest part stands for all.
     firsts: dict[str, Note] = {}
-    for text in (text for part in parts for text in part.notes):
-        note = text if isinstance(text, Note) else Note(text)
-        firsts.setdefault(note if note.columns or not note.kind else note.kind, note)
-    return [
-        note
-        if note.columns or all(note in part.notes for part in parts)
-        else Note(f"For some pairs: {note}", note.kind, note.columns, note.times)
-        for note in firsts.values()
-    ]
+    for part in sorted(parts, key=lambda part: -part["tested"].sum()):
+        for text in part.notes:
+            note = text if isinstance(text, Note) else Note(text)
+            firsts.setdefault(note if note.columns or not note.kind else note.kind, note)
+    notes = []
+    for note in firsts.values():
+        is_whole_truth = note.columns or all(note in part.notes for part in parts)
+        notes.append(note if is_whole_truth else Note(f"For some pairs: {note}", note.kind, times=note.times))
+    return replace(LinkTable.joined(parts, names), notes=tuple(notes))
 
 
-def _gap_notes(series: TimeSeries, groups: list[Group], untested: np.ndarray, options: Options) -> list[str]:
+def _gap_notes(series: TimeSeries, groups: list[Group], pairs: np.ndarray, options: Options) -> list[str]:
     notes: list[str] = []
     if options.conditional and any(len(group.columns) < series.n_variables for group in groups):
         gaps = np.isnan(series.values).sum(axis=0)
@@ -113,6 +91,9 @@ def _gap_notes(series: TimeSeries, groups: list[Group], untested: np.ndarray, op
             "pairs too many rows, so some pairs were tested without allowing for them."
         )
         notes.append(Note(text, "gaps", names))
+    untested = pairs.copy()
+    for group in groups:
+        untested[np.ix_(group.columns, group.columns)] &= ~group.pairs
     if untested.any():
         count = counted(int(untested.sum()), "pair")
         text = f"Too few shared time steps to test {count}: {_named_pairs(series, untested)}."

@@ -1,4 +1,4 @@
-"""A link must survive the loss of its most influential stretches.
+"""Influential observations: a link must survive the loss of the few rows that carry most of it.
 
 Two rare events that happen to lie a few steps apart can carry a link all by themselves. Where a link has such
 coincidences, and no more of them than chance would supply, the method is asked again without them. The method
@@ -7,18 +7,16 @@ judges both times, so a link of any form that rests on the other rows stays.
 
 import math
 from dataclasses import replace
-from typing import Protocol
 
 import numpy as np
 
 from causaltoolkit.data.cleaning.treatment import one_event
 from causaltoolkit.data.series import TimeSeries
-from causaltoolkit.discovery.decision import decide
-from causaltoolkit.errors import DataError
-from causaltoolkit.evidence import Evidence
+from causaltoolkit.discovery.links import LinkTable
+from causaltoolkit.discovery.retest import Pair, retest, with_reason
 from causaltoolkit.numerics.coincidences import by_chance, onsets
 from causaltoolkit.options import Options
-from causaltoolkit.text import Note, link_text, listed
+from causaltoolkit.registry import Method
 
 RARE = 3.0  # in standard deviations of a column's innovations
 INFLUENCE = 0.75  # what one pair of values must add to the z-score of a correlation
@@ -29,95 +27,51 @@ LEVEL = 0.05  # over all pairs
 MOST_MASKED = 0.05  # of the rows
 MOST_EVENT_NOTES = 3
 
-Pair = tuple[int, int]
-
-
-class Ask(Protocol):
-    """A method's evidence on these `pairs` of a `series` that holds one row in `interval`."""
-
-    def __call__(self, series: TimeSeries, pairs: np.ndarray, interval: int = 1) -> Evidence: ...
-
 
 def without_chance_meetings(
-    ask: Ask,
-    series: TimeSeries,
-    evidence: Evidence,
-    links: np.ndarray,
-) -> Evidence:
-    """The `evidence`, weakened for the `links` that `ask(series, pairs)` finds weaker without such events."""
-    meetings = _chance_meetings(series, evidence, links)
+    links: LinkTable, method: Method, series: TimeSeries, options: Options
+) -> LinkTable:
+    """The `links`, as far as the method still finds them without such events."""
+    meetings = _chance_meetings(series, links)
     if not meetings:
-        return evidence
-    is_masked, suspects = np.zeros(series.n_rows, dtype=bool), np.zeros(links.shape, dtype=bool)
-    for pair, (rows, _) in meetings.items():
+        return links
+    is_masked, suspects = np.zeros(series.n_rows, dtype=bool), np.zeros_like(links["tested"])
+    for (cause, effect), (rows, _) in meetings.items():
         if np.count_nonzero(is_masked) <= MOST_MASKED * series.n_rows:
-            is_masked[rows], suspects[pair] = True, True
+            is_masked[rows] = suspects[series.names.index(cause), series.names.index(effect)] = True
     mask = np.where(is_masked[:, None], np.nan, 0)
     original = None if series.original is None else series.original + mask
-    try:
-        again = ask(replace(series, values=series.values + mask, original=original), suspects)
-    except DataError:  # too few rows are left to tell
-        return evidence
+    masked = replace(series, values=series.values + mask, original=original)
+    links, lost = retest(links, method, masked, suspects, options)
 
-    evidence, lost = weaker(evidence, again, suspects, np.arange(series.n_variables))
     lone = [pair for pair in lost if len(meetings[pair][1]) == 1][:MOST_EVENT_NOTES]
-    notes = []
-    for cause, effect in lone:
-        (row, *_), (delay,) = (part.tolist() for part in meetings[cause, effect])
-        notes.append(one_event(series, series.names[cause], series.names[effect], max(row - delay, 0), delay))
+    for pair in lone:
+        row, delay = (int(part[0]) for part in meetings[pair])
+        links = links.with_notes(one_event(series, *pair, max(row - delay, 0), delay))
     reason = "the evidence is a few rare events, which met no more often than chance would have them"
-    evidence = replace(evidence, notes=[*evidence.notes, *notes])
-    return with_reason(evidence, series, [pair for pair in lost if pair not in lone], reason)
+    return with_reason(links, [pair for pair in lost if pair not in lone], reason)
 
 
-def weaker(
-    evidence: Evidence, again: Evidence, pairs: np.ndarray, columns: np.ndarray
-) -> tuple[Evidence, list[Pair]]:
-    """For the `pairs` among these `columns`, the weaker of the `evidence` and a second one on them alone.
-
-    The pairs that are then no links, even without a correction, are returned too.
-    """
-    pairs = pairs if again.tested is None else pairs & again.tested
-    cells = tuple(columns[np.argwhere(pairs).T])
-    changes: dict = {}
-    for name, choose in (("p_values", np.maximum), ("scores", np.minimum), ("links", np.minimum)):
-        if (first := getattr(evidence, name)) is not None and (second := getattr(again, name)) is not None:
-            changes[name] = first.copy()
-            changes[name][cells] = choose(first[cells], second[pairs])
-    lost = columns[np.argwhere(pairs & ~decide(again, pairs, Options(correction="none")))]
-    return replace(evidence, **changes), [(cause, effect) for cause, effect in lost.tolist()]
-
-
-def with_reason(evidence: Evidence, series: TimeSeries, lost: list[Pair], reason: str) -> Evidence:
-    """With a note on why the `lost` links do not count."""
-    if not lost:
-        return evidence
-    named = [(series.names[cause], series.names[effect]) for cause, effect in lost]
-    text = f"Did not count {listed([link_text(*pair) for pair in named])}: {reason}."
-    note = Note(text, "not counted", dict.fromkeys(name for pair in named for name in pair))
-    return replace(evidence, notes=[*evidence.notes, note])
-
-
-def _chance_meetings(
-    series: TimeSeries, evidence: Evidence, links: np.ndarray
-) -> dict[Pair, tuple[np.ndarray, np.ndarray]]:
+def _chance_meetings(series: TimeSeries, links: LinkTable) -> dict[Pair, tuple[np.ndarray, np.ndarray]]:
     """For each link that has such coincidences: the effect's rows in them, and the delay of each."""
-    columns = np.flatnonzero(links.any(axis=0) | links.any(axis=1))
+    found = links["adjacency"]
+    columns = np.flatnonzero(found.any(axis=0) | found.any(axis=1))
     if len(columns) == 0:
         return {}
     resid = _innovations(series, columns)
     largest = np.maximum(resid.max(axis=1), -resid.min(axis=1))
-    bar = _bar(series.n_rows)
     largest[largest < RARE] = 0
-    n_pairs, found = links.size - len(links), {}
-    for a, b in np.argwhere(links[np.ix_(columns, columns)] & (np.outer(largest, largest) > bar)).tolist():
-        pair = int(columns[a]), int(columns[b])
-        lag = 1 if evidence.lags is None else int(evidence.lags[pair])
-        first = 0 if lag == 0 or (evidence.within_step is not None and evidence.within_step[pair]) else 1
+    could_meet = found[np.ix_(columns, columns)] & (np.outer(largest, largest) > _bar(series.n_rows))
+    seen_at = links["lags"] if "lags" in links else np.ones(found.shape, int)
+    within_step, n_pairs, meetings = links["within_step"], found.size - len(found), {}
+    for a, b in np.argwhere(could_meet).tolist():
+        cause, effect = columns[a], columns[b]
+        lag = seen_at[cause, effect]
+        first = 0 if lag == 0 or within_step[cause, effect] else 1
         lags = np.union1d(np.arange(first, USUAL_LAGS + 1), np.arange(max(lag - 1, first), lag + 2))
         if meeting := _meeting(resid[a], resid[b], lags[lags < series.n_rows], series.reach, n_pairs):
-            found[pair] = meeting
-    return found
+            meetings[series.names[cause], series.names[effect]] = meeting
+    return meetings
 
 
 def _bar(n_rows: int) -> float:
@@ -128,12 +82,12 @@ def _innovations(series: TimeSeries, columns: np.ndarray) -> np.ndarray:
     """Each column less what its last value predicts, with variance 1; 0 where that is unknown."""
     resid = np.zeros((len(columns), series.n_rows), dtype=np.float32)
     for own, column in zip(resid, columns, strict=True):
-        track = series.values[:, column].astype(np.float32)
+        values = series.values[:, column].astype(np.float32)
         is_known = series.reach[1:] > 0
-        if (missing := np.isnan(track)).any():
-            track[missing], is_known = 0, is_known & ~missing[1:] & ~missing[:-1]
-        slope = track[1:] @ track[:-1] / (track @ track + 1e-30)
-        own[1:] = (track[1:] - slope * track[:-1]) * is_known
+        if (missing := np.isnan(values)).any():
+            values[missing], is_known = 0, is_known & ~missing[1:] & ~missing[:-1]
+        slope = values[1:] @ values[:-1] / (values @ values + 1e-30)
+        own[1:] = (values[1:] - slope * values[:-1]) * is_known
         own /= np.sqrt(own @ own / len(own)) + 1e-30
     return resid
 
@@ -151,7 +105,7 @@ def _meeting(
         return None
 
     # More coincidences at one delay than chance supplies are evidence. So is a clear correlation elsewhere.
-    events = [np.sort(abs(track)[onsets(abs(track) > RARE)]) for track in (cause, effect)]
+    events = [np.sort(abs(values)[onsets(abs(values) > RARE)]) for values in (cause, effect)]
     expected = (len(events[0]) - np.searchsorted(events[0], bar / events[1])).sum() / n_rows
     event = np.cumsum(onsets(abs(effect) > RARE))[rows]
     counts = np.array([len(set(event[row].tolist())) for row in meets])

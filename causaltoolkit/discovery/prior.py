@@ -16,9 +16,8 @@ def wanted_pairs(names: Sequence[str], options: Options) -> np.ndarray:
         if variables is not None:
             axis[np.setdiff1d(range(len(names)), _positions(names, variables, role))] = False
     for cause, effect in options.forbidden:
-        pairs[_position(names, cause, "forbidden cause"), _position(names, effect, "forbidden effect")] = (
-            False
-        )
+        cell = position(names, cause, "forbidden cause"), position(names, effect, "forbidden effect")
+        pairs[cell] = False
     if len(names) > 1 and not pairs.any():
         raise OptionError("causes, effects and forbidden together leave no pair to test.")
     return pairs
@@ -42,12 +41,13 @@ def control_columns(series: TimeSeries, options: Options) -> list[str]:
 
 def transformed_columns(series: TimeSeries, options: Options) -> dict[str, str]:
     """``transform=`` by the columns' names."""
-    return {
-        column: how
-        for name, how in (options.transform or {}).items()
-        for column in series.blocks.get(name)
-        or [series.names[_position(series.names, name, "column to transform")]]
-    }
+    chosen: dict[str, str] = {}
+    for name, how in (options.transform or {}).items():
+        columns = series.blocks.get(name) or [
+            series.names[position(series.names, name, "column to transform")]
+        ]
+        chosen |= dict.fromkeys(columns, how)
+    return chosen
 
 
 def _positions(names: Sequence[str], variables: Sequence[str | int], role: str) -> list[int]:
@@ -58,10 +58,11 @@ def _positions(names: Sequence[str], variables: Sequence[str | int], role: str) 
             single += [name.strip() for name in variable.split(",")]
         else:
             single.append(variable)
-    return [_position(names, variable, role) for variable in single]
+    return [position(names, variable, role) for variable in single]
 
 
-def _position(names: Sequence[str], variable: str | int, role: str) -> int:
+def position(names: Sequence[str], variable: str | int, role: str = "variable") -> int:
+    """The place of a variable that is given by its name or its place."""
     if str(variable) in names:
         return names.index(str(variable))
     if isinstance(variable, int | np.integer) and 0 <= variable < len(names):

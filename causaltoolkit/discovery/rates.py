@@ -1,4 +1,4 @@
-"""Tests held, interpolated and filtered columns at the rate at which they hold new values."""
+"""Mixed frequencies: held, interpolated and filtered columns are tested at the rate of their new values."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -9,10 +9,10 @@ from causaltoolkit.data.cleaning.held import Clock, clocks
 from causaltoolkit.data.cleaning.stationarize.grid import Grid
 from causaltoolkit.data.cleaning.stationarize.noise_floor import oversampling
 from causaltoolkit.data.series import TimeSeries
-from causaltoolkit.discovery.influence import Ask, weaker, with_reason
-from causaltoolkit.errors import DataError
-from causaltoolkit.evidence import Evidence
+from causaltoolkit.discovery.links import LinkTable
+from causaltoolkit.discovery.retest import retest, with_reason
 from causaltoolkit.options import Options
+from causaltoolkit.registry import Method
 from causaltoolkit.text import Note, listed
 
 MOST_CLOCKS = 12  # each costs a run of the method
@@ -28,21 +28,23 @@ def slow_pairs(series: TimeSeries, wanted: np.ndarray) -> Iterator[tuple[Clock, 
     if not found:
         return
     is_held = np.array([column in found for column in range(series.n_variables)])
-    left, groups = wanted.copy(), dict[bytes, tuple[Clock, np.ndarray]]()
-    # The clocks' own rows break ties, so that the order of the columns plays no part.
-    for column, clock in sorted(
-        found.items(), key=lambda one: (not one[1].is_interpolated, -one[1].interval, one[1].rows.tolist())
-    ):
+    left, groups = wanted.copy(), dict[tuple, tuple[Clock, np.ndarray]]()
+    for column in sorted(found, key=lambda column: _precedence(found[column])):
+        clock = found[column]
         pairs = np.zeros(wanted.shape, dtype=bool)
         pairs[:, column] = is_held | clock.is_interpolated
         pairs[column] |= clock.is_interpolated
         # Columns on one clock differ only in the few updates that repeat a value.
-        key = np.array(
-            [clock.interval, np.bincount(clock.rows % clock.interval).argmax(), clock.is_interpolated]
-        )
-        groups.setdefault(key.tobytes(), (clock, np.zeros(wanted.shape, dtype=bool)))[1][pairs & left] = True
+        key = (clock.interval, int(np.bincount(clock.rows % clock.interval).argmax()), clock.is_interpolated)
+        _, on_clock = groups.setdefault(key, (clock, np.zeros_like(pairs)))
+        on_clock |= pairs & left
         left &= ~pairs
     yield from [(clock, pairs) for clock, pairs in groups.values() if pairs.any()][:MOST_CLOCKS]
+
+
+def _precedence(clock: Clock) -> tuple:
+    # The clock's own rows break ties, so that the order of the columns plays no part.
+    return not clock.is_interpolated, -clock.interval, clock.rows.tolist()
 
 
 def slow_options(options: Options, interval: int) -> Options:
@@ -51,38 +53,35 @@ def slow_options(options: Options, interval: int) -> Options:
     return replace(options, **lags)
 
 
-def in_rows(evidence: Evidence, clock: Clock, series: TimeSeries, pairs: np.ndarray) -> Evidence:
-    """Evidence from the clock's steps, with its lags in those of `series`, and a note in place of its own."""
-    names = [series.names[column] for column in np.unique(np.nonzero(pairs))]
+def in_rows(links: LinkTable, clock: Clock, pairs: np.ndarray) -> LinkTable:
+    """Links from the clock's steps, with their lags in rows, and a note on the `pairs` in place of theirs."""
+    names = [links.names[column] for column in np.unique(np.nonzero(pairs))]
     text = (
         f"Tested links among {listed(names)} on one row in {clock.interval}: the rows between hold "
         f"{'interpolated' if clock.is_interpolated else 'repeated'} values."
     )
-    lags = None if evidence.lags is None else evidence.lags * clock.interval
-    return replace(evidence, lags=lags, notes=[Note(text, f"one row in {clock.interval}", names)])
+    if "lags" in links:
+        links = links.with_matrices(lags=links["lags"] * clock.interval)
+    return replace(links, notes=(Note(text, f"one row in {clock.interval}", names),))
 
 
-def above_empty_bands(ask: Ask, series: TimeSeries, evidence: Evidence, links: np.ndarray) -> Evidence:
-    """The `evidence`, weakened for `links` between band-limited columns that are weaker at their true rate.
+def above_empty_bands(links: LinkTable, method: Method, series: TimeSeries, options: Options) -> LinkTable:
+    """The `links` between band-limited columns, as far as the method still finds them at their true rate.
 
     All rows tell the direction and the lag best, but overstate the evidence.
     """
-    filtered = [
-        note.columns for note in series.notes if isinstance(note, Note) and note.kind == "noise floor"
-    ]
-    is_filtered = np.isin(series.names, filtered[-1] if filtered else ())
-    suspects = links & np.outer(is_filtered, is_filtered)
-    if not suspects.any() or series.original is None:
-        return evidence
-    intervals = oversampling(
-        Grid(series).lay_out(series.original[:, suspects.any(axis=0) | suspects.any(axis=1)])
-    )
-    if (interval := int(np.median(intervals))) < 2:
-        return evidence
+    notes = [note for note in series.notes if isinstance(note, Note) and note.kind == "noise floor"]
+    if not notes or series.original is None:
+        return links
+    is_filtered = np.isin(series.names, notes[-1].columns)
+    suspects = links["adjacency"] & np.outer(is_filtered, is_filtered)
+    if not suspects.any():
+        return links
+    involved = series.original[:, suspects.any(axis=0) | suspects.any(axis=1)]
+    interval = int(np.median(oversampling(Grid(series).lay_out(involved))))
+    if interval < 2:
+        return links
     slow = series.take(np.flatnonzero(series.steps % interval == 0))
-    try:
-        again = ask(replace(slow, steps=slow.steps // interval), suspects, interval)
-    except DataError:  # too few rows to tell
-        return evidence
-    evidence, lost = weaker(evidence, again, suspects, np.arange(series.n_variables))
-    return with_reason(evidence, series, lost, "a filter has left too few independent values to show it")
+    slow = replace(slow, steps=slow.steps // interval)
+    links, lost = retest(links, method, slow, suspects, slow_options(options, interval))
+    return with_reason(links, lost, "a filter has left too few independent values to show it")

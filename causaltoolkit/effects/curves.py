@@ -1,15 +1,13 @@
-"""Links that are no straight line: the effect, or its spread, as a linear spline of the cause."""
-
-from __future__ import annotations
+"""Linear splines for links that are no straight line: of the effect, or of its spread, on the cause."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from causaltoolkit.effects.equations import CELLS_AT_ONCE, SPARE_ROWS, Regressions
-from causaltoolkit.effects.findings import Curve
+from causaltoolkit.effects.ardl import CELLS_AT_ONCE, SPARE_ROWS, ArdlSystem
+from causaltoolkit.effects.responses import margin
+from causaltoolkit.numerics.lags import batches
 from causaltoolkit.numerics.least_squares import NEGLIGIBLE, RobustFit
-from causaltoolkit.numerics.responses import margin
 
 ROWS_PER_KNOT, MOST_KNOTS = 30, 7
 SHOWN_RANGE, GRID = (0.02, 0.98), 25  # the cause's quantiles between which a curve is drawn, and its points
@@ -18,6 +16,26 @@ BEND_SHARE, BEND_LEVEL = 0.25, 1e-4
 BEND_CHI2 = 15.0  # the same level, for the one term of the quick check
 MONOTONE_SHARE = 0.6  # of a curve's ups and downs must add up to its whole rise, for it to have a sign
 MEAN_ABS_TO_SD = np.sqrt(np.pi / 2)
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    """An effect against its cause's value `lag` steps before.
+
+    Attributes
+    ----------
+    values, estimate, low, high
+        The cause's values, and at each the effect's departure from its mean, with a 95% interval.
+    is_spread
+        The curve is of the effect's standard deviation instead.
+    """
+
+    lag: int
+    values: np.ndarray
+    estimate: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+    is_spread: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,28 +53,26 @@ class Bend:
 
 
 def may_bend(
-    fits: Regressions, causes: np.ndarray, effects: np.ndarray, lags: np.ndarray, explained: np.ndarray
+    system: ArdlSystem, causes: np.ndarray, effects: np.ndarray, lags: np.ndarray, explained: np.ndarray
 ) -> np.ndarray:
     """A quick check of many links: whether the size of the cause at its lag predicts the residuals."""
-    folded = abs(fits.at(np.arange(fits.size), 0))
+    folded = abs(system.at(np.arange(system.size), 0))
     folded -= folded.mean(axis=1, keepdims=True)
-    products, batch = np.empty(len(causes)), CELLS_AT_ONCE // folded.shape[1] + 1
-    for start in range(0, len(causes), batch):
-        part = slice(start, start + batch)
-        products[part] = np.vecdot(abs(fits.at(causes[part], lags[part])), fits.resid[effects[part]])
+    products = np.empty(len(causes))
+    for part in batches(len(causes), CELLS_AT_ONCE // folded.shape[1]):
+        products[part] = np.vecdot(abs(system.at(causes[part], lags[part])), system.resid[effects[part]])
     gain = products**2 / (np.vecdot(folded, folded)[causes] + NEGLIGIBLE)
-    return (gain > BEND_SHARE / 2 * explained) & (
-        gain * fits.df_resid[effects] > BEND_CHI2 * fits.ssr[effects]
-    )
+    is_significant = gain * system.df_resid[effects] > BEND_CHI2 * system.ssr[effects]
+    return is_significant & (gain > BEND_SHARE / 2 * explained)
 
 
-def fit_bend(fits: Regressions, cause: int, effect: int, is_spread: bool, lag: int | None) -> Bend | None:
+def fit_bend(system: ArdlSystem, cause: int, effect: int, is_spread: bool, lag: int | None) -> Bend | None:
     """The spline at `lag`, or at the lag that suits it best. None if the cause has too few values."""
     from scipy.special import chdtrc
 
-    design, variables, lags = fits.design(effect)
-    resid, terms = fits.resid[effect, fits.is_used[effect]], np.flatnonzero(variables[:-1] == cause)
-    n_knots = min(max(len(resid) // ROWS_PER_KNOT, 1), MOST_KNOTS, fits.df_resid[effect] - SPARE_ROWS)
+    design, variables, lags = system.design(effect)
+    resid, terms = system.resid[effect, system.is_used[effect]], np.flatnonzero(variables[:-1] == cause)
+    n_knots = min(max(len(resid) // ROWS_PER_KNOT, 1), MOST_KNOTS, system.df_resid[effect] - SPARE_ROWS)
     if len(terms) == 0 or n_knots < 1:
         return None
     ordered = np.sort(design[terms[0]])
@@ -65,20 +81,16 @@ def fit_bend(fits: Regressions, cause: int, effect: int, is_spread: bool, lag: i
     # Knots are quantiles of the values inside the range, so that a cause that is mostly 0 gets them too.
     inner = ordered[(ordered > low) & (ordered < high)]
     places = np.arange(1, n_knots + 1) * len(inner) // (n_knots + 1)
-    knots = np.array(sorted(set(inner[places].tolist())) if len(inner) else [])
+    knots = np.unique(inner[places]) if len(inner) else inner
     if len(knots) == 0 and not is_spread:
         return None
 
     if is_spread:
         target = MEAN_ABS_TO_SD * abs(resid)
     else:  # what the other variables leave, so that a lag is credited with its line as well as its bend
-        target = resid + fits.params_of(effect)[terms, None] * design[terms]
-    given = terms[lags[terms] == lag]
-    term = (
-        given[0]
-        if len(given)
-        else terms[_binned_gains(design[terms], target, knots if len(knots) else ends[:1]).argmax()]
-    )
+        target = resid + system.params_of(effect)[terms, None] * design[terms]
+    at_lag, borders = terms[lags[terms] == lag], knots if len(knots) else ends[:1]
+    term = at_lag[0] if len(at_lag) else terms[_binned_gains(design[terms], target, borders).argmax()]
     hinges = np.maximum(design[term] - knots[:, None], 0)
     line = 0 if is_spread else term
     rows = [design[term], design[-2], hinges, target] if is_spread else [design[:-1], hinges, design[-1]]
@@ -87,18 +99,17 @@ def fit_bend(fits: Regressions, cause: int, effect: int, is_spread: bool, lag: i
     params, cov = fit.params[0, spline], fit.cov()[np.ix_(spline, spline)]
 
     grid = np.linspace(low, high, GRID)
-    basis = np.vstack(
-        [grid - design[term].mean(), np.maximum(grid - knots[:, None], 0) - hinges.mean(axis=1)[:, None]]
-    )
+    basis = np.vstack([grid, np.maximum(grid - knots[:, None], 0)])
+    basis -= np.append(design[term].mean(), hinges.mean(axis=1))[:, None]
     estimate = params @ basis + (target.mean() if is_spread else 0)
-    half = margin(fits.df_resid[effect]) * np.sqrt(np.maximum(((cov @ basis) * basis).sum(axis=0), 0))
+    half = margin(system.df_resid[effect]) * np.sqrt(np.maximum(((cov @ basis) * basis).sum(axis=0), 0))
     wald = params[1:] @ np.linalg.solve(cov[1:, 1:] + NEGLIGIBLE**2 * np.eye(len(knots)), params[1:])
     slopes = np.diff(estimate)
     return Bend(
         Curve(int(lags[term]), grid, estimate, estimate - half, estimate + half, is_spread),
-        gain=0.0 if is_spread else max(fits.ssr[effect] - fit.ssr * (1 + len(knots) / len(resid)), 0),
+        gain=0.0 if is_spread else max(system.ssr[effect] - fit.ssr * (1 + len(knots) / len(resid)), 0),
         is_significant=bool(chdtrc(len(knots), wald) < BEND_LEVEL),
-        sign=int(np.sign(slopes.sum())) * bool(abs(slopes.sum()) > MONOTONE_SHARE * abs(slopes).sum()),
+        sign=int(np.sign(slopes.sum())) if abs(slopes.sum()) > MONOTONE_SHARE * abs(slopes).sum() else 0,
         resid=resid if is_spread else fit.resid,
     )
 

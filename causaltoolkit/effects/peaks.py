@@ -1,12 +1,12 @@
-"""Reads each link's onset, peak and size off its direct response."""
-
-from __future__ import annotations
+"""Each link's onset, by forward selection among its lags, and the peak of its direct impulse response."""
 
 import numpy as np
 
-from causaltoolkit.effects.equations import Regressions
+from causaltoolkit.effects.ardl import ArdlSystem
+from causaltoolkit.effects.responses import Equations, margin
+from causaltoolkit.numerics.lags import batches
 from causaltoolkit.numerics.least_squares import NEGLIGIBLE, whitener
-from causaltoolkit.numerics.responses import Equations, margin
+from causaltoolkit.numerics.selection import partial_out
 
 TAIL = 24  # a response is followed at least so many steps past its last coefficient
 # An earlier lag counts as the onset if it adds this much chi-square: by chance, in 0.3% of tries.
@@ -18,28 +18,28 @@ NAMES = ("lag", "peak_lag", "estimate", "half", "z", "opposite", "opposite_lag",
 
 
 def find_peaks(
-    fits: Regressions, causes: np.ndarray, effects: np.ndarray, differences: np.ndarray
+    system: ArdlSystem, causes: np.ndarray, effects: np.ndarray, sums: np.ndarray
 ) -> dict[str, np.ndarray]:
     """An array for each of `NAMES`, in standard deviations; NaN for a link that could not be fitted.
 
-    `half` is half of the estimate's interval, `z` the response's highest ratio to its standard error, and
-    `explained` the sum of squares that the cause explains beyond chance.
+    `sums` is as in `Equations.direct`. `half` is half of the estimate's interval, `z` the response's
+    highest ratio to its standard error, and `explained` what the cause explains beyond chance.
     """
     peaks = dict(zip(NAMES, np.full((len(NAMES), len(causes)), np.nan), strict=True))
-    equations, inverse = fits.equations()
+    equations, inverse = system.equations()
     if len(equations.lags) == 0:
         return peaks
     terms = equations.terms(causes, effects)
     last = (equations.lags[terms] * (terms >= 0)).max(axis=1)
     horizons = np.where(terms[:, 0] >= 0, 2 ** np.ceil(np.log2(last + TAIL)).astype(int), 0)
     for horizon in set(horizons.tolist()) - {0}:
-        alike, batch = np.flatnonzero(horizons == horizon), CELLS_AT_ONCE // horizon + 1
-        for start in range(0, len(alike), batch):
-            part = alike[start : start + batch]
+        alike = np.flatnonzero(horizons == horizon)
+        for batch in batches(len(alike), CELLS_AT_ONCE // horizon + 1):
+            part = alike[batch]
             cause, effect = causes[part], effects[part]
-            variance = fits.ssr[effect] / fits.df_resid[effect] + NEGLIGIBLE
+            variance = system.ssr[effect] / system.df_resid[effect] + NEGLIGIBLE
             onset, explained = _onsets(equations, inverse, terms[part], variance)
-            found = _peaks(equations, cause, effect, onset, horizon, differences[effect] - differences[cause])
+            found = _peaks(equations, cause, effect, onset, horizon, sums[part])
             for name, values in zip(NAMES, (onset, *found, explained), strict=True):
                 peaks[name][part] = values
     return peaks
@@ -53,11 +53,8 @@ def _onsets(
     The first significant coefficient would not do: the lags of a smooth cause share its credit.
     """
     is_real, links = terms >= 0, np.arange(len(terms))
-    block, lags, params = (
-        equations.blocks(inverse, terms),
-        equations.lags[terms],
-        equations.params[terms] * is_real,
-    )
+    block, lags = equations.blocks(inverse, terms), equations.lags[terms]
+    params = equations.params[terms] * is_real
     # The robust variances over the classical ones, on average, guard against shared volatility.
     robust = np.einsum("lkk->lk", equations.blocks(equations.cov, terms))
     noise = np.maximum(robust.sum(axis=1) / np.einsum("lkk->l", block), variance)
@@ -66,26 +63,23 @@ def _onsets(
     moments = np.matvec(gram, params)
     explained = np.maximum(np.vecdot(moments, params) - is_real.sum(axis=1) * variance, 0)
 
-    onset, lengths = np.full(len(terms), lags.max()), np.einsum("lkk->lk", gram)
-    floor, penalty = 1e3 * NEGLIGIBLE * lengths, np.log1p(lags)  # of two equal lags the shorter is likelier
-    openers = _openers(gram, moments / np.sqrt(noise[:, None]), np.where(is_real, penalty, np.inf))
-    for done in range(ONSET_ROUNDS):
-        gains = (moments**2 / np.maximum(lengths, floor) / noise[:, None]) * (lengths > floor)
-        best = np.where(is_real, gains - penalty, -np.inf).argmax(axis=1)
+    onset, floor = np.full(len(terms), lags.max()), 1e3 * NEGLIGIBLE * np.einsum("lkk->lk", gram)
+    penalty = np.where(is_real, np.log1p(lags), np.inf)  # of two equal lags the shorter is likelier
+    forced = _openers(gram, moments / np.sqrt(noise[:, None]), penalty)
+    grams = np.dstack([gram, moments])
+    for step in range(ONSET_ROUNDS):
+        lengths = np.einsum("lkk->lk", grams[..., :-1])
+        gains = (grams[..., -1] ** 2 / np.maximum(lengths, floor) / noise[:, None]) * (lengths > floor)
+        best = (gains - penalty).argmax(axis=1)
         leap = np.maximum(onset - lags[links, best], 1)  # it is the best of so many earlier lags
         is_taken = gains[links, best] > ONSET_CHI2 + 2 * np.log(leap)
-        if done < 2:
-            best, is_taken = (
-                np.where(openers[done] >= 0, openers[done], best),
-                is_taken | (openers[done] >= 0),
-            )
+        if step < len(forced):
+            is_forced = forced[step] >= 0
+            best, is_taken = np.where(is_forced, forced[step], best), is_taken | is_forced
         if not is_taken.any():
             break
         onset = np.where(is_taken, np.minimum(onset, lags[links, best]), onset)
-        column = gram[links, best]
-        weights = column * (is_taken / np.maximum(lengths, floor)[links, best])[:, None]
-        moments -= weights * moments[links, best, None]
-        gram -= weights[:, :, None] * column[:, None]
+        partial_out(grams, best, is_taken, floor[links, best])
     return onset, explained
 
 
@@ -96,12 +90,10 @@ def _openers(gram: np.ndarray, moments: np.ndarray, penalty: np.ndarray) -> tupl
     """
     lengths = np.sqrt(np.einsum("lkk->lk", gram))
     z, overlap = moments / lengths, gram.diagonal(1, 1, 2) / (lengths[:, 1:] * lengths[:, :-1])
-    both = z[:, :-1] ** 2 + (z[:, 1:] - overlap * z[:, :-1]) ** 2 / np.maximum(
-        1 - overlap**2, 1e3 * NEGLIGIBLE
-    )
-    is_pair, first = np.divmod(
-        np.hstack([z**2 - penalty, both - penalty[:, 1:] - ONSET_CHI2]).argmax(axis=1), z.shape[1]
-    )
+    unshared = np.maximum(1 - overlap**2, 1e3 * NEGLIGIBLE)
+    both = z[:, :-1] ** 2 + (z[:, 1:] - overlap * z[:, :-1]) ** 2 / unshared
+    gains = np.hstack([z**2 - penalty, both - penalty[:, 1:] - ONSET_CHI2])
+    is_pair, first = np.divmod(gains.argmax(axis=1), z.shape[1])
     return first, np.where(is_pair, first + 1, -1)
 
 
@@ -117,11 +109,8 @@ def _peaks(
     response, error = equations.direct(causes, effects, steps, sums)
     is_bounded = np.isfinite(response) & np.isfinite(error)
     response, error = np.where(is_bounded, [response, error], 0)
-    half, size, links = (
-        margin(equations.df_resid[effects])[:, None] * error,
-        abs(response),
-        np.arange(len(causes)),
-    )
+    half = margin(equations.df_resid[effects])[:, None] * error
+    size, links = abs(response), np.arange(len(causes))
     is_open = np.arange(steps + 1) >= onset[:, None]
     if (sums < 0).any():
         # A pulse in a differenced cause is a rise and then a fall. The peak is that of the rise.
@@ -131,9 +120,8 @@ def _peaks(
     z = size / (error + NEGLIGIBLE) * is_open
     # Among so many lags some pass the 95% level by chance. They have no say beside a clearer one.
     sure = (size - half) * (z >= np.minimum(np.sqrt(ONSET_CHI2), z.max(axis=1, keepdims=True))) * is_open
-    peak = np.where(
-        sure.max(axis=1) > 0, sure.argmax(axis=1), np.where(is_open.any(axis=1), z.argmax(axis=1), onset)
-    )
+    clearest = np.where(is_open.any(axis=1), z.argmax(axis=1), onset)
+    peak = np.where(sure.max(axis=1) > 0, sure.argmax(axis=1), clearest)
     estimate = response[links, peak]
     against = sure * (response * estimate[:, None] < 0) * (z * z > ONSET_CHI2)
     other = against.argmax(axis=1)

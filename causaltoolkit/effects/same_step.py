@@ -1,19 +1,19 @@
-"""Variables that move together within one time step, given the past and the other variables at that step.
+"""Instantaneous causality: partial correlations of the innovations, given the other variables at that step.
 
 A cheap screen of all pairs comes first. The few that pass are then conditioned on their neighbours, in the
 manner of the PC algorithm (Spirtes, Glymour & Scheines 2000), so that a chain a-b-c does not list a-c.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np
 
-from causaltoolkit.effects.equations import CELLS_AT_ONCE, ROWS_PER_TERM, Regressions
-from causaltoolkit.effects.findings import SAME_STEP_COLUMNS, SameStep
+from causaltoolkit.discovery.links import LinkTable
+from causaltoolkit.effects.ardl import CELLS_AT_ONCE, ROWS_PER_TERM, ArdlSystem
+from causaltoolkit.numerics.lags import batches
 from causaltoolkit.numerics.least_squares import NEGLIGIBLE, unit_variance
 from causaltoolkit.numerics.p_values import adjust
+from causaltoolkit.numerics.selection import partial_out
 from causaltoolkit.options import Options
 from causaltoolkit.text import listed
 
@@ -23,7 +23,7 @@ MOST_PARTNERS = 20  # of each variable's associations, the strongest so many are
 NEIGHBOURS, MOST_CONDITIONS = 6, 6  # for each end of a pair, and for the pair
 NEIGHBOUR_Z = 3.0
 # If the neighbours explain most of a correlation, the rest may be their misfit. Its p-value is multiplied.
-LEFTOVER_SHARE, LEFTOVER_DOUBT = 1 / 3, 20
+LEFTOVER_SHARE, LEFTOVER_PENALTY = 1 / 3, 20
 PAST_LAGS, PAST_Z = 5, 3.5  # where to look for a common cause that the method missed
 LARGEST_SQUARE = 16.0  # so that one outlier is no curve
 COMMON_SHARE = 0.8  # if the variables have so many of their rows in common, only those are used
@@ -32,28 +32,33 @@ DRIVER_CORRELATION, DRIVER_LEVEL = 0.2, 0.01
 # Many followers of one driver stand in for it, so each pair keeps only a trace. The traces then add up.
 MANY_PAIRS, TRACE_Z = 10, 1.0
 
+COLUMNS = {
+    "first": str,
+    "second": str,
+    "correlation": float,
+    "p_value": float,
+    "p_adjusted": float,
+    "form": str,
+}
+
 
 def find_same_step(
-    fits: Regressions,
-    names: Sequence[str],
-    tested: np.ndarray,
-    links: np.ndarray,
-    declared_at_once: np.ndarray,
-    options: Options,
-) -> SameStep:
-    """The associations between the innovations of each pair that was `tested`, in either direction.
+    system: ArdlSystem, links: LinkTable, names: Sequence[str], options: Options
+) -> tuple[list[tuple], list[str]]:
+    """The associations among the tested pairs, as rows of `COLUMNS`, and any warning of a hidden driver.
 
     A pair with a link within the step is not listed, since it has a direction. A hidden driver would give
-    it the same link, so it still counts for the note. The columns of a block share one of the `names`.
+    it the same link, so it still counts for the warning. The columns of a block share one of the `names`.
     """
-    resid, at_once = _innovations(fits, links)
-    at_once |= declared_at_once
+    found = links["adjacency"]
+    resid, at_once = _innovations(system, found)
+    at_once |= links["within_step"] & found
     at_once |= at_once.T
-    tested = np.triu(tested | tested.T, 1)
-    screened = _screen(resid, fits.is_used)
+    tested = np.triu(links["tested"] | links["tested"].T, 1)
+    screened = _screen(resid, system.is_used)
     is_candidate = tested & (adjust(screened, tested, options.correction) <= options.level)
     if not is_candidate.any():
-        return SameStep({name: [] for name in SAME_STEP_COLUMNS})
+        return [], []
 
     both_ways = np.minimum(screened, screened.T)
     if is_candidate.sum() > MOST_PARTNERS:
@@ -61,7 +66,9 @@ def find_same_step(
         is_close = strength >= np.sort(strength, axis=1)[:, -min(MOST_PARTNERS, len(names)), None]
         is_candidate &= is_close | is_close.T
     first, second = np.nonzero(is_candidate)
-    marginal, partial, p_values, z, is_curved = _confirm(fits, resid, first, second, both_ways < DRIVER_LEVEL)
+    marginal, partial, p_values, z, is_curved = _confirm(
+        system, resid, first, second, both_ways < DRIVER_LEVEL
+    )
     final = np.ones_like(screened)
     final[first, second] = p_values
     adjusted = adjust(final, tested, options.correction)[first, second]
@@ -72,27 +79,26 @@ def find_same_step(
             ends, numbers = (names[first[pair]], names[second[pair]]), (partial, p_values, adjusted)
             form = "nonlinear" if is_curved[pair] else "linear"
             rows.setdefault(frozenset(ends), (*ends, *(float(column[pair]) for column in numbers), form))
-    columns = {name: [row[place] for row in rows.values()] for place, name in enumerate(SAME_STEP_COLUMNS)}
 
-    is_explained = (links | links.T) & ~at_once
+    is_explained = (found | found.T) & ~at_once
     is_suspect = ~is_explained[first, second] & (abs(marginal) >= DRIVER_CORRELATION) & ~is_curved
     if is_suspect.sum() < MANY_PAIRS or np.median(z[is_suspect]) < TRACE_Z:
         is_suspect &= p_values * tested.sum() <= min(DRIVER_LEVEL, options.level)
         is_suspect &= abs(partial) >= LEFTOVER_SHARE * abs(marginal)
     suspects = np.flatnonzero(is_suspect)[np.argsort(-abs(marginal[is_suspect]), kind="stable")]
     involved = dict.fromkeys(names[end[pair]] for pair in suspects for end in (first, second))
-    return SameStep(columns, (_driver_note([*involved], marginal[suspects[0]]),) if involved else ())
+    return [*rows.values()], [_driver_note([*involved], marginal[suspects[0]])] if involved else []
 
 
-def _innovations(fits: Regressions, links: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _innovations(system: ArdlSystem, links: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """What the past leaves of each variable, with variance 1, and the links that act within the step."""
-    equations, resid = fits.equations()[0], fits.resid
+    equations, resid = system.equations()[0], system.resid
     now = np.flatnonzero((equations.lags == 0) & links[equations.variables, equations.effects])
     weights = np.zeros(links.shape)
     weights[equations.effects[now], equations.variables[now]] = equations.params[now]
     if len(now):
-        resid = np.linalg.solve(np.eye(len(links)) - weights, resid) * fits.is_used
-    return _unit_variance(resid, fits.is_used), weights.T != 0
+        resid = np.linalg.solve(np.eye(len(links)) - weights, resid) * system.is_used
+    return _unit_variance(resid, system.is_used), weights.T != 0
 
 
 def _unit_variance(resid: np.ndarray, is_used: np.ndarray) -> np.ndarray:
@@ -118,22 +124,18 @@ def _screen(resid: np.ndarray, is_used: np.ndarray) -> np.ndarray:
 
 
 def _confirm(
-    fits: Regressions, resid: np.ndarray, first: np.ndarray, second: np.ndarray, is_near: np.ndarray
+    system: ArdlSystem, resid: np.ndarray, first: np.ndarray, second: np.ndarray, is_near: np.ndarray
 ) -> tuple[np.ndarray, ...]:
     """Each pair's correlation, its partial one, the p-value and z of that, and whether it is curved."""
-    involved = np.flatnonzero(
-        is_near[np.append(first, second)].any(axis=0) | np.isin(range(len(resid)), [first, second])
-    )
-    size, is_used = len(involved), fits.is_used[involved]
-    n_terms = (np.count_nonzero(is_used, axis=1) - fits.df_resid[involved])[
-        involved.searchsorted([first, second])
-    ]
+    ends = np.append(first, second)
+    involved = np.union1d(ends, np.flatnonzero(is_near[ends].any(axis=0)))
+    size, is_used = len(involved), system.is_used[involved]
+    n_terms = np.count_nonzero(system.is_used, axis=1) - system.df_resid
     if (common := is_used.all(axis=0)).sum() >= COMMON_SHARE * is_used.sum(axis=1).max():
         is_used = np.broadcast_to(common, is_used.shape)
     lines = _without_common_past(resid, involved, is_used)
-    curves = [
-        _beyond_line(f, lines, is_used) for f in (abs(lines), np.minimum(lines * lines, LARGEST_SQUARE))
-    ]
+    folds = abs(lines), np.minimum(lines * lines, LARGEST_SQUARE)
+    curves = [_beyond_line(fold, lines, is_used) for fold in folds]
     features, present = np.vstack([lines, *curves]), is_used.astype(np.float32)
     n_obs = np.maximum(present @ present.T, 1)
     correlation = (features @ features.T / np.tile(n_obs, (3, 3))).clip(-1, 1)
@@ -144,16 +146,15 @@ def _confirm(
     left, right = np.append(a, a + size * is_of_a), np.append(b, b + size * ~is_of_a)
     partial, n_given = _least_partial(correlation, n_obs, left, right)
     rows = np.tile(n_obs[a, b], 2)
-    df = (rows - np.tile(n_terms.max(axis=0), 2) - 1 - n_given) / _clumping(
-        features, left, right, rows, correlation
-    )
+    df = rows - np.tile(np.maximum(n_terms[first], n_terms[second]), 2) - 1 - n_given
+    df /= _kurtosis_correction(features, left, right, rows, correlation)
     p_values = (correlation_test(partial, df).reshape(2, -1) / [[LINE_SHARE], [CURVE_SHARE]]).clip(max=1)
     is_curved = (p_values[1] <= p_values[0]) & (abs(partial[len(a) :]) > abs(partial[: len(a)]))
     best = np.arange(len(a)) + len(a) * is_curved
     marginal = correlation[left, right][best]
     z = partial[best] * np.sign(marginal) * np.sqrt(df[best].clip(0))
-    doubt = np.where(abs(partial[best]) < LEFTOVER_SHARE * abs(marginal), LEFTOVER_DOUBT, 1)
-    return marginal, partial[best], np.minimum(doubt * p_values.ravel()[best], 1), z, is_curved
+    penalty = np.where(abs(partial[best]) < LEFTOVER_SHARE * abs(marginal), LEFTOVER_PENALTY, 1)
+    return marginal, partial[best], np.minimum(penalty * p_values.ravel()[best], 1), z, is_curved
 
 
 def correlation_test(correlation: np.ndarray, df: np.ndarray) -> np.ndarray:
@@ -166,9 +167,8 @@ def correlation_test(correlation: np.ndarray, df: np.ndarray) -> np.ndarray:
     """
     from scipy.special import betainc
 
-    return np.where(
-        df >= 1, betainc(np.maximum(df, 1) / 2, 0.5, 1 - np.square(correlation, dtype=float)), 1.0
-    )
+    p_values = betainc(np.maximum(df, 1) / 2, 0.5, 1 - np.square(correlation, dtype=float))
+    return np.where(df >= 1, p_values, 1.0)
 
 
 def _without_common_past(resid: np.ndarray, involved: np.ndarray, is_used: np.ndarray) -> np.ndarray:
@@ -178,16 +178,13 @@ def _without_common_past(resid: np.ndarray, involved: np.ndarray, is_used: np.nd
     common = []
     for lag in range(1, min(PAST_LAGS, length - 1) + 1):
         shared = resid[(abs(resid[:, :-lag] @ lines[:, lag:].T) > bar).sum(axis=1) >= 2, :-lag]
-        common += [np.pad(shared, ((0, 0), (lag, 0)))] if len(shared) else []
+        if len(shared):
+            common.append(np.pad(shared, ((0, 0), (lag, 0))))
     if common:
-        past = np.vstack(common, dtype=float)[
-            : is_used.sum(axis=1).min() // (2 * ROWS_PER_TERM)
-        ] * is_used.any(axis=0)
-        lines = (
-            lines
-            - np.linalg.solve(past @ past.T + NEGLIGIBLE * length * np.eye(len(past)), past @ lines.T).T
-            @ past
-        ) * is_used
+        affordable = is_used.sum(axis=1).min() // (2 * ROWS_PER_TERM)
+        past = np.vstack(common, dtype=float)[:affordable] * is_used.any(axis=0)
+        params = np.linalg.solve(past @ past.T + NEGLIGIBLE * length * np.eye(len(past)), past @ lines.T)
+        lines = (lines - params.T @ past) * is_used
     return _unit_variance(lines, is_used)
 
 
@@ -206,8 +203,7 @@ def _least_partial(
     count = min(NEIGHBOURS + 1, 3 * size - 3)  # one more, since the pair's other end is among them
     nearest = np.argpartition(-z, count - 1, axis=1)[:, :count]
     is_neighbour = np.take_along_axis(z, nearest, axis=1) > NEIGHBOUR_Z
-    for start in range(0, len(left), batch := CELLS_AT_ONCE // (2 * count + 2) ** 2):
-        part = slice(start, start + batch)
+    for part in batches(len(left), CELLS_AT_ONCE // (2 * count + 2) ** 2):
         a, b = left[part] % size, right[part] % size
         given, pairs = np.hstack([nearest[a], nearest[b]]), np.arange(len(a))
         is_open = np.hstack([is_neighbour[a], is_neighbour[b]])
@@ -226,15 +222,11 @@ def _least_partial(
                 break
             partial[part] = np.where(is_weaker, trials[pairs, best], partial[part])
             n_given[part] += is_weaker
-            column = (
-                cov[pairs, 2 + best]
-                * (is_weaker / np.sqrt(np.maximum(variance[pairs, 2 + best], 1e-3)))[:, None]
-            )
-            cov -= column[:, :, None] * column[:, None]
+            partial_out(cov, 2 + best, is_weaker, 1e-3)
     return partial, n_given
 
 
-def _clumping(
+def _kurtosis_correction(
     features: np.ndarray, left: np.ndarray, right: np.ndarray, rows: np.ndarray, correlation: np.ndarray
 ) -> np.ndarray:
     """``mean(a² b²) / (1 + 2 r²)``, which is 1 for a Gaussian pair, and divides the degrees of freedom.
@@ -243,8 +235,7 @@ def _clumping(
     decide their correlation.
     """
     squares, products = features * features, np.empty(len(left))
-    for start in range(0, len(left), batch := CELLS_AT_ONCE // features.shape[1] + 1):
-        part = slice(start, start + batch)
+    for part in batches(len(left), CELLS_AT_ONCE // features.shape[1]):
         products[part] = np.vecdot(squares[left[part]], squares[right[part]])
     return np.maximum(products / rows / (1 + 2 * correlation[left, right] ** 2), 1)
 

@@ -1,12 +1,13 @@
-"""A pair's Granger causality by frequency: which variables and how many lags its autoregression gets."""
+"""Spectral Granger causality of a pair: which variables and how many lags its vector autoregression gets."""
 
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from causaltoolkit.data.series import TimeSeries
-from causaltoolkit.effects.findings import Effects
+from causaltoolkit.effects.description import Description
 from causaltoolkit.errors import DataError
 from causaltoolkit.numerics import spectra
 from causaltoolkit.numerics.lag_regression import LagRegression
@@ -22,18 +23,18 @@ KEPT_SHARE = 0.5  # of the rows, where longer windows would meet gaps or the bor
 
 
 def granger_spectrum(
-    series: TimeSeries, found: Effects, causes: list[int], effects: list[int], settings: Mapping[str, Any]
-) -> tuple[np.ndarray, float, int]:
-    """The causality at the `FREQUENCIES`, its threshold, and the order of the autoregression.
+    series: TimeSeries, found: Description, causes: list[int], effects: list[int], settings: Mapping[str, Any]
+) -> pd.DataFrame:
+    """The table of `Result.spectrum`, for these prepared columns.
 
     It conditions on all other columns or, if they are too many or too patchy, on the pair's `found` causes.
     """
     lag, max_lag, conditional = (settings[name] for name in ("lag", "max_lag", "conditional"))
-    ends, links, alpha = [*causes, *effects], found.links, settings["alpha"] or DEFAULT_ALPHA
-    drivers = found.equations.variables[np.isin(found.equations.effects, ends)].tolist()
-    is_pair = np.isin(links["cause"], causes) & np.isin(links["effect"], effects)
+    ends, links, equations = [*causes, *effects], found.links, found.fitted().equations
+    drivers = equations.variables[np.isin(equations.effects, ends)].tolist() if conditional else []
+    is_pair = np.isin(links["cause_column"], causes) & np.isin(links["effect_column"], effects)
     delay = int(np.nan_to_num(links["peak_lag"][is_pair]).max(initial=0))
-    columns = list(dict.fromkeys([*ends, *drivers * conditional]))
+    columns = list(dict.fromkeys([*ends, *drivers]))
     if conditional and series.n_variables <= MOST_VARIABLES:
         rows = np.count_nonzero(series.depth() >= (lag or 1))
         needed = series.n_variables * (2 * lag if lag else ROWS_PER_TERM * USUAL_ORDER)
@@ -45,22 +46,23 @@ def granger_spectrum(
     if np.count_nonzero(depth >= order) <= len(columns) * (order + 1) + 1:
         raise DataError("The data hold too few complete time steps in a row for a spectrum.")
     if not lag:
-        order = max(
-            _order_by_aic(LagRegression(values, np.flatnonzero(depth >= order), order)), min(delay, order)
-        )
+        highest = LagRegression(values, np.flatnonzero(depth >= order), order)
+        order = max(_order_by_aic(highest), min(delay, order))
     var = LagRegression(values, np.flatnonzero(depth >= order), order).fit()
     pair = np.arange(len(causes)), np.arange(len(causes), len(ends))
     try:
-        return (
-            spectra.causality(var, *pair, FREQUENCIES),
-            spectra.threshold(var, *pair, FREQUENCIES, alpha),
-            order,
-        )
+        threshold = spectra.threshold(var, *pair, FREQUENCIES, settings["alpha"] or DEFAULT_ALPHA)
+        causality = spectra.causality(var, *pair, FREQUENCIES)
     except (np.linalg.LinAlgError, ValueError):
         raise DataError(
             "This pair has no spectrum: the past predicts one of the variables exactly, or one does not "
             "return to its mean. Leave such a column out, or pass transform= to take its changes."
         ) from None
+    rate = settings["sampling_rate"]
+    frequencies = pd.Index(FREQUENCIES * (rate or 1), name="frequency")
+    table = pd.DataFrame({"causality": causality, "threshold": threshold}, frequencies)
+    table.attrs = {"unit": "Hz" if rate else "cycles a step", "order": order}
+    return table
 
 
 def _order_by_aic(highest: LagRegression) -> int:

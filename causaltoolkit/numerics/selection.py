@@ -88,9 +88,9 @@ def partial_out(
 ) -> None:
     """The same step on small Gram matrices, in place: each that `is_taken` is conditioned on one of `terms`.
 
-    That term's squared length counts as at least `floor`.
+    That term's squared length counts as at least `floor`. Further columns, as of a target, follow along.
     """
     each = np.arange(len(grams))
-    column = grams[each, terms]
-    weights = column * (is_taken / np.maximum(column[each, terms], floor))[:, None]
-    grams -= weights[:, :, None] * column[:, None]
+    row = grams[each, terms]
+    weights = row[:, : grams.shape[1]] * (is_taken / np.maximum(row[each, terms], floor))[:, None]
+    grams -= weights[:, :, None] * row[:, None]

@@ -36,6 +36,7 @@ STYLE: dict[Any, Any] = {
     "svg.hashsalt": "causaltoolkit",  # the same picture gives the same bytes
     "pdf.fonttype": 42,
 }
+PLAIN_LEGEND: dict[str, Any] = {"frameon": False, "fontsize": 9}
 NO_METADATA = {"svg": dict.fromkeys(["Creator", "Date", "Format", "Type"]), "pdf": {"CreationDate": None}}
 _STYLE_LOCK = threading.RLock()
 

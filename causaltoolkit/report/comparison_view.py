@@ -7,21 +7,21 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from causaltoolkit.report.summary import MAX_LINKS, more_rows, notes_section, paragraphs, section
+from causaltoolkit.report.summary import MAX_LINKS, links_found, more_rows, notes_section, paragraphs, section
+from causaltoolkit.results.comparison import Comparison
 from causaltoolkit.text import aligned, counted, link_text
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from causaltoolkit.analyses.compare import Comparison
     from causaltoolkit.report.canvas import Drawing
 
 
 def headline(comparison: Comparison) -> str:
     agreement, answered = comparison.table["agreement"], len(comparison.results)
-    found = counted(len(agreement), "link") if len(agreement) else "no links"
+    found = links_found(len(agreement))
     most = f", {(agreement > 0.5).sum():,} of them by a majority" if len(agreement) and answered > 1 else ""
-    data = f"{len(comparison.first.names):,} variables ({comparison.record.size})"
+    data = f"{len(comparison.first.names):,} variables ({comparison.provenance.size})"
     return f"{counted(answered, 'method')} found {found} among {data}{most}."
 
 
@@ -51,7 +51,7 @@ def drawing(comparison: Comparison) -> Drawing:
         axes = figure.subplots()
         found = table[methods].to_numpy(float, na_value=np.nan) if len(table) else np.zeros((1, len(methods)))
         axes.pcolormesh(0.85 * found, cmap=SHADES, vmin=0, vmax=1, edgecolor="white", linewidth=2)
-        titles = [name + "\n(failed)" * (name in comparison.failures) for name in methods]
+        titles = [f"{name}\n(failed)" if name in comparison.failures else name for name in methods]
         axes.set_xticks(np.arange(len(methods)) + 0.5, titles, size=9, rotation=35, ha="right")
         axes.set_yticks(np.arange(len(table)) + 0.5, link_labels(labels))
         shown = "Links" if len(table) == len(comparison.table) else f"The {len(table)} most agreed links"
@@ -65,17 +65,17 @@ def drawing(comparison: Comparison) -> Drawing:
 
 
 def page(comparison: Comparison, for_notebook: bool = False) -> str:
-    from causaltoolkit.report.pages import Table, fill, most_rows
+    from causaltoolkit.report.pages import Excerpt, fill, most_rows
 
     return fill(
         "comparison.html",
         for_notebook,
         headline=headline(comparison),
-        links=Table(_rows(comparison, most_rows(for_notebook), "→"), len(comparison.table)),
+        links=Excerpt(_rows(comparison, most_rows(for_notebook), "→"), len(comparison.table)),
         failures=comparison.failures,
         notes=comparison.notes,
-        record=comparison.record,
-        call=comparison.record.call("compare", methods=list(comparison.methods)),
+        provenance=comparison.provenance,
+        call=comparison.provenance.call("compare", methods=list(comparison.methods)),
     )
 
 
@@ -83,7 +83,7 @@ def _rows(comparison: Comparison, most: int, arrow: str) -> list[list[str]]:
     rows = [["link", "found by", *comparison.methods]]
     for link in comparison.table.head(most).to_dict("records"):
         marks = [
-            "failed" if m in comparison.failures else "yes" if link[m] else "-" for m in comparison.methods
+            "failed" if link[name] is None else "yes" if link[name] else "-" for name in comparison.methods
         ]
         name = link_text(link["cause"], link["effect"], arrow)
         rows.append([name, f"{link['found_by']} of {len(comparison.results)}", *marks])

@@ -1,9 +1,7 @@
 """Small panels, one for each link: its response by lag or its curve, and its spectrum."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,18 +9,18 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from causaltoolkit.effects.findings import Curve
+from causaltoolkit.discovery.prior import position
+from causaltoolkit.effects.curves import Curve
 from causaltoolkit.errors import OptionError, unknown_name
-from causaltoolkit.report.canvas import BLUE, MUTED, ORANGE, Drawing, shortened
+from causaltoolkit.report.canvas import BLUE, MUTED, ORANGE, PLAIN_LEGEND, Drawing, shortened
 from causaltoolkit.report.sentences import Quantity
+from causaltoolkit.results.result import Result
 from causaltoolkit.text import link_text
-
-if TYPE_CHECKING:
-    from causaltoolkit.results.result import Result
 
 MAX_PANELS, PANELS_IN_A_ROW = 9, 3
 LONGEST_TITLE = 40  # characters on one line
 DISTINCT_SHARE = 0.1  # of the peak: the response through all paths is drawn if it departs by more
+INTERVAL: dict[str, Any] = {"color": BLUE, "alpha": 0.18, "linewidth": 0, "label": "95% interval"}
 RESPONSE_OPTIONS = ("steps", "cumulative", "direct")
 
 Variable = str | int | None
@@ -31,98 +29,93 @@ Variable = str | int | None
 def response_drawing(result: Result, cause: Variable, effect: Variable, **options: Any) -> Drawing:
     for name in options.keys() - RESPONSE_OPTIONS:
         raise OptionError(unknown_name("option", name, RESPONSE_OPTIONS))
-    effects = result._fitted("responses")
-    places = {
-        (a, b): link
-        for link, (a, b) in enumerate(zip(effects.links["cause"], effects.links["effect"], strict=True))
-    }
+    described, effects = result.description, result.description.fitted()
     if cause is not None and effect is not None:
-        pairs, total = [(result._one_column(cause), result._one_column(effect))], 1
+        pairs, links = [(described.column_of(cause), described.column_of(effect))], _by_columns(result)
     else:
-        links = [
-            link
-            for link in _links(result, cause, effect).index
-            if effects.equations.df_resid[effects.links["effect"][link]]
-        ]
-        pairs, total = [list(places)[link] for link in links[:MAX_PANELS]], len(links)
-
+        links = _by_columns(result, cause, effect)
+        pairs = [pair for pair in links if effects.equations.df_resid[pair[1]]]
     # All numbers are ready before the painting, so that a wrong option leaves no empty figure behind.
-    contents: list[Curve | tuple[pd.DataFrame, pd.DataFrame | None]] = []
-    for pair in pairs:
-        names, link = (effects.columns[pair[0]], effects.columns[pair[1]]), places.get(pair)
-        if (
-            link is not None
-            and link in effects.curves
-            and not options
-            and np.isnan(effects.links["estimate"][link])
-        ):
-            contents.append(effects.curves[link])
-            continue
-        chosen = {"direct": link is not None} | options
-        if link is not None and "steps" not in options:
-            chosen["steps"] = max(12, int(1.5 * np.nan_to_num(effects.links["peak_lag"][link])) + 6)
-        wider = (
-            result.response(*names, **chosen | {"direct": False})
-            if link is not None and "direct" not in options
-            else None
-        )
-        contents.append((result.response(*names, **chosen), wider))
-    words = [Quantity.of(effects.columns[column], effects.units[column]) for pair in pairs for column in pair]
+    contents = [_content(result, pair, links.get(pair), options) for pair in pairs[:MAX_PANELS]]
+    words = [
+        (Quantity.of(effects, first), Quantity.of(effects, second)) for first, second in pairs[:MAX_PANELS]
+    ]
 
     def draw(axes: Axes, panel: int, labels: list[str]) -> None:
         content, cause_unit, effect_unit = contents[panel], *labels[2:]
         if isinstance(content, Curve):
-            _draw_curve(axes, result, content, words[2 * panel], cause_unit, effect_unit)
+            _draw_curve(axes, result, content, words[panel][0], cause_unit, effect_unit)
         else:
             _draw_response(axes, result, *content)
-            kind = "cumulative" if options.get("cumulative") else "response"
             units = (
-                f" ({effect_unit or 'units'} per {cause_unit or 'unit'})" if cause_unit or effect_unit else ""
+                f"{effect_unit or 'units'} per {cause_unit or 'unit'}" if cause_unit or effect_unit else ""
             )
-            axes.set_ylabel(kind + units, size=9)
+            axes.set_ylabel(
+                _with_unit("cumulative" if options.get("cumulative") else "response", units), size=9
+            )
 
-    texts = [[a.name, b.name, a.symbol, b.symbol] for a, b in zip(words[::2], words[1::2], strict=True)]
-    return _panels(texts, total, draw)
+    return _panels([[a.name, b.name, a.symbol, b.symbol] for a, b in words], len(pairs), draw)
+
+
+def _content(
+    result: Result, pair: tuple[int, int], link: dict[str, Any] | None, options: dict[str, Any]
+) -> Curve | tuple[pd.DataFrame, pd.DataFrame | None]:
+    """A pair of columns' curve, or its response and, for a link by default, that through all paths."""
+    effects = result.description.fitted()
+    names = effects.columns[pair[0]], effects.columns[pair[1]]
+    if link is None:
+        return result.response(*names, **options), None
+    if pair in effects.curves and not options and np.isnan(link["estimate"]):
+        return effects.curves[pair]
+    chosen: dict = {
+        "direct": True,
+        "steps": max(12, int(1.5 * np.nan_to_num(link["peak_lag"])) + 6),
+    } | options
+    wider = None if "direct" in options else result.response(*names, **chosen | {"direct": False})
+    return result.response(*names, **chosen), wider
 
 
 def spectrum_drawing(result: Result, cause: Variable, effect: Variable) -> Drawing:
     if cause is not None and effect is not None:
-        pairs = [(cause, effect)]
+        pairs = [[end if isinstance(end, str) else _name(result, end) for end in (cause, effect)]]
     else:
-        pairs = list(_links(result, cause, effect)[["cause", "effect"]].itertuples(index=False, name=None))
+        pairs = _links(result, cause, effect)
     spectra = [result.spectrum(*pair) for pair in pairs[:MAX_PANELS]]
 
     def draw(axes: Axes, panel: int, labels: list[str]) -> None:
-        spectrum = spectra[panel]
-        axes.plot(spectrum.index, spectrum["causality"], color=BLUE)
-        axes.plot(
-            spectrum.index,
-            spectrum["threshold"],
-            color=ORANGE,
-            linestyle="--",
-            linewidth=1,
-            label="threshold",
-        )
-        unit = spectrum.attrs["unit"]
-        step = f" of {result.record.time(1)}" if unit != "Hz" and result.record.step_seconds else ""
+        spectrum, unit = spectra[panel], spectra[panel].attrs["unit"]
+        axes.plot(spectrum["causality"], color=BLUE)
+        axes.plot(spectrum["threshold"], "--", color=ORANGE, linewidth=1, label="threshold")
+        step = f" of {result.provenance.time(1)}" if unit != "Hz" and result.provenance.step_seconds else ""
         axes.set_xlabel(f"frequency ({unit}{step})", size=9)
         axes.set_ylabel("Granger causality", size=9)
         axes.set(xlim=(0, spectrum.index[-1]), ylim=(0, 1.1 * spectrum.to_numpy().max()))
 
-    texts = [
-        [end if isinstance(end, str) else result.names[result._position(end)] for end in pair]
-        for pair in pairs[:MAX_PANELS]
-    ]
-    return _panels(texts, len(pairs), draw)
+    return _panels(pairs[:MAX_PANELS], len(pairs), draw)
 
 
-def _links(result: Result, cause: Variable, effect: Variable) -> pd.DataFrame:
-    """The links from `cause` or to `effect`, or all of them, strongest first."""
-    edges = result._edges
+def _name(result: Result, variable: str | int) -> str:
+    return result.names[position(result.names, variable)]
+
+
+def _links(result: Result, cause: Variable, effect: Variable) -> list[list[str]]:
+    """The ends of the links from `cause` or to `effect`, or of all, strongest first."""
+    edges = result.edges
     for end, variable in (("cause", cause), ("effect", effect)):
         if variable is not None:
-            edges = edges[edges[end] == result.names[result._position(variable)]]
-    return edges
+            edges = edges[edges[end] == _name(result, variable)]
+    return edges[["cause", "effect"]].to_numpy().tolist()
+
+
+def _by_columns(
+    result: Result, cause: Variable = None, effect: Variable = None
+) -> dict[tuple[int, int], dict]:
+    links = [result.description.link(*ends) for ends in _links(result, cause, effect)]
+    return {(link["cause_column"], link["effect_column"]): link for link in links}
+
+
+def _with_unit(label: str, unit: str) -> str:
+    return f"{label} ({unit})" if unit else label
 
 
 def _panels(texts: list[list[str]], total: int, draw: Callable[[Axes, int, list[str]], None]) -> Drawing:
@@ -144,13 +137,7 @@ def _panels(texts: list[list[str]], total: int, draw: Callable[[Axes, int, list[
             draw(axes, panel, mine)
             key |= {label: handle for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)}
         if key:
-            look: dict[str, Any] = {
-                "loc": "outside lower center",
-                "ncols": 3,
-                "frameon": False,
-                "fontsize": 9,
-            }
-            figure.legend(key.values(), key, **look)
+            figure.legend(key.values(), key, loc="outside lower center", ncols=3, **PLAIN_LEGEND)
         if total > len(texts):
             figure.suptitle(f"The {len(texts)} strongest of {total:,} links", size=9, color=MUTED)
 
@@ -161,46 +148,27 @@ def _panels(texts: list[list[str]], total: int, draw: Callable[[Axes, int, list[
 def _draw_response(axes: Axes, result: Result, response: pd.DataFrame, wider: pd.DataFrame | None) -> None:
     lags, estimate = response.index, response["estimate"]
     axes.axhline(0, color=MUTED, linewidth=0.6)
-    axes.fill_between(
-        lags, response["low"], response["high"], color=BLUE, alpha=0.18, linewidth=0, label="95% interval"
-    )
-    axes.plot(
-        lags,
-        estimate,
-        color=BLUE,
-        marker="o" * (len(lags) <= 30),
-        markersize=3,
-        label=None if wider is None else "direct response",
-    )
-    if (
-        wider is not None
-        and (wider["estimate"] - estimate).abs().max() > DISTINCT_SHARE * estimate.abs().max()
-    ):
-        axes.plot(
-            lags,
-            wider["estimate"],
-            color=ORANGE,
-            linestyle="--",
-            linewidth=1.2,
-            label="through all paths, as the cause lingers",
-        )
+    axes.fill_between(lags, response["low"], response["high"], **INTERVAL)
+    marker, label = "o" if len(lags) <= 30 else "", None if wider is None else "direct response"
+    axes.plot(estimate, color=BLUE, marker=marker, markersize=3, label=label)
+    departure = 0 if wider is None else (wider["estimate"] - estimate).abs().max()
+    if wider is not None and departure > DISTINCT_SHARE * estimate.abs().max():
+        label = "through all paths, as the cause lingers"
+        axes.plot(wider["estimate"], "--", color=ORANGE, linewidth=1.2, label=label)
     axes.xaxis.set_major_locator(MaxNLocator(7, integer=True))
-    axes.set_xlabel(
-        "lag" + (f" (steps of {result.record.time(1)})" if result.record.step_seconds else ""), size=9
-    )
+    step = f"steps of {result.provenance.time(1)}" if result.provenance.step_seconds else ""
+    axes.set_xlabel(_with_unit("lag", step), size=9)
     axes.margins(x=0.02)
 
 
 def _draw_curve(
     axes: Axes, result: Result, curve: Curve, cause: Quantity, cause_unit: str, effect_unit: str
 ) -> None:
-    axes.fill_between(
-        curve.values, curve.low, curve.high, color=BLUE, alpha=0.18, linewidth=0, label="95% interval"
-    )
+    axes.fill_between(curve.values, curve.low, curve.high, **INTERVAL)
     axes.plot(curve.values, curve.estimate, color=BLUE)
-    what = "change in the cause" if cause.unit.differences else "cause"
-    what += " from its mean" * (not cause.unit.differences and (cause.unit.is_log or cause.unit.is_rate))
-    when = f"{result.record.time(curve.lag)} before" if curve.lag else "at the same step"
-    axes.set_xlabel(f"{what}{f' ({cause_unit})' * bool(cause_unit)}, {when}", size=9)
+    what = "cause from its mean" if cause.unit.is_log or cause.unit.is_rate else "cause"
+    what = "change in the cause" if cause.unit.differences else what
+    when = f"{result.provenance.time(curve.lag)} before" if curve.lag else "at the same step"
+    axes.set_xlabel(f"{_with_unit(what, cause_unit)}, {when}", size=9)
     height = "standard deviation" if curve.is_spread else "effect, from its mean"
-    axes.set_ylabel(height + f" ({effect_unit})" * bool(effect_unit), size=9)
+    axes.set_ylabel(_with_unit(height, effect_unit), size=9)

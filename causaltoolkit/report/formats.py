@@ -11,7 +11,7 @@ SUFFIXES = (".csv", ".json", ".graphml", ".tex", ".md", ".html", *PICTURE_SUFFIX
 TABLE_SUFFIXES = (".csv", ".html", *PICTURE_SUFFIXES)  # comparisons and rolling windows
 
 
-def check_suffix(path: str | os.PathLike[str], allowed: Sequence[str] = SUFFIXES) -> str:
+def check_suffix(path: str | os.PathLike[str], allowed: Sequence[str]) -> str:
     """The suffix of `path` in lower case, or an error that lists the `allowed` ones."""
     suffix = Path(path).suffix.lower()
     if suffix not in allowed:

@@ -1,46 +1,42 @@
 """The links as arrows between boxes. A point is a complex number, in inches."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import FancyArrowPatch
 
-from causaltoolkit.report.canvas import BLUE, INK, MUTED, ORANGE, inches, wrapped
+from causaltoolkit.report.canvas import BLUE, INK, MUTED, ORANGE, PLAIN_LEGEND, inches, wrapped
 from causaltoolkit.report.graph_layout import MAX_ON_CIRCLE, places
 from causaltoolkit.report.result_view import notable_same_step
-from causaltoolkit.report.strength import known_lags, strength_of
-
-if TYPE_CHECKING:
-    from causaltoolkit.results.result import Result
+from causaltoolkit.report.strength import Strength
+from causaltoolkit.results.result import Result
+from causaltoolkit.results.tables import known_lags
 
 MAX_ARROWS, MAX_DASHES = 150, 15
 SIGNS = {1: (BLUE, "positive"), -1: (ORANGE, "negative"), 0: (INK, "no single sign")}
 DASHED: dict[str, Any] = {"color": MUTED, "linestyle": (0, (2, 3))}
-ALONG = np.array(
-    [0.46, 0.39, 0.54, 0.32, 0.61, 0.25, 0.68, 0.75, 0.15, 0.85]
-)  # where a label may go, best first
+# Where on an arrow its label may go, best first.
+ALONG = np.array([0.46, 0.39, 0.54, 0.32, 0.61, 0.25, 0.68, 0.75, 0.15, 0.85])
 
 
 def draw_graph(axes: Axes, result: Result, shown: np.ndarray, labels: list[str], side: float) -> None:
     """Draw the `shown` columns on axes about `side` inches wide. Among many, leave out the unlinked."""
-    evidence, strength = result.evidence, strength_of(result).values
-    assert evidence.scores is not None
-    arrows = shown[np.argwhere(result.links[np.ix_(shown, shown)])]
-    arrows = arrows[np.argsort(-evidence.scores[tuple(arrows.T)], kind="stable")][:MAX_ARROWS]
+    links = result.description.links
+    found, strength = links["adjacency"], Strength.of(links).values
+    arrows = shown[np.argwhere(found[np.ix_(shown, shown)])]
+    arrows = arrows[np.argsort(-links["scores"][tuple(arrows.T)], kind="stable")][:MAX_ARROWS]
     column = {result.names[index]: index for index in shown}
     together = notable_same_step(result)[["first", "second"]]
     together = together[together.isin(list(column)).all(axis=1)].head(MAX_DASHES)
     dashes = np.array([[column[a], column[b]] for a, b in together.to_numpy()], dtype=int).reshape(-1, 2)
     drawn = shown if len(shown) <= MAX_ON_CIRCLE else np.union1d(arrows, dashes)
-    lags = known_lags(result)[tuple(arrows.T)]
+    lags = np.nan_to_num(known_lags(links)[tuple(arrows.T)], nan=-1).astype(int)
     about_lags = "; number: lag" if (lags >= 0).any() and len(drawn) > MAX_ON_CIRCLE else ""
     if about_lags and np.ptp(lags) == 0:  # say it once, not on every arrow
         about_lags, lags = f"; all at lag {lags[0]}", np.full_like(lags, -1)
-    axes.set_title(_title(len(arrows), int(result.links.sum()), about_lags))
+    axes.set_title(_title(len(arrows), int(found.sum()), about_lags))
     axes.set_axis_off()
     if len(drawn) == 0:
         return
@@ -50,22 +46,18 @@ def draw_graph(axes: Axes, result: Result, shown: np.ndarray, labels: list[str],
     diagram = _Diagram(axes, places(len(drawn), joined, side), names, side)
     for first, second in joined[len(arrows) :]:
         diagram.connect(first, second, (0, 0.25, -0.25), arrowstyle="-", **DASHED)
-    signs = np.zeros(len(arrows), int) if evidence.signs is None else np.sign(evidence.signs[tuple(arrows.T)])
+    signs = np.sign(links["signs"][tuple(arrows.T)])
     for (cause, effect), (start, end), sign, lag in zip(arrows, joined, signs, lags, strict=False):
         # The two arrows of a two-way link bend to their own right, and so away from each other.
-        bends = (0.16, 0.3, 0.45) if result.links[effect, cause] else (0.14, -0.14, 0.3, -0.3, 0.45, -0.45)
+        bends = (0.16, 0.3, 0.45) if found[effect, cause] else (0.14, -0.14, 0.3, -0.3, 0.45, -0.45)
         diagram.arrow(start, end, bends, strength[cause, effect], SIGNS[sign][0], lag)
 
-    key = [
-        Line2D([], [], color=SIGNS[sign][0], lw=2, label=SIGNS[sign][1])
-        for sign in SIGNS
-        if sign in signs and signs.any()
-    ]
-    key += [Line2D([], [], label="same step", **DASHED)] * bool(len(dashes))
+    looks = [SIGNS[sign] for sign in SIGNS if sign in signs and signs.any()]
+    key = [Line2D([], [], color=colour, lw=2, label=label) for colour, label in looks]
+    if len(dashes):
+        key.append(Line2D([], [], label="same step", **DASHED))
     if key:
-        axes.legend(
-            handles=key, loc="upper center", bbox_to_anchor=(0.5, 0), ncols=4, frameon=False, fontsize=9
-        )
+        axes.legend(handles=key, loc="upper center", bbox_to_anchor=(0.5, 0), ncols=4, **PLAIN_LEGEND)
 
 
 def _title(drawn: int, found: int, about_lags: str) -> str:
@@ -81,9 +73,8 @@ class _Diagram:
     def __init__(self, axes: Axes, points: np.ndarray, labels: list[str], side: float) -> None:
         self.axes, self.points, self.taken = axes, points, [*points]
         self.scale = float(np.interp(len(points), [4, 8, 30, 100], [1, 0.9, 0.8, 0.65]))
-        size = min(
-            10 * self.scale * max(1, 0.75 / inches([*labels, "x"], 10)), 10
-        )  # short names can be larger
+        # Short names can be larger.
+        size = min(10 * self.scale * max(1, 0.75 / inches([*labels, "x"], 10)), 10)
         style = {"boxstyle": "round,pad=0.35", "facecolor": "#f3f5f8", "edgecolor": MUTED, "linewidth": 0.8}
         # Boxes go below the arrows: a box learns its size as it is drawn, and arrows stop at its edge.
         self.boxes = [

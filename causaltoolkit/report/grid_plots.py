@@ -1,8 +1,6 @@
 """Pictures made of cells: cause by effect, link by window, link by method."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from matplotlib import colormaps
@@ -11,11 +9,10 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import ListedColormap
 
 from causaltoolkit.report.canvas import FAINT, INK, shortened
-from causaltoolkit.report.strength import Strength, known_lags, strength_of
+from causaltoolkit.report.strength import Strength
+from causaltoolkit.results.result import Result
+from causaltoolkit.results.tables import known_lags
 from causaltoolkit.text import link_text
-
-if TYPE_CHECKING:
-    from causaltoolkit.results.result import Result
 
 SHADES = ListedColormap(colormaps["Blues"](np.linspace(0, 0.9, 256))).with_extremes(bad=FAINT)
 MAX_WITH_LAGS = 30
@@ -23,8 +20,9 @@ MAX_WITH_LAGS = 30
 
 def draw_heatmap(axes: Axes, result: Result, shown: np.ndarray, labels: list[str], side: float) -> None:
     """The evidence for each pair of the `shown` columns, with a mark on each link. Grey was not tested."""
-    grid, strength, lags = np.ix_(shown, shown), strength_of(result), known_lags(result)
-    values = np.where(result.pairs, strength.values, np.nan)[grid]
+    links, grid = result.description.links, np.ix_(shown, shown)
+    strength, lags, found = Strength.of(links), known_lags(links), links["adjacency"]
+    values = np.where(links["tested"], strength.values, np.nan)[grid]
     image = axes.imshow(values, cmap=SHADES, vmin=0, vmax=1, interpolation="none")
     size = min(10, 0.62 * 72 * side / len(shown))
     labels, places = shortened(labels), range(len(shown))
@@ -34,11 +32,13 @@ def draw_heatmap(axes: Axes, result: Result, shown: np.ndarray, labels: list[str
     axes.set_xticks(places, labels, size=size, **({} if lie_flat else slant))
     axes.set_yticks(places, labels, size=size)
     axes.tick_params(length=0)
-    causes, effects = np.nonzero(result.links[grid])
+    causes, effects = np.nonzero(found[grid])
     colours = np.where(values[causes, effects] > 0.65, "white", INK)
-    if with_lags := (lags[result.links] >= 0).any() and len(shown) <= MAX_WITH_LAGS:
+    with_lags = (lags[found] >= 0).any() and len(shown) <= MAX_WITH_LAGS
+    if with_lags:
         for cause, effect, colour in zip(causes.tolist(), effects.tolist(), colours, strict=True):
-            mark = str(lag) if (lag := lags[shown[cause], shown[effect]]) >= 0 else "●"
+            lag = lags[shown[cause], shown[effect]]
+            mark = "●" if np.isnan(lag) else str(int(lag))
             axes.text(effect, cause, mark, ha="center", va="center", color=colour, size=size, in_layout=False)
     else:
         axes.scatter(effects, causes, s=(0.45 * size) ** 2, c=colours.tolist(), linewidths=0)
@@ -51,10 +51,8 @@ def link_labels(ends: list[str]) -> list[str]:
     """``cause → effect`` from a list of the causes followed by the effects."""
     distinct = list(dict.fromkeys(ends))
     short, count = dict(zip(distinct, shortened(distinct), strict=True)), len(ends) // 2
-    return [
-        link_text(short[cause], short[effect])
-        for cause, effect in zip(ends[:count], ends[count:], strict=True)
-    ]
+    labels = [short[end] for end in ends]
+    return [link_text(*pair) for pair in zip(labels[:count], labels[count:], strict=True)]
 
 
 def add_colour_bar(axes: Axes, image: ScalarMappable, strength: Strength) -> None:

@@ -20,7 +20,7 @@ MAX_PAGE_ROWS = 200
 
 
 @dataclass(frozen=True)
-class Table:
+class Excerpt:
     """A row of headings and the first rows of `total`."""
 
     rows: list[list[str]]

@@ -1,18 +1,13 @@
 """``result.tests`` as a table for a paper, in LaTeX and in Markdown. Names stay text in both."""
 
-from __future__ import annotations
-
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from causaltoolkit.report.result_view import decision
+from causaltoolkit.results.result import Result
 from causaltoolkit.text import aligned, plain, probability_text
-
-if TYPE_CHECKING:
-    from causaltoolkit.results.result import Result
 
 SMALLEST_SHOWN = 0.001
 ROWS_ON_A_PAGE = 40
@@ -50,19 +45,18 @@ def write_latex(result: Result, path: Path) -> None:
 def write_markdown(result: Result, path: Path) -> None:
     heading, *rows = ([MARKDOWN.sub(r"\\\1", cell) for cell in row] for row in _cells(result))
     rule = [":--"] * 2 + ["--:"] * (len(heading) - 2)
-    table = "".join(
-        f"{line.strip()}\n" for line in aligned([["", *row, ""] for row in (heading, rule, *rows)], " | ")
-    )
-    path.write_text(f"{table}\n" + MARKDOWN.sub(r"\\\1", _caption(result)) + "\n", encoding="utf-8")
+    table = aligned([["", *row, ""] for row in (heading, rule, *rows)], " | ")
+    lines = [*map(str.strip, table), "", MARKDOWN.sub(r"\\\1", _caption(result))]
+    path.write_text("\n".join(lines) + "\n", encoding="utf-8")
 
 
 def _caption(result: Result) -> str:
-    return plain(f"Granger causality, {result.record.size}. {decision(result)}")
+    return plain(f"Granger causality, {result.provenance.size}. {decision(result)}")
 
 
 def _cells(result: Result) -> list[list[str]]:
     """The headings and the rows, without the columns that the method leaves empty."""
-    tests, is_classifier = result.tests, result.evidence.is_classifier
+    tests, is_classifier = result.tests, result.description.links.is_classifier
     columns = {
         "Cause": tests["cause"].map(plain),
         "Effect": tests["effect"].map(plain),
@@ -73,7 +67,7 @@ def _cells(result: Result) -> list[list[str]]:
         "p": tests["p_value"].map(_p_value),
         "Adjusted p": tests["p_adjusted"].map(_p_value),
     }
-    if is_classifier or result.evidence.p_values is None:
+    if not result.description.links.has_p_values:
         scores = tests["score"].map(probability_text if is_classifier else "{:.3g}".format)
         columns["Probability" if is_classifier else "Score"] = scores
     columns["Link"] = tests["link"].map({True: "yes", False: "no"})

@@ -1,7 +1,5 @@
 """A Result as JSON, and back. The file holds no measurements; docs/results.md gives its format."""
 
-from __future__ import annotations
-
 import json
 from dataclasses import fields
 from functools import partial
@@ -13,24 +11,31 @@ import pandas as pd
 
 from causaltoolkit.data.reading.limits import MAX_ROWS
 from causaltoolkit.data.series import Unit
-from causaltoolkit.effects.findings import LINK_COLUMNS, SAME_STEP_COLUMNS, Curve, Effects, SameStep
+from causaltoolkit.discovery.links import BLANKS, DECISION, ESTIMATES, EVIDENCE, LinkTable
+from causaltoolkit.discovery.validation import validate
+from causaltoolkit.effects import same_step
+from causaltoolkit.effects.curves import Curve
+from causaltoolkit.effects.description import Description
+from causaltoolkit.effects.responses import Equations
+from causaltoolkit.effects.units import Effects
 from causaltoolkit.errors import DataError, ToolkitError
-from causaltoolkit.evidence import BLANKS, Evidence, validate
-from causaltoolkit.numerics.responses import Equations
+from causaltoolkit.evidence import Evidence
 from causaltoolkit.options import CORRECTIONS
 from causaltoolkit.output import AnyPath
 from causaltoolkit.ranges import Choice, Number
-from causaltoolkit.results.provenance import Record
+from causaltoolkit.results.provenance import Provenance
 from causaltoolkit.results.result import Result
 
 FORMAT, FORMAT_VERSION = "causaltoolkit result", 2
+HOW_TO_SAVE = "result.save('name.json') writes one."
+DATA_KEYS = {"files": "files", "rows": "n_rows", "runs": "n_runs", "step_seconds": "step_seconds"}
+# These matrices are stored for the links alone, row by row of the adjacency matrix.
+LINK_KEYS = {"cause": "cause_column", "effect": "effect_column"} | {name: name for name in ESTIMATES}
 WHOLE_NUMBERS = ("effects", "variables", "lags", "df_resid", "cause", "effect")
 
 
 def write_json(result: Result, path: Path) -> None:
-    evidence, record, effects = result.evidence, result.record, result.effects
-    matrices = {name: getattr(evidence, name) for name in BLANKS}
-    matrices |= {"tested": result.pairs, "adjacency": result.links, "stability": result.survival}
+    described, provenance, links = result.description, result.provenance, result.description.links
     edges = result.edges.assign(delay=lambda table: table["delay"].dt.total_seconds()).astype(object)
     content = {
         "format": FORMAT,
@@ -38,26 +43,16 @@ def write_json(result: Result, path: Path) -> None:
         "method": result.method,
         "names": result.names,
         "edges": edges.where(edges.notna(), None).to_dict("records"),
-        "same_step": result.same_step_check.columns,
-        "notes": {
-            "data": result.data_notes,
-            "method": evidence.notes,
-            "checks": result.same_step_check.notes,
-        },
-        "treatment": result.preparation,
-        "settings": record.settings,
-        "versions": record.versions,
-        "data": {
-            "files": record.files,
-            "rows": record.n_rows,
-            "runs": record.n_runs,
-            "step_seconds": record.step_seconds,
-        },
-        "is_classifier": bool(evidence.is_classifier),
-        "threshold": None if evidence.threshold is None else float(evidence.threshold),
-        "matrices": {name: matrix for name, matrix in matrices.items() if matrix is not None},
-        "effects": effects
-        and vars(effects) | {"links": {name: _nulls(cells) for name, cells in effects.links.items()}},
+        "same_step": result.same_step.to_dict("list"),
+        "notes": {"data": described.data_notes, "method": links.notes, "checks": described.warnings},
+        "treatment": provenance.treatment,
+        "settings": provenance.settings,
+        "versions": provenance.versions,
+        "data": {key: getattr(provenance, name) for key, name in DATA_KEYS.items()},
+        "is_classifier": links.is_classifier,
+        "threshold": None if links.threshold is None else float(links.threshold),
+        "matrices": {name: links[name] for name in EVIDENCE | DECISION if name in links},
+        "effects": described.effects and _stored_effects(described.effects, links),
     }
     # A line for each key: short enough at the top to read, and no indentation on a million numbers.
     dump = partial(json.dumps, allow_nan=False, separators=(",", ":"), default=_plain)
@@ -91,19 +86,15 @@ def load_result(path: AnyPath) -> Result:
     try:
         content = json.loads(file.read_bytes())
         is_ours = content["format"] == FORMAT
-        if is_ours and content["format_version"] <= FORMAT_VERSION:
+        if is_ours and (version := content["format_version"]) <= FORMAT_VERSION:
             return _result_from(content, file.resolve())
     except OSError as error:
         raise DataError(f"Cannot open {path}: {error.strerror or error}.") from error
-    except (ValueError, KeyError, TypeError, AttributeError, RecursionError, ToolkitError) as error:
-        raise DataError(
-            f"{path} is not a whole saved result. result.save('name.json') writes one."
-        ) from error
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError, ToolkitError) as error:
+        raise DataError(f"{path} is not a whole saved result. {HOW_TO_SAVE}") from error
     if is_ours:
-        raise DataError(
-            f"{path} has result format {content['format_version']}. Upgrade causaltoolkit to open it."
-        )
-    raise DataError(f"{path} is not a saved result. result.save('name.json') writes one.")
+        raise DataError(f"{path} has result format {version}. Upgrade causaltoolkit to open it.")
+    raise DataError(f"{path} is not a saved result. {HOW_TO_SAVE}")
 
 
 def _plain(value: Any) -> Any:
@@ -112,99 +103,92 @@ def _plain(value: Any) -> Any:
     return {field.name: getattr(value, field.name) for field in fields(value)}
 
 
-def _nulls(cells: np.ndarray) -> np.ndarray:
-    return np.where(np.isfinite(cells), cells.astype(object), np.array(None))
+def _stored_effects(effects: Effects, links: LinkTable) -> dict[str, Any]:
+    columns = {key: links[name][links["adjacency"]] for key, name in LINK_KEYS.items()}
+    ends = zip(columns["cause"], columns["effect"], strict=True)
+    curves = {link: effects.curves[pair] for link, pair in enumerate(ends) if pair in effects.curves}
+    nulled = {key: np.where(np.isfinite(cells), cells, np.array(None)) for key, cells in columns.items()}
+    return vars(effects) | {"curves": curves, "links": nulled}
 
 
 def _from_format_1(content: dict[str, Any]) -> dict[str, Any]:
     """Format 2 added the effects, the treatment, the length of a step and the form of an association."""
-    same_step = content["same_step"] | {"form": ["linear"] * len(content["same_step"]["first"])}
-    data = content["data"] | {"step_seconds": None}
-    return content | {
-        "same_step": same_step,
-        "data": data,
-        "treatment": None,
-        "effects": None,
-        "threshold": None,
-    }
+    content["same_step"]["form"] = ["linear"] * len(content["same_step"]["first"])
+    content["data"]["step_seconds"] = None
+    return content | dict.fromkeys(["treatment", "effects", "threshold"])
 
 
 def _result_from(content: dict[str, Any], file: Path) -> Result:
     if content["format_version"] == 1:
         content = _from_format_1(content)
-    names, matrices, notes, data = (content[key] for key in ("names", "matrices", "notes", "data"))
-    settings, method, treatment = content["settings"], str(content["method"]), content["treatment"]
-    Choice(*CORRECTIONS)("correction", settings["correction"])
-
-    def square(name: str, kind: type) -> np.ndarray:
-        return np.array(matrices[name], dtype=kind).reshape(len(names), len(names))
-
-    pairs, links = square("tested", bool), square("adjacency", bool)
-    given = {name: matrices.get(name) for name in BLANKS} | {
-        key: content[key] for key in ("is_classifier", "threshold")
-    }
-    evidence = validate(Evidence(**given, notes=tuple(notes["method"])), pairs, method)
-    together = pd.DataFrame(content["same_step"])[list(SAME_STEP_COLUMNS)].astype(SAME_STEP_COLUMNS)
-    step = data["step_seconds"] and Number(0)("step_seconds", data["step_seconds"])
-    return Result(
-        method=method,
-        names=tuple(map(str, names)),
-        pairs=pairs,
-        evidence=evidence,
-        links=links,
-        survival=square("stability", float) if "stability" in matrices else None,
-        effects=content["effects"] and _effects_from(content["effects"], int(links.sum())),
-        same_step_check=SameStep(
-            {str(name): together[name].tolist() for name in together}, tuple(notes["checks"])
-        ),
-        preparation=treatment and {name: tuple(map(str, steps)) for name, steps in treatment.items()},
-        data_notes=tuple(notes["data"]),
-        record=Record(
-            settings,
-            dict(content["versions"]),
-            tuple(data["files"]),
-            int(data["rows"]),
-            int(data["runs"]),
-            step,
-        ),
-        series=None,
-        prepared=None,
+    notes, data, treatment = content["notes"], content["data"], content["treatment"]
+    Choice(*CORRECTIONS)("correction", content["settings"]["correction"])
+    provenance = Provenance(
+        content["settings"],
+        dict(content["versions"]),
+        tuple(data["files"]),
+        int(data["rows"]),
+        int(data["runs"]),
+        data["step_seconds"] and Number(0)("step_seconds", data["step_seconds"]),
         inputs=(file,),
+        treatment=treatment and {name: tuple(map(str, steps)) for name, steps in treatment.items()},
     )
+    links, effects = _links_from(content), None
+    if content["effects"]:
+        links, effects = _with_effects(links, content["effects"])
+    together = pd.DataFrame(content["same_step"])[list(same_step.COLUMNS)].astype(same_step.COLUMNS)
+    rows = list(together.itertuples(index=False, name=None))
+    description = partial(Description, links, effects, rows, list(notes["checks"]), list(notes["data"]))
+    return Result(str(content["method"]), links, provenance, description)
 
 
-def _effects_from(content: dict[str, Any], n_links: int) -> Effects:
-    def arrays(lists: dict[str, Any]) -> dict[str, Any]:
-        return {
-            name: np.array(cells, int if name in WHOLE_NUMBERS else float)
-            if isinstance(cells, list)
-            else cells
-            for name, cells in lists.items()
-        }
+def _links_from(content: dict[str, Any]) -> LinkTable:
+    names, matrices = tuple(map(str, content["names"])), content["matrices"]
 
+    def square(name: str) -> np.ndarray:
+        return np.array(matrices[name], type(BLANKS[name])).reshape(len(names), len(names))
+
+    given: dict = {name: matrices.get(name) for name in EVIDENCE} | {
+        "notes": tuple(content["notes"]["method"])
+    }
+    evidence = Evidence(**given, is_classifier=content["is_classifier"], threshold=content["threshold"])
+    links = validate(evidence, names, square("tested"), content["method"]).with_matrices(
+        adjacency=square("adjacency")
+    )
+    return links.with_matrices(stability=square("stability")) if "stability" in matrices else links
+
+
+def _with_effects(links: LinkTable, content: dict[str, Any]) -> tuple[LinkTable, Effects]:
+    fit, stored = Equations(**_arrays(content["equations"])), _arrays(content["links"])
+    ends = list(zip(stored["cause"].tolist(), stored["effect"].tolist(), strict=True))
     effects = Effects(
         columns=tuple(map(str, content["columns"])),
         units=tuple(Unit(**unit) for unit in content["units"]),
         members={block: tuple(columns) for block, columns in content["members"].items()},
-        equations=Equations(**arrays(content["equations"])),
+        equations=fit,
         is_path=np.array(content["is_path"], bool),
-        links=arrays(content["links"]),
-        curves={int(link): Curve(**arrays(curve)) for link, curve in content["curves"].items()},
+        curves={ends[int(link)]: Curve(**_arrays(curve)) for link, curve in content["curves"].items()},
     )
-    fit, size = effects.equations, len(effects.columns)
-    columns = np.concatenate([fit.effects, fit.variables, effects.links["cause"], effects.links["effect"]])
+    cells, size = np.nonzero(links["adjacency"]), len(effects.columns)
+    columns = np.concatenate([fit.effects, fit.variables, stored["cause"], stored["effect"]])
     is_whole = (
         len(effects.units) == len(fit.df_resid) == size
-        and fit.effects.shape
-        == fit.variables.shape
-        == fit.lags.shape
-        == fit.params.shape
-        == effects.is_path.shape
+        and all(
+            array.shape == fit.effects.shape
+            for array in (fit.variables, fit.lags, fit.params, effects.is_path)
+        )
         and ((columns >= 0) & (columns < size)).all()
         and ((fit.lags >= 0) & (fit.lags <= MAX_ROWS)).all()
         and fit.cov.shape == ((np.bincount(fit.effects) ** 2).sum(),)
-        and all(effects.links[name].shape == (n_links,) for name in LINK_COLUMNS)
+        and all(stored[key].shape == cells[0].shape for key in LINK_KEYS)
     )
     if not is_whole:
         raise ValueError("the parts of the effects do not match")
-    return effects
+    return links.with_cells(cells, {name: stored[key] for key, name in LINK_KEYS.items()}), effects
+
+
+def _arrays(content: dict[str, Any]) -> dict[str, Any]:
+    lists = {name: cells for name, cells in content.items() if isinstance(cells, list)}
+    return content | {
+        name: np.array(cells, int if name in WHOLE_NUMBERS else float) for name, cells in lists.items()
+    }

@@ -1,9 +1,5 @@
 """The pictures of a Result: which variables they show, and at what size."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 from matplotlib.figure import Figure
 
@@ -12,17 +8,14 @@ from causaltoolkit.report.canvas import MUTED, Drawing, inches, shortened
 from causaltoolkit.report.graph_plot import draw_graph
 from causaltoolkit.report.grid_plots import draw_heatmap
 from causaltoolkit.report.series_plot import draw_series
-from causaltoolkit.report.strength import prominent
-
-if TYPE_CHECKING:
-    from causaltoolkit.results.result import Result
+from causaltoolkit.results.result import Result
 
 MAX_VARIABLES, MAX_SERIES = 100, 12
 PANELS = {"both": (draw_graph, draw_heatmap), "graph": (draw_graph,), "heatmap": (draw_heatmap,)}
 
 
 def links_drawing(result: Result, kind: str) -> Drawing:
-    shown = prominent(result, MAX_VARIABLES)
+    shown = _prominent(result, MAX_VARIABLES)
     names = [result.names[column] for column in shown]
     side = float(np.interp(len(shown), [2, 4, 8, 30, 100], [4.4, 4.8, 5.6, 8, 12]))
     margin = inches(shortened(names), 9)
@@ -36,21 +29,30 @@ def links_drawing(result: Result, kind: str) -> Drawing:
         _say_what_is_left_out(figure, len(shown), result)
 
     height = 3.0 if len(shown) == 2 else side - 1 if len(shown) == 3 else side + 0.5
-    height += 0.6 * margin * (kind == "heatmap")
+    if kind == "heatmap":
+        height += 0.6 * margin
     return Drawing((sum(widths[draw] + 0.4 for draw in PANELS[kind]), height), names, paint)
 
 
 def series_drawing(result: Result) -> Drawing:
-    series, prepared = result.series, result.prepared
+    series, prepared = result.provenance.series, result.provenance.prepared
     if series is None or prepared is None:
         raise DataError("A saved result does not hold the series. Run the analysis again to plot them.")
-    shown = prominent(result, MAX_SERIES)
+    shown = _prominent(result, MAX_SERIES)
 
     def paint(figure: Figure, labels: list[str]) -> None:
         draw_series(figure, series, prepared, shown, labels)
         _say_what_is_left_out(figure, len(shown), result)
 
     return Drawing((10, 0.9 + 0.95 * len(shown)), [result.names[column] for column in shown], paint)
+
+
+def _prominent(result: Result, most: int) -> np.ndarray:
+    """The columns to show, in their own order: all, or the `most` with the strongest links."""
+    links = result.description.links
+    scores, found = np.where(links["tested"], links["scores"], -np.inf), links["adjacency"]
+    best = np.maximum(scores, scores.T).max(axis=0)
+    return np.sort(np.lexsort((-best, ~(found | found.T).any(axis=0)))[:most])
 
 
 def _say_what_is_left_out(figure: Figure, shown: int, result: Result) -> None:

@@ -7,15 +7,16 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from causaltoolkit.discovery.links import LinkTable
 from causaltoolkit.errors import OptionError, unknown_name
 from causaltoolkit.options import DEFAULT_ALPHA
 from causaltoolkit.report.sentences import sentence
-from causaltoolkit.report.summary import MAX_LINKS, notes_section, paragraphs, section
+from causaltoolkit.report.summary import MAX_LINKS, links_found, notes_section, paragraphs, section
+from causaltoolkit.results.result import Result
 from causaltoolkit.text import counted, p_phrase, p_text, percent, probability_text, with_interval
 
 if TYPE_CHECKING:
     from causaltoolkit.report.canvas import Drawing
-    from causaltoolkit.results.result import Result
 
 Row = Mapping[str, Any]
 
@@ -43,24 +44,20 @@ CORRECTION_MEANS = {
 
 
 def headline(result: Result) -> str:
-    found = counted(int(result.links.sum()), "link") if result.links.any() else "no links"
-    return f"{result.method} found {found} among {len(result.names):,} variables ({result.record.size})."
+    found = links_found(int(result.description.links["adjacency"].sum()))
+    return f"{result.method} found {found} among {len(result.names):,} variables ({result.provenance.size})."
 
 
 def summary(result: Result) -> str:
     edges, same_step, lines = _edges(result), notable_same_step(result), []
-    for rank, (link, row) in enumerate(_rows(edges, MAX_LINKS).items()):
+    for rank, row in enumerate(_rows(edges, MAX_LINKS)):
         lines.append(_line(row))
         if rank < MAX_SENTENCES and "estimate" in row:
-            lines.append(f"    {sentence(result, link, row)}")
-    together = [
-        f"{pair['first']} -- {pair['second']} (r = {pair['correlation']:.2f}, {p_phrase(pair['p_value'])})"
-        + "  nonlinear" * (pair.get("form") == "nonlinear")
-        for pair in _rows(same_step, MAX_SAME_STEP).values()
-    ]
+            lines.append(f"    {sentence(result, row)}")
+    total = len(lines) + max(len(edges) - MAX_LINKS, 0)
+    together = [_same_step_line(pair) for pair in _rows(same_step, MAX_SAME_STEP)]
     return paragraphs(
-        section(headline(result), lines, len(lines) + max(len(edges) - MAX_LINKS, 0), "edges")
-        or [headline(result)],
+        section(headline(result), lines, total, "edges") or [headline(result)],
         section("Same step, direction unknown:", together, len(same_step), "same_step"),
         notes_section(result.notes),
     )
@@ -92,41 +89,41 @@ def drawing(
 
 
 def page(result: Result, for_notebook: bool = False) -> str:
-    from causaltoolkit.report.pages import Table, fill, inline_svg, most_rows
+    from causaltoolkit.report.pages import Excerpt, fill, inline_svg, most_rows
 
     edges, same_step, most = _edges(result), notable_same_step(result), most_rows(for_notebook)
-    kinds = ["graph", "heatmap"] + ["series"] * (result.series is not None)
-    kinds += ["response"] * bool(result.effects is not None and len(edges))
-    steps = [[name, "; ".join(done)] for name, done in (result.preparation or {}).items() if done]
+    described, provenance, kinds = result.description, result.provenance, ["graph", "heatmap"]
+    if provenance.series is not None:
+        kinds.append("series")
+    if described.effects is not None and len(edges):
+        kinds.append("response")
+    steps = [[name, "; ".join(done)] for name, done in (provenance.treatment or {}).items() if done]
     return fill(
         "result.html",
         for_notebook,
         headline=headline(result),
-        sentences=[
-            (row, sentence(result, link, row), _support(row))
-            for link, row in _rows(edges, MAX_SENTENCES).items()
-        ],
-        links=Table(_cells(edges, most), len(edges)),
-        same_step=Table(_cells(same_step, most // 4), len(same_step)),
-        slight=len(result.same_step_check.columns["first"]) - len(same_step),
+        sentences=[(row, sentence(result, row), _support(row)) for row in _rows(edges, MAX_SENTENCES)],
+        links=Excerpt(_cells(edges, most), len(edges)),
+        same_step=Excerpt(_cells(same_step, most // 4), len(same_step)),
+        slight=len(described.same_step) - len(same_step),
         notable=NOTABLE_CORRELATION,
-        treatment=Table([["column", "steps"], *steps[:most]], len(steps)),
+        treatment=Excerpt([["column", "steps"], *steps[:most]], len(steps)),
         decision=decision(result),
-        time_step=result.record.step_seconds and result.record.time(1),
+        time_step=provenance.step_seconds and provenance.time(1),
         pictures={} if for_notebook else {kind: inline_svg(drawing(result, kind)) for kind in kinds},
         side_by_side=len(result.names) <= 8,
-        warnings=result.same_step_check.notes,
-        notes=result.notes if for_notebook else result.data_notes,
-        remarks=result.evidence.notes,
-        record=result.record,
-        call=result.record.call("run", result.method),
+        warnings=described.warnings,
+        notes=result.notes if for_notebook else described.data_notes,
+        remarks=described.links.notes,
+        provenance=provenance,
+        call=provenance.call("run", result.method),
     )
 
 
 def _edges(result: Result) -> pd.DataFrame:
     """The columns worth showing: none that is empty, and the score only where no p-value says it better."""
-    edges = result._edges.drop(columns="delay").dropna(axis="columns", how="all")
-    if result.evidence.is_classifier:
+    edges = result.edges.drop(columns="delay").dropna(axis="columns", how="all")
+    if result.description.links.is_classifier:
         return edges.rename(columns={"score": "probability"})
     return edges.drop(columns="score") if "p_value" in edges else edges
 
@@ -137,10 +134,10 @@ def notable_same_step(result: Result) -> pd.DataFrame:
     return table if (table["form"] != "linear").any() else table.drop(columns="form")
 
 
-def _rows(table: pd.DataFrame, most: int) -> dict[Any, Row]:
-    """The first rows by their labels, each without its empty cells."""
-    rows = table.head(most).to_dict("index").items()
-    return {label: {str(name): cell for name, cell in row.items() if pd.notna(cell)} for label, row in rows}
+def _rows(table: pd.DataFrame, most: int) -> list[Row]:
+    """The first rows, each without its empty cells."""
+    rows = table.head(most).to_dict("records")
+    return [{str(name): cell for name, cell in row.items() if pd.notna(cell)} for row in rows]
 
 
 def _cells(table: pd.DataFrame, most: int) -> list[list[str]]:
@@ -150,7 +147,7 @@ def _cells(table: pd.DataFrame, most: int) -> list[list[str]]:
         return FORMATS.get(name, str)(row[name])
 
     names = [name for name in table.columns if name not in ("low", "high")]
-    rows = [[cell(row, name) if name in row else "" for name in names] for row in _rows(table, most).values()]
+    rows = [[cell(row, name) if name in row else "" for name in names] for row in _rows(table, most)]
     return [[HEADINGS.get(name, name) for name in names], *rows]
 
 
@@ -172,6 +169,11 @@ def _line(link: Row) -> str:
     return f"{core}  {', '.join(filter(None, traits))}".rstrip()
 
 
+def _same_step_line(pair: Row) -> str:
+    line = f"{pair['first']} -- {pair['second']} (r = {pair['correlation']:.2f}, {p_phrase(pair['p_value'])})"
+    return f"{line}  nonlinear" if pair.get("form") == "nonlinear" else line
+
+
 def _support(link: Row) -> str:
     parts = [_evidence(link)]
     if link.get("effect_size"):
@@ -183,27 +185,24 @@ def _support(link: Row) -> str:
 
 def decision(result: Result) -> str:
     """How the links were chosen from the pairs tested."""
-    tested, settings = counted(int(result.pairs.sum()), "possible link"), result.record.settings
-    level, threshold = f"{100 * (settings['alpha'] or DEFAULT_ALPHA):g}%", _threshold(result)
-    if result.evidence.links is not None:
+    links, settings = result.description.links, result.provenance.settings
+    tested = counted(int(links["tested"].sum()), "possible link")
+    level = f"{100 * (settings['alpha'] or DEFAULT_ALPHA):g}%"
+    threshold = _threshold(links) if links.is_classifier else ""
+    if "links" in links:
         return f"{result.method} judged {tested} by its own rule.{threshold}"
-    if result.evidence.is_classifier:
+    if links.is_classifier:
         rule = f"with a threshold set on simulations for alpha = {level}"
         return f"{result.method} judged {tested}, {rule}.{threshold}"
     return f"{result.method} tested {tested}, {CORRECTION_MEANS[settings['correction']].format(level=level)}."
 
 
-def _threshold(result: Result) -> str:
+def _threshold(links: LinkTable) -> str:
     """A classifier's threshold as it gave it, or else what the links and the other pairs show of it."""
-    evidence = result.evidence
-    if not evidence.is_classifier or evidence.scores is None:
+    if links.threshold is not None:
+        return f" A link needed a probability above {links.threshold:.3g}."
+    lowest = links["scores"][links["adjacency"]].min(initial=1)
+    highest = links["scores"][links["tested"] & ~links["adjacency"]].max(initial=0)
+    if highest >= lowest:
         return ""
-    if evidence.threshold is not None:
-        return f" A link needed a probability above {evidence.threshold:.3g}."
-    lowest, highest = (
-        evidence.scores[result.links].min(initial=1),
-        evidence.scores[result.pairs & ~result.links].max(initial=0),
-    )
-    return f" The threshold lay between the probabilities {highest:.3g} and {lowest:.3g}." * bool(
-        highest < lowest
-    )
+    return f" The threshold lay between the probabilities {highest:.3g} and {lowest:.3g}."

@@ -7,23 +7,22 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from causaltoolkit.report.summary import MAX_LINKS, more_rows, notes_section, paragraphs
+from causaltoolkit.report.summary import MAX_LINKS, links_found, more_rows, notes_section, paragraphs
+from causaltoolkit.results.rolling import Rolling
 from causaltoolkit.text import aligned, counted, link_text
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from causaltoolkit.analyses.rolling import Rolling
     from causaltoolkit.report.canvas import Drawing
 
 MAX_BANDS, FEW_PAIRS = 30, 6
 
 
 def headline(rolling: Rolling) -> str:
-    count = int(rolling.links.any(axis=0).sum())
-    found = counted(count, "link") if count else "no links"
+    found = links_found(int(rolling.links["adjacency"].any(axis=0).sum()))
     windows = f"{counted(len(rolling.windows), 'window')} of {rolling.window:,} steps, {rolling.step:,} apart"
-    return f"{rolling.method} found {found} among {len(rolling.names):,} variables in {windows}."
+    return f"{rolling.method} found {found} among {len(rolling.links.names):,} variables in {windows}."
 
 
 def summary(rolling: Rolling) -> str:
@@ -42,22 +41,20 @@ def drawing(rolling: Rolling) -> Drawing:
     from causaltoolkit.report.series_plot import plottable
     from causaltoolkit.report.strength import Strength
 
-    evidence = rolling.evidence
-    assert evidence.scores is not None
-    strength = Strength.of(evidence.scores, evidence.p_values, evidence.is_classifier)
+    strength, is_link = Strength.of(rolling.links), rolling.links["adjacency"]
     cause, effect = _bands(rolling, strength.values)
     borders = plottable(rolling.borders)
 
     def paint(figure: Figure, labels: list[str]) -> None:
         axes = figure.subplots()
-        values = np.where(rolling.pairs, strength.values, np.nan)[:, cause, effect].T
+        values = np.where(rolling.links["tested"], strength.values, np.nan)[:, cause, effect].T
         bands = np.arange(len(cause) + 1)
         mesh = axes.pcolormesh(borders, bands, values, cmap=SHADES, vmin=0, vmax=1, rasterized=True)
         axes.hlines(bands, borders[0], borders[-1], color="white", linewidth=3)
-        band, window = np.nonzero(np.diff(rolling.links[:, cause, effect].T, prepend=False, append=False))
+        band, window = np.nonzero(np.diff(is_link[:, cause, effect].T, prepend=False, append=False))
         axes.hlines(band[::2] + 0.5, borders[window[::2]], borders[window[1::2]], color=ORANGE, linewidth=3)
         axes.set_yticks(bands[:-1] + 0.5, link_labels(labels))
-        found = int(rolling.links.any(axis=0).sum())
+        found = int(is_link.any(axis=0).sum())
         which = f"; the {len(cause)} most lasting of {found:,}" if found > len(cause) else ""
         axes.set_title(f"Evidence over time ({'line: a link' if found else 'no links found'}{which})")
         axes.set(xlabel=f"middle of each window of {rolling.window:,} steps", ylim=(len(cause), 0))
@@ -65,29 +62,29 @@ def drawing(rolling: Rolling) -> Drawing:
         axes.spines[["top", "right", "left"]].set_visible(False)
         add_colour_bar(axes, mesh, strength)
 
-    names = [rolling.names[column] for column in (*cause, *effect)]
+    names = [rolling.links.names[column] for column in (*cause, *effect)]
     return Drawing((10, 1.9 + 0.3 * len(cause)), names, paint)
 
 
 def page(rolling: Rolling, for_notebook: bool = False) -> str:
-    from causaltoolkit.report.pages import Table, fill, inline_svg, most_rows
+    from causaltoolkit.report.pages import Excerpt, fill, inline_svg, most_rows
 
     return fill(
         "rolling.html",
         for_notebook,
         headline=headline(rolling),
-        links=Table(_rows(rolling, most_rows(for_notebook), "→"), len(rolling.spans)),
+        links=Excerpt(_rows(rolling, most_rows(for_notebook), "→"), len(rolling.spans)),
         picture=None if for_notebook else inline_svg(drawing(rolling)),
         notes=rolling.notes,
-        record=rolling.record,
-        call=rolling.record.call("rolling", rolling.method, window=rolling.window, step=rolling.step),
+        provenance=rolling.provenance,
+        call=rolling.provenance.call("rolling", rolling.method, window=rolling.window, step=rolling.step),
     )
 
 
 def _bands(rolling: Rolling, strength: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The pairs to draw: the most lasting links, made up to a few with the strongest other pairs."""
-    cause, effect = np.nonzero(rolling.pairs.any(axis=0))
-    lasting = rolling.links.sum(axis=0)[cause, effect]
+    cause, effect = np.nonzero(rolling.links["tested"].any(axis=0))
+    lasting = rolling.links["adjacency"].sum(axis=0)[cause, effect]
     count = np.clip(np.count_nonzero(lasting), FEW_PAIRS, MAX_BANDS)
     chosen = np.lexsort((-strength.max(axis=0)[cause, effect], -lasting))[:count]
     return cause[chosen], effect[chosen]

@@ -46,10 +46,8 @@ def outline(values: np.ndarray) -> np.ndarray:
     length = -(-2 * len(values) // MAX_POINTS)
     stretches = np.r_[values, np.full(-len(values) % length, np.nan)].reshape(-1, length)
     gaps = np.isnan(stretches)
-    low, high = (
-        np.where(gaps, np.inf, stretches).argmin(axis=1),
-        np.where(gaps, -np.inf, stretches).argmax(axis=1),
-    )
+    low = np.where(gaps, np.inf, stretches).argmin(axis=1)
+    high = np.where(gaps, -np.inf, stretches).argmax(axis=1)
     return np.unique(np.arange(len(stretches)) * length + np.array([low, high]))
 
 

@@ -2,9 +2,13 @@
 
 from collections.abc import Sequence
 
-from causaltoolkit.text import plain
+from causaltoolkit.text import counted, plain
 
 MAX_LINKS, MAX_NOTES = 40, 25
+
+
+def links_found(count: int) -> str:
+    return counted(count, "link") if count else "no links"
 
 
 def paragraphs(*blocks: Sequence[str]) -> str:

@@ -1,10 +1,10 @@
-"""What went into an analysis: all that is needed to repeat it."""
+"""Provenance: what went into an analysis, and all that is needed to repeat it."""
 
 from __future__ import annotations
 
 import os
 import platform
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from causaltoolkit import registry
 from causaltoolkit.data.series import TimeSeries
@@ -25,7 +24,7 @@ TIMED_ROWS = 1000  # enough to tell the length of a step
 
 
 @dataclass(frozen=True, eq=False)
-class Record:
+class Provenance:
     """The settings, the software and the size of the data.
 
     Attributes
@@ -34,6 +33,12 @@ class Record:
         Their names only: folders say too much about a user.
     step_seconds
         The length of a time step, if the data have dates or a sampling rate.
+    inputs
+        The files that were read, and that no output may replace.
+    treatment
+        For each column, the steps of its preparation.
+    series, prepared
+        The data as they were read and as the method saw them. Only a Result of `run` holds these.
     """
 
     settings: Mapping[str, Any]
@@ -42,19 +47,23 @@ class Record:
     n_rows: int
     n_runs: int
     step_seconds: float | None
+    inputs: tuple[Path, ...]
+    treatment: Mapping[str, Sequence[str]] | None = None
+    series: TimeSeries | None = None
+    prepared: TimeSeries | None = None
 
     @classmethod
-    def of(
-        cls, series: TimeSeries, options: Options, data_options: DataOptions | None, *methods: str
-    ) -> Record:
-        given = vars(options) | vars(data_options or DataOptions())
+    def of(cls, series: TimeSeries, options: Options, data_options: DataOptions, *methods: str) -> Provenance:
+        given = vars(options) | vars(data_options)
         given |= given.pop("extra")
         settings = {name: _as_json(value) for name, value in given.items() if name not in NO_EFFECT_ON_ANSWER}
-        if isinstance(options.model, str):
+        inputs = series.sources
+        if isinstance(options.model, str | os.PathLike):
             settings["model"] = Path(options.model).name
+            inputs += (Path(options.model).expanduser().absolute(),)
         files = tuple(source.name for source in series.sources)
         step = 1 / options.sampling_rate if options.sampling_rate else _step_seconds(series)
-        return cls(settings, _versions(methods), files, series.n_rows, series.n_runs, step)
+        return cls(settings, _versions(methods), files, series.n_rows, series.n_runs, step, inputs)
 
     def time(self, steps: float) -> str:
         """So many `steps` in words: as a time, if the length of one is known."""
@@ -65,23 +74,15 @@ class Record:
         """Such as ``966 rows in 46 runs``."""
         return counted(self.n_rows, "row") + (f" in {self.n_runs:,} runs" if self.n_runs > 1 else "")
 
-    @property
-    def changed_settings(self) -> dict[str, Any]:
-        """The shared settings that differ from their defaults, and all of the method's own."""
-        defaults = vars(Options()) | vars(DataOptions())
-        return {name: value for name, value in self.settings.items() if value != _as_json(defaults.get(name))}
-
     def call(self, function: str, *before_data: object, **keywords: object) -> str:
-        """The line of Python that repeats the analysis."""
-        data = "data" if not self.files else repr(self.files[0] if len(self.files) == 1 else list(self.files))
-        named = [f"{name}={value!r}" for name, value in (keywords | self.changed_settings).items()]
+        """The line of Python that repeats the analysis, with the settings that are not defaults."""
+        defaults = vars(Options()) | vars(DataOptions())
+        changed = {
+            name: value for name, value in self.settings.items() if value != _as_json(defaults.get(name))
+        }
+        data = repr(self.files[0] if len(self.files) == 1 else list(self.files)) if self.files else "data"
+        named = [f"{name}={value!r}" for name, value in (keywords | changed).items()]
         return f"toolkit.{function}({', '.join([*map(repr, before_data), data, *named])})"
-
-
-def input_files(series: TimeSeries, options: Options) -> tuple[Path, ...]:
-    """The files that an analysis read, and that no output may replace."""
-    is_file = isinstance(options.model, str | os.PathLike)
-    return (*series.sources, Path(options.model).expanduser().absolute()) if is_file else series.sources
 
 
 @cache
@@ -96,10 +97,8 @@ def _step_seconds(series: TimeSeries) -> float | None:
     if series.times is None or series.times.dtype.kind not in "mM":
         return None
     times = series.times[:TIMED_ROWS]
-    stamps = (
-        times.tz_convert(None) if isinstance(times, pd.DatetimeIndex) and times.tz else times
-    ).to_numpy()
-    gaps = np.sort(np.diff(stamps)[series.reach[1:TIMED_ROWS] > 0] / np.timedelta64(1, "s"))
+    differences = (times[1:] - times[:-1]).to_numpy()
+    gaps = np.sort(differences[series.reach[1:TIMED_ROWS] > 0] / np.timedelta64(1, "s"))
     if len(gaps) == 0 or not (seconds := float(gaps[len(gaps) // 2])) > 0:
         return None
     months = round(seconds / SECONDS["month"]) * SECONDS["month"]

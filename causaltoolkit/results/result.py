@@ -1,53 +1,46 @@
-"""The answer to "which series drives which": data, and views of it."""
+"""The answer to "which series drives which": views of one table of links."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from causaltoolkit.data.series import TimeSeries
-from causaltoolkit.effects.findings import SAME_STEP_COLUMNS, Effects, SameStep, unit_name
-from causaltoolkit.errors import DataError, OptionError, unknown_name
-from causaltoolkit.evidence import Evidence
+from causaltoolkit.discovery.links import LinkTable
+from causaltoolkit.discovery.prior import position
+from causaltoolkit.effects import same_step
+from causaltoolkit.effects.description import Description
+from causaltoolkit.effects.spectrum import granger_spectrum
+from causaltoolkit.effects.units import unit_name
+from causaltoolkit.errors import DataError, OptionError
 from causaltoolkit.numerics.p_values import adjust
 from causaltoolkit.ranges import Whole, switch
-from causaltoolkit.results.provenance import Record
-from causaltoolkit.text import listed
+from causaltoolkit.results.answer import Answer
+from causaltoolkit.results.provenance import Provenance
+from causaltoolkit.results.tables import edges_table, tests_table
 
 if TYPE_CHECKING:
     import networkx as nx
     from matplotlib.figure import Figure
 
-    from causaltoolkit.output import AnyPath
-
 USUAL_STEPS, MOST_STEPS = 20, 10_000
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Result:
+class Result(Answer):
     """The links that one method found. Print it, or read `edges`; in every matrix, row = cause.
 
-    Tables are made on demand, and each is a copy that is yours to change. The examples of the members use
-    the `result` below.
+    Tables are made on demand, and each is a copy that is yours to change. The effects are fitted when they
+    are first needed. The examples of the members use the `result` below.
 
     Attributes
     ----------
     method, names
         The method's name and the variables'. A block is one variable.
-    pairs, evidence, links, survival
-        The plain arrays behind `tested`, `scores` and `p_values`, `adjacency` and `stability`.
-    effects, same_step_check, preparation, data_notes
-        The data behind `response`, `same_step`, `treatment` and `notes`.
-    record, inputs
-        The settings and the size of the data, and the files that `save` must not replace.
-    series, prepared
-        The data as they were read and as the method saw them; None in a result loaded from a file.
+    provenance
+        What went into the analysis.
 
     Examples
     --------
@@ -60,20 +53,22 @@ class Result:
     (('rain', 'river', 'wind'), '->')
     """
 
-    method: str
-    names: tuple[str, ...]
-    pairs: np.ndarray
-    evidence: Evidence
-    links: np.ndarray
-    survival: np.ndarray | None
-    effects: Effects | None
-    same_step_check: SameStep
-    preparation: Mapping[str, tuple[str, ...]] | None
-    data_notes: tuple[str, ...]
-    record: Record
-    series: TimeSeries | None
-    prepared: TimeSeries | None
-    inputs: tuple[Path, ...]
+    def __init__(
+        self, method: str, links: LinkTable, provenance: Provenance, describe: Callable[[], Description]
+    ) -> None:
+        self.method, self.names, self.provenance = method, links.names, provenance
+        self._links, self._describe = links, describe
+
+    @cached_property
+    def description(self) -> Description:
+        """The plain data behind the tables: all that a report or a file is made from.
+
+        Examples
+        --------
+        >>> print(result.description.link("rain", "river")["lags"])
+        2
+        """
+        return self._describe()
 
     @property
     def edges(self) -> pd.DataFrame:
@@ -90,7 +85,7 @@ class Result:
           cause effect  lag  estimate   low  high
         0  rain  river    2      0.57  0.48  0.65
         """
-        return self._edges.reset_index(drop=True)
+        return self._edges.copy()
 
     @property
     def tests(self) -> pd.DataFrame:
@@ -107,26 +102,7 @@ class Result:
         0  rain  river  2.0  598     2   True
         1  rain   wind  2.0  598     2  False
         """
-        evidence, cells = self.evidence, np.nonzero(self.pairs)
-
-        def known(matrix: np.ndarray | None, blank: float = 0) -> np.ndarray:
-            values = np.full(len(cells[0]), np.nan) if matrix is None else matrix[cells]
-            return np.where(values == blank, np.nan, values)
-
-        return pd.DataFrame(
-            self._ends(cells)
-            | {
-                "statistic": known(evidence.statistics),
-                "df": known(evidence.df),
-                "df_resid": known(evidence.df_resid),
-                "n": pd.array(known(evidence.n_obs), "Int64"),
-                "lags": pd.array(known(evidence.orders), "Int64"),
-                "p_value": known(self._p_values, np.nan),
-                "p_adjusted": known(self._adjusted, np.nan),
-                "score": known(evidence.scores, np.nan),
-                "link": self.links[cells],
-            }
-        )
+        return tests_table(self._links, self._adjusted)
 
     @property
     def treatment(self) -> pd.DataFrame:
@@ -138,20 +114,15 @@ class Result:
         >>> toolkit.run("gc_var", levels, transform={"rain": "log_diff"}).treatment["unit"].tolist()
         ['percent', 'its own', 'its own']
         """
-        if self.preparation is None:
+        treatment, effects = self.provenance.treatment, self.description.effects
+        if treatment is None or effects is None:
             raise DataError("This result was saved without a treatment table. Its notes say what was done.")
-        units = (
-            {} if self.effects is None else dict(zip(self.effects.columns, self.effects.units, strict=True))
-        )
+        units = dict(zip(effects.columns, map(unit_name, effects.units), strict=True))
         rows = [
-            (
-                name in units,
-                "; ".join(steps) or "left as it is",
-                unit_name(units[name]) if name in units else "",
-            )
-            for name, steps in self.preparation.items()
+            (name in units, "; ".join(steps) or "left as it is", units.get(name, ""))
+            for name, steps in treatment.items()
         ]
-        return pd.DataFrame(rows, pd.Index(self.preparation, name="column"), ["analysed", "steps", "unit"])
+        return pd.DataFrame(rows, pd.Index(treatment, name="column"), ["analysed", "steps", "unit"])
 
     @property
     def scores(self) -> pd.DataFrame:
@@ -162,7 +133,7 @@ class Result:
         >>> result.scores.stack().idxmax()
         ('rain', 'river')
         """
-        return self._frame(self.evidence.scores)
+        return self._frame("scores")
 
     @property
     def adjacency(self) -> pd.DataFrame:
@@ -173,7 +144,7 @@ class Result:
         >>> result.adjacency.loc["rain"].tolist()
         [False, True, False]
         """
-        return self._frame(self.links)
+        return self._frame("adjacency")
 
     @property
     def tested(self) -> pd.DataFrame:
@@ -186,7 +157,7 @@ class Result:
         >>> toolkit.run("gc_var", weather, causes="rain").tested.sum(axis="columns").tolist()
         [2, 0, 0]
         """
-        return self._frame(self.pairs)
+        return self._frame("tested")
 
     @property
     def p_values(self) -> pd.DataFrame | None:
@@ -197,7 +168,7 @@ class Result:
         >>> print(result.p_values.loc["rain", "river"] < 1e-10)
         True
         """
-        return None if self._p_values is None else self._frame(self._p_values)
+        return self._frame("p_values") if self._links.has_p_values else None
 
     @property
     def stability(self) -> pd.DataFrame | None:
@@ -208,7 +179,7 @@ class Result:
         >>> print(toolkit.run("gc_var", weather, bootstrap=5).stability.loc["rain", "river"])
         1.0
         """
-        return None if self.survival is None else self._frame(self.survival)
+        return self._frame("stability") if "stability" in self._links else None
 
     @property
     def same_step(self) -> pd.DataFrame:
@@ -224,10 +195,12 @@ class Result:
           first second  correlation
         0  rain   wind          0.7
         """
-        columns = self.same_step_check.columns
-        return pd.DataFrame(
-            {name: pd.Series(columns[name], dtype=kind) for name, kind in SAME_STEP_COLUMNS.items()}
-        )
+        rows = self.description.same_step
+        columns = {
+            name: pd.Series([row[place] for row in rows], dtype=kind)
+            for place, (name, kind) in enumerate(same_step.COLUMNS.items())
+        }
+        return pd.DataFrame(columns)
 
     @property
     def notes(self) -> list[str]:
@@ -238,7 +211,7 @@ class Result:
         >>> toolkit.run("gc_var", weather.assign(sun=1.0)).notes[0]
         "Set aside 'sun': it is constant."
         """
-        return [*self.data_notes, *self.evidence.notes, *self.same_step_check.notes]
+        return [*self.description.data_notes, *self._links.notes, *self.description.warnings]
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -249,7 +222,7 @@ class Result:
         >>> result.settings["correction"]
         'fdr'
         """
-        return dict(self.record.settings)
+        return dict(self.provenance.settings)
 
     @property
     def versions(self) -> dict[str, str]:
@@ -260,7 +233,7 @@ class Result:
         >>> result.versions["numpy"] == np.__version__
         True
         """
-        return dict(self.record.versions)
+        return dict(self.provenance.versions)
 
     @property
     def graph(self) -> nx.DiGraph:
@@ -298,8 +271,10 @@ class Result:
         >>> result.direction("river", "rain"), result.direction(0, 2)
         ('<-', 'none')
         """
-        a, b = self._position(first), self._position(second)
-        return ("none", "->", "<-", "<->")[int(self.links[a, b]) + 2 * int(self.links[b, a])]
+        a, b, found = position(self.names, first), position(self.names, second), self._links["adjacency"]
+        if found[a, b]:
+            return "<->" if found[b, a] else "->"
+        return "<-" if found[b, a] else "none"
 
     def response(
         self,
@@ -346,20 +321,19 @@ class Result:
         >>> result.response("rain", "river", steps=2).round(2).loc[2].to_dict()
         {'estimate': 0.57, 'low': 0.48, 'high': 0.65}
         """
-        effects = self._fitted("responses")
-        first, second = self._one_column(cause), self._one_column(effect)
+        effects = self.description.fitted()
+        first, second = self.description.column_of(cause), self.description.column_of(effect)
         if not effects.equations.df_resid[second]:
             raise DataError(f"{effects.columns[second]!r} has too few complete rows for a response.")
         if steps is None:
-            steps = max(
-                USUAL_STEPS, int(np.nan_to_num(effects.links["peak_lag"]).max(initial=0)) + USUAL_STEPS // 2
-            )
+            links = self.description.links
+            latest_peak = int(np.nan_to_num(links["peak_lag"][links["adjacency"]]).max(initial=0))
+            steps = max(USUAL_STEPS, latest_peak + USUAL_STEPS // 2)
         else:
             steps = Whole(0, MOST_STEPS)("steps", steps)
+        cumulative, direct = switch("cumulative", cumulative), switch("direct", direct)
         with np.errstate(over="ignore", invalid="ignore"):  # an explosive system may pass all bounds
-            rows = effects.response(
-                first, second, steps, switch("cumulative", cumulative), switch("direct", direct)
-            )
+            rows = effects.response(first, second, steps, cumulative, direct)
         return pd.DataFrame(rows.T + 0.0, pd.RangeIndex(steps + 1, name="lag"), ["estimate", "low", "high"])
 
     def spectrum(self, cause: str | int, effect: str | int) -> pd.DataFrame:
@@ -395,23 +369,12 @@ class Result:
         >>> print(spectrum.index[-1], (spectrum["causality"] > spectrum["threshold"]).all())
         50.0 True
         """
-        from causaltoolkit.effects.spectrum import FREQUENCIES, granger_spectrum
-
-        if self.prepared is None:
+        if self.provenance.prepared is None:
             raise DataError("A saved result does not hold the series. Run the analysis again for a spectrum.")
-        causes, effects, settings = self._columns(cause), self._columns(effect), self.record.settings
+        causes, effects = self.description.columns_of(cause), self.description.columns_of(effect)
         if set(causes) & set(effects):
             raise OptionError("A spectrum needs two different variables.")
-        causality, threshold, order = granger_spectrum(
-            self.prepared, self._fitted("spectra"), causes, effects, settings
-        )
-        rate = settings["sampling_rate"]
-        table = pd.DataFrame(
-            {"causality": causality, "threshold": threshold},
-            pd.Index(FREQUENCIES * (rate or 1), name="frequency"),
-        )
-        table.attrs = {"unit": "Hz" if rate else "cycles a step", "order": order}
-        return table
+        return granger_spectrum(self.provenance.prepared, self.description, causes, effects, self.settings)
 
     def plot(
         self,
@@ -441,120 +404,18 @@ class Result:
         >>> result.plot("response").axes[0].get_title()
         'rain → river'
         """
-        from causaltoolkit.report import result_view
         from causaltoolkit.report.canvas import show
 
-        return show(result_view.drawing(self, kind, cause, effect, **options))
-
-    def save(self, path: AnyPath) -> Path:
-        """Write the kind of file that the suffix names, whole or not at all, and never over an input.
-
-        Parameters
-        ----------
-        path : str or Path
-            ``.csv`` for `edges`; ``.tex`` or ``.md`` for `tests`; ``.graphml`` for `graph`; ``.html`` for a
-            report; ``.png``, ``.svg`` or ``.pdf`` for a picture; ``.json`` for `load_result`.
-
-        Returns
-        -------
-        Path
-
-        Examples
-        --------
-        >>> result.save("table.tex").name
-        'table.tex'
-        """
-        from causaltoolkit.report.saving import save_result
-
-        return save_result(self, path)
-
-    def __repr__(self) -> str:
-        from causaltoolkit.report import result_view
-
-        return result_view.summary(self)
-
-    def _repr_html_(self) -> str:
-        from causaltoolkit.report import result_view
-
-        return result_view.page(self, for_notebook=True)
-
-    @property
-    def _p_values(self) -> np.ndarray | None:
-        return None if self.evidence.is_classifier else self.evidence.p_values
+        return show(self._view().drawing(self, kind, cause, effect, **options))
 
     @cached_property
-    def _adjusted(self) -> np.ndarray | None:
-        p_values = self._p_values
-        return None if p_values is None else adjust(p_values, self.pairs, self.record.settings["correction"])
+    def _adjusted(self) -> np.ndarray:
+        return adjust(self._links["p_values"], self._links["tested"], self.provenance.settings["correction"])
 
     @cached_property
     def _edges(self) -> pd.DataFrame:
-        """Indexed by each link's place in `effects.links`."""
-        evidence, found = self.evidence, np.nonzero(self.links)
-        unknown, measured = np.full(len(found[0]), np.nan), {} if self.effects is None else self.effects.links
+        return edges_table(self.description.links, self._adjusted, self.provenance.step_seconds)
 
-        def cells(matrix: np.ndarray | None) -> np.ndarray:
-            return unknown if matrix is None else matrix[found]
-
-        lags = np.where(
-            (cells(evidence.lags) > 0) | (cells(evidence.within_step) == 1), cells(evidence.lags), np.nan
-        )
-        columns = self._ends(found) | {
-            "lag": pd.array(lags, "Int64"),
-            "score": cells(evidence.scores),
-            "sign": pd.array(cells(evidence.signs), "Int64"),
-            "effect_size": cells(evidence.effect_sizes),
-        }
-        if evidence.forms is not None:
-            columns["form"] = pd.Series([form or "linear" for form in evidence.forms[found]], dtype=str)
-        optional = {"p_value": self._p_values, "p_adjusted": self._adjusted, "stability": self.survival}
-        columns |= {name: matrix[found] for name, matrix in optional.items() if matrix is not None}
-        columns |= {name: measured.get(name, unknown) for name in ("estimate", "low", "high")}
-        columns["peak_lag"] = pd.array(measured.get("peak_lag", unknown), "Int64")
-        columns["delay"] = (
-            (lags * (self.record.step_seconds or np.nan) * 1e6).round().astype("timedelta64[us]")
-        )
-        order = np.lexsort((-cells(evidence.effect_sizes), -cells(evidence.scores)))
-        return pd.DataFrame(columns).take(order)
-
-    def _ends(self, cells: tuple[np.ndarray, ...]) -> dict[str, Any]:
-        names = np.array(self.names, dtype=object)
-        return {
-            "cause": pd.Series(names[cells[0]], dtype=str),
-            "effect": pd.Series(names[cells[1]], dtype=str),
-        }
-
-    def _frame(self, matrix: np.ndarray | None) -> pd.DataFrame:
+    def _frame(self, matrix: str) -> pd.DataFrame:
         causes = pd.Index(self.names, name="cause")
-        return pd.DataFrame(matrix, causes, causes.rename("effect"), copy=True)
-
-    def _position(self, variable: str | int) -> int:
-        if str(variable) in self.names:
-            return self.names.index(str(variable))
-        if isinstance(variable, int | np.integer) and 0 <= variable < len(self.names):
-            return int(variable)
-        raise OptionError(unknown_name("variable", variable, self.names))
-
-    def _fitted(self, wanted: str) -> Effects:
-        if self.effects is None:
-            raise DataError(
-                f"This result was saved in format 1, which holds no {wanted}. Run the analysis again."
-            )
-        return self.effects
-
-    def _columns(self, variable: str | int) -> list[int]:
-        """The prepared columns of a variable, of a block, or of one of a block's columns."""
-        effects = self._fitted("responses")
-        is_column = variable in effects.columns and variable not in self.names
-        name = str(variable) if is_column else self.names[self._position(variable)]
-        members = effects.members.get(name, [name])
-        if columns := [effects.columns.index(member) for member in members if member in effects.columns]:
-            return columns
-        raise DataError(f"{name!r} is a control or was set aside, so it has no effects.")
-
-    def _one_column(self, variable: str | int) -> int:
-        first, *others = self._columns(variable)
-        if others:
-            members = listed([repr(self._fitted("responses").columns[column]) for column in (first, *others)])
-            raise OptionError(f"{variable!r} is a block, which has no single unit. Name one of {members}.")
-        return first
+        return pd.DataFrame(self._links[matrix], causes, causes.rename("effect"), copy=True)

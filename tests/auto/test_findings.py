@@ -164,7 +164,9 @@ def test_the_stated_threshold_parts_the_links_from_the_rest():
     result = toolkit.run("auto", FAMILIES["hawkes"](np.random.default_rng(0))[0])
     scores = result.scores.to_numpy()
     is_likelier = scores > scores.T
-    np.testing.assert_array_equal(result.links[is_likelier], scores[is_likelier] > result.evidence.threshold)
+    np.testing.assert_array_equal(
+        result.adjacency.to_numpy()[is_likelier], scores[is_likelier] > result.description.links.threshold
+    )
 
 
 def test_a_link_that_moves_both_mean_and_spread_gets_its_estimate():

@@ -38,7 +38,7 @@ def test_a_peer_places_a_same_step_link_within_the_step(name, library):
     for step in range(1, 600):
         values[step, 0] += 0.6 * values[step - 1, 0]
         values[step, 1] += 0.8 * values[step, 0]
-    assert toolkit.run(name, values, **PRESET).evidence.within_step.tolist() == [
+    assert toolkit.run(name, values, **PRESET).description.links["within_step"].tolist() == [
         [False, True],
         [False, False],
     ]

@@ -68,7 +68,7 @@ def test_the_groups_notes_are_not_repeated(method):
     method(answer=answer)
     frame = linked_frame(500, bystanders=2)
     frame.loc[60:, "z0"] = np.nan
-    assert toolkit.run("probe", frame).evidence.notes[1:] == ["Same.", "For some pairs: Saw 3."]
+    assert toolkit.run("probe", frame).description.links.notes[1:] == ("Same.", "For some pairs: Saw 3.")
 
 
 def test_a_group_that_the_method_refuses_does_not_take_the_rest(method):
@@ -102,4 +102,6 @@ def test_each_pair_is_answered_once_and_keeps_its_share_of_windows(seed, n, lag)
 def test_data_that_cleaning_would_leave_too_short_are_tested_as_they_came():
     walks = np.random.default_rng(0).normal(size=(20, 2)).cumsum(axis=0).cumsum(axis=0)
     result = toolkit.run("mmd_test", walks)
-    assert result.prepared.original is None and "as they came" in result.prepared.notes[0]
+    assert (
+        result.provenance.prepared.original is None and "as they came" in result.provenance.prepared.notes[0]
+    )

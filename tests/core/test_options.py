@@ -69,5 +69,5 @@ def test_an_untested_pair_is_no_link_and_no_part_of_the_correction(method):
     p_values[0, 1], p_values[1, 0], tested[0, 1] = 0.04, 0.0, True
     method(answer=lambda *_: toolkit.Evidence(p_values=p_values, tested=tested))
     result = toolkit.run("probe", linked_frame(bystanders=1))
-    assert result.tested.to_numpy().tolist() == result.links.tolist() == tested.tolist()
+    assert result.tested.to_numpy().tolist() == result.adjacency.to_numpy().tolist() == tested.tolist()
     assert result.tests["p_adjusted"].tolist() == [0.04] and result.p_values.loc["y", "x"] == 1

@@ -1,5 +1,6 @@
 import os
 import signal
+import sys
 import time
 
 import joblib
@@ -54,6 +55,7 @@ def test_a_killed_worker_is_a_clear_error_and_the_next_call_works():
 def test_quick_or_unwatched_work_shows_no_bar(capsys, monkeypatch):
     list(spread(max, 0, range(5), Options(progress=True), "Quick"))
     monkeypatch.setattr(parallel, "BAR_DELAY", 0)
+    monkeypatch.delitem(sys.modules, "ipykernel", raising=False)  # another test may have imported it
     list(spread(max, 0, range(5), Options(), "No terminal"))
     assert capsys.readouterr() == ("", "")
 

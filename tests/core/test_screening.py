@@ -173,4 +173,4 @@ def test_a_second_sensor_is_set_aside_and_a_close_follower_is_not():
 
 def test_two_sensors_alone_are_not_refused_and_not_linked():
     result = toolkit.run("gc_var", np.c_[A + 0.1 * B, A + 0.1 * C])
-    assert not result.links.any() and "No link was tested" in " ".join(result.notes)
+    assert not result.adjacency.to_numpy().any() and "No link was tested" in " ".join(result.notes)

@@ -48,8 +48,8 @@ def test_a_swap_mirrors_the_answer_exactly(method, number):
     except toolkit.DataError:  # a few draws are copies of one another, or constant
         reject()
     swapped = toolkit.run(method, values[:, ::-1])
-    assert np.array_equal(plain.evidence.scores, swapped.evidence.scores.T)
-    assert np.array_equal(plain.links, swapped.links.T)
+    assert np.array_equal(plain.scores.to_numpy(), swapped.scores.to_numpy().T)
+    assert np.array_equal(plain.adjacency.to_numpy(), swapped.adjacency.to_numpy().T)
 
 
 @pytest.mark.parametrize("system", [systems.linear_test_pair, systems.nonlinear_test_pair])
@@ -62,7 +62,7 @@ def test_sigc_labels_the_papers_test_pairs(system):
 @pytest.mark.parametrize("method", ["sigc", "sigc_tri"])
 def test_probabilities_follow_those_from_exact_kernels(method):
     values = common_cause()[:150]
-    ours = toolkit.run(method, values, stationarize=False).evidence.scores
+    ours = toolkit.run(method, values, stationarize=False).scores.to_numpy()
     np.testing.assert_allclose(ours, getattr(exact_mmd, method)(values), atol=0.1)
 
 
@@ -71,7 +71,10 @@ def test_alpha_sets_the_rate_of_false_links():
 
     def rate(**options):
         return np.mean(
-            [toolkit.run("sigc", pair, correction="none", **options).links.sum() / 2 for pair in pairs]
+            [
+                toolkit.run("sigc", pair, correction="none", **options).adjacency.to_numpy().sum() / 2
+                for pair in pairs
+            ]
         )
 
     assert rate(alpha=0.001) == 0
@@ -94,14 +97,19 @@ def test_feedback_does_not_hide_a_pair():
 
 
 def test_sigc_tri_drops_the_link_that_a_common_cause_fakes():
-    assert toolkit.run("sigc", common_cause()).links[1, 2]
-    assert toolkit.run("sigc_tri", common_cause(), conditional=False).links[1, 2]
-    assert np.argwhere(toolkit.run("sigc_tri", common_cause()).links).tolist() == [[0, 1], [0, 2]]
+    assert toolkit.run("sigc", common_cause()).adjacency.to_numpy()[1, 2]
+    assert toolkit.run("sigc_tri", common_cause(), conditional=False).adjacency.to_numpy()[1, 2]
+    assert np.argwhere(toolkit.run("sigc_tri", common_cause()).adjacency.to_numpy()).tolist() == [
+        [0, 1],
+        [0, 2],
+    ]
 
 
 def test_sigc_tri_screens_the_third_variables_where_there_are_many(monkeypatch):
     monkeypatch.setattr(triples, "EVERY_THIRD_UP_TO", 4)
-    assert np.argwhere(toolkit.run("sigc_tri", common_cause(6), alpha=0.01).links).tolist() == [
+    assert np.argwhere(
+        toolkit.run("sigc_tri", common_cause(6), alpha=0.01).adjacency.to_numpy()
+    ).tolist() == [
         [0, 1],
         [0, 2],
     ]
@@ -113,15 +121,15 @@ def test_a_pair_with_too_few_windows_is_named_and_the_rest_are_answered(method):
     values[:135, 1] = values[168:, 2] = np.nan
     result = toolkit.run(method, values, lag=12, stationarize=False)
     assert any("not tested: 'x1' with 'x2'" in note for note in result.notes)
-    assert np.argwhere(~result.evidence.tested & ~np.eye(3, dtype=bool)).tolist() == [[1, 2], [2, 1]]
-    assert np.argwhere(result.links).tolist() == [[0, 1], [0, 2]]
+    assert np.argwhere(~result.tested.to_numpy() & ~np.eye(3, dtype=bool)).tolist() == [[1, 2], [2, 1]]
+    assert np.argwhere(result.adjacency.to_numpy()).tolist() == [[0, 1], [0, 2]]
     with pytest.raises(toolkit.DataError, match="smaller lag"):
         toolkit.run(method, values[:, 1:], lag=12)
 
 
 def test_workers_give_the_serial_answer():
     serial, spread = (toolkit.run("sigc_tri", common_cause(4)[:80], n_jobs=n_jobs) for n_jobs in (1, 2))
-    assert np.array_equal(serial.evidence.scores, spread.evidence.scores)
+    assert np.array_equal(serial.scores.to_numpy(), spread.scores.to_numpy())
 
 
 def test_rcc_ignores_the_order_of_the_rows_and_says_so():
@@ -130,7 +138,7 @@ def test_rcc_ignores_the_order_of_the_rows_and_says_so():
         toolkit.run("rcc", rows, stationarize=False)
         for rows in (values, np.random.default_rng(0).permutation(values))
     )
-    np.testing.assert_allclose(plain.evidence.scores, shuffled.evidence.scores, atol=1e-3)
+    np.testing.assert_allclose(plain.scores.to_numpy(), shuffled.scores.to_numpy(), atol=1e-3)
     assert any("ignores the order" in note for note in plain.notes)
 
 
@@ -150,13 +158,13 @@ def test_the_papers_rule_takes_the_most_probable_label_and_finds_more():
     pairs = [noise(25, 2, seed) for seed in range(40)]
     results = [toolkit.run("sigc", pair, decision="most_probable") for pair in pairs]
     for result in results:
-        forward, backward = result.evidence.scores[[0, 1], [1, 0]]
+        forward, backward = result.scores.to_numpy()[[0, 1], [1, 0]]
         assert (
             result.direction("x0", "x1")
             == systems.LABELS[np.argmax([forward, backward, 1 - forward - backward])]
         )
-    by_default = sum(toolkit.run("sigc", pair).links.any() for pair in pairs)
-    assert by_default <= 4 < sum(result.links.any() for result in results)
+    by_default = sum(toolkit.run("sigc", pair).adjacency.to_numpy().any() for pair in pairs)
+    assert by_default <= 4 < sum(result.adjacency.to_numpy().any() for result in results)
 
 
 def heavy_tailed_garch(length, rng):
@@ -169,7 +177,12 @@ def heavy_tailed_garch(length, rng):
 
 def test_sigc_seldom_links_heavy_tailed_garch():
     rng = np.random.default_rng(0)
-    assert np.mean([toolkit.run("sigc", heavy_tailed_garch(500, rng)).links.any() for _ in range(40)]) <= 0.1
+    assert (
+        np.mean(
+            [toolkit.run("sigc", heavy_tailed_garch(500, rng)).adjacency.to_numpy().any() for _ in range(40)]
+        )
+        <= 0.1
+    )
 
 
 def test_sigc_finds_a_long_delay():

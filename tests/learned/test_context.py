@@ -79,6 +79,10 @@ def test_screening_changes_no_link_and_leaves_every_pair_tested(monkeypatch):
     thorough = toolkit.run("sigc", values)
     monkeypatch.setattr(classify, "SCREENED_FROM", 8)
     screened = toolkit.run("sigc", values)
-    assert not np.array_equal(screened.evidence.scores, thorough.evidence.scores)
-    assert np.argwhere(screened.links).tolist() == np.argwhere(thorough.links).tolist() == [[0, 1], [4, 5]]
-    assert screened.evidence.tested.sum() == 56
+    assert not np.array_equal(screened.scores.to_numpy(), thorough.scores.to_numpy())
+    assert (
+        np.argwhere(screened.adjacency.to_numpy()).tolist()
+        == np.argwhere(thorough.adjacency.to_numpy()).tolist()
+        == [[0, 1], [4, 5]]
+    )
+    assert screened.tested.to_numpy().sum() == 56

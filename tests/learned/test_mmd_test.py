@@ -43,9 +43,9 @@ def test_the_screen_leads_to_the_same_drivers_as_testing_every_candidate(monkeyp
 def test_it_reports_the_rows_and_lags_behind_each_test():
     values = noise(300, 2)
     values[2:, 1] += values[:-2, 0]
-    evidence = run(values, lag=2).evidence
-    assert (evidence.n_obs[0, 1], evidence.orders[0, 1]) == (298, 2)
-    assert evidence.statistics[0, 1] > 10 > evidence.statistics[1, 0]
+    evidence = run(values, lag=2).description.links
+    assert (evidence["n_obs"][0, 1], evidence["orders"][0, 1]) == (298, 2)
+    assert evidence["statistics"][0, 1] > 10 > evidence["statistics"][1, 0]
 
 
 def test_p_values_follow_those_from_exact_kernels():
@@ -81,7 +81,7 @@ def test_it_finds_links_of_any_form(link, lag, reported):
         values[step, 1] = link(values[step - lag, 0], values[step - 1, 1], values[step, 1])
     result = run(values, alpha=0.01)
     assert result.direction("x0", "x1") == "->"
-    assert result.evidence.lags[0, 1] == reported
+    assert result.description.links["lags"][0, 1] == reported
 
 
 @pytest.mark.parametrize("n_variables", [3, 7])
@@ -89,8 +89,8 @@ def test_it_allows_for_a_common_cause_that_no_correlation_shows(n_variables):
     values = noise(400, n_variables)
     values[1:, 1] += values[:-1, 0] ** 2
     values[2:, 2] += values[:-2, 0] ** 2
-    assert np.argwhere(run(values, alpha=0.01).links).tolist() == [[0, 1], [0, 2]]
-    assert run(values, conditional=False).links[1, 2]
+    assert np.argwhere(run(values, alpha=0.01).adjacency.to_numpy()).tolist() == [[0, 1], [0, 2]]
+    assert run(values, conditional=False).adjacency.to_numpy()[1, 2]
 
 
 def test_an_exact_copy_one_step_later_is_a_link_one_way():

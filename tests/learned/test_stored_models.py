@@ -26,7 +26,7 @@ def test_a_model_of_format_1_gives_its_stored_scores(name):
     stored = json.loads((FORMAT_1 / "answers.json").read_text("utf-8"))
     method, model = name.removesuffix("_literal"), FORMAT_1 / f"{name}.npz"
     result = toolkit.run(method, np.array(stored["values"]), model=model, stationarize=False)
-    np.testing.assert_allclose(result.evidence.scores, stored["scores"][name], atol=0.02)
+    np.testing.assert_allclose(result.scores.to_numpy(), stored["scores"][name], atol=0.02)
 
 
 @pytest.mark.skipif(not RELEASED.is_dir(), reason="the released files are not beside the checkout")

@@ -10,6 +10,7 @@ from statsmodels.tsa.api import VAR
 
 import causaltoolkit as toolkit
 from causaltoolkit.discovery.blocks import Blocks
+from causaltoolkit.discovery.validation import validate
 from causaltoolkit.evidence import Evidence
 
 NAMES = list("abcde")
@@ -28,11 +29,11 @@ def test_gc_var_equals_statsmodels_test_causality(lag):
     assert list(result.names) == ["ab", "cd", "e"]
     for cell in map(tuple, np.argwhere(~np.eye(3, dtype=bool))):
         causes, effects = (members[result.names[place]] for place in cell)
-        theirs, ours = VAR(data).fit(lag).test_causality(effects, causes), result.evidence
-        assert (ours.statistics[cell], ours.p_values[cell]) == pytest.approx(
+        theirs, ours = VAR(data).fit(lag).test_causality(effects, causes), result.description.links
+        assert (ours["statistics"][cell], ours["p_values"][cell]) == pytest.approx(
             (theirs.test_statistic, theirs.pvalue)
         )
-        assert (ours.df[cell], ours.df_resid[cell]) == tuple(theirs.df)
+        assert (ours["df"][cell], ours["df_resid"][cell]) == tuple(theirs.df)
 
 
 @pytest.mark.parametrize("method", ["gc_var", "gc_kernel", "toda_yamamoto", "transfer_entropy"])
@@ -47,7 +48,7 @@ def test_two_like_columns_do_not_hide_their_blocks_link(method):
 def test_the_default_joint_test_holds_its_level():
     values = np.random.default_rng(0).standard_t(4, (400, 45))
     blocks = {f"block {k}": [f"x{3 * k + member}" for member in range(3)] for k in range(15)}
-    p_values = toolkit.run("gc_var", values, blocks=blocks).evidence.p_values[~np.eye(15, dtype=bool)]
+    p_values = toolkit.run("gc_var", values, blocks=blocks).p_values.to_numpy()[~np.eye(15, dtype=bool)]
     assert 0.005 < np.mean(p_values < 0.05) < 0.08
 
 
@@ -57,13 +58,15 @@ def test_other_methods_get_simess_rule_and_one_test_a_pair(seed):
     blocks = Blocks.of(series, toolkit.Options(blocks={"first": ["a", "d"], "second": ["b", "e"]}))
     p_values, lags = np.random.default_rng(seed).random((5, 5)) ** 3, np.arange(25).reshape(5, 5)
     given = Evidence(p_values=p_values, scores=-np.log10(p_values), lags=lags, statistics=np.ones((5, 5)))
-    evidence, tested = blocks.pool(given, blocks.expand(~np.eye(3, dtype=bool)), is_joint=False)
+    pooled = blocks.pool(
+        validate(given, series.names, blocks.expand(~np.eye(3, dtype=bool)), ""), is_joint=False
+    )
     cells = np.ix_([0, 3], [1, 4])
-    assert evidence.p_values[cells] == pytest.approx(false_discovery_control(p_values[cells].ravel()).min())
-    assert (evidence.lags[cells] == lags[cells].flat[p_values[cells].argmin()]).all()
-    assert not evidence.statistics[cells].any()
-    links = blocks.decide(evidence, tested, toolkit.Options(correction="bonferroni"))
-    assert np.array_equal(links, evidence.p_values <= 0.05 / 6)
+    assert pooled["p_values"][0, 1] == pytest.approx(false_discovery_control(p_values[cells].ravel()).min())
+    assert pooled["lags"][0, 1] == lags[cells].flat[p_values[cells].argmin()]
+    assert not pooled["statistics"][0, 1]
+    links = pooled.decide(toolkit.Options(correction="bonferroni"))
+    assert np.array_equal(links, pooled["p_values"] <= 0.05 / 6)
 
 
 @pytest.mark.parametrize(

@@ -41,7 +41,7 @@ def nested_fits(values, cause, effect, given, order):
 def test_matches_statsmodels_granger_test(seed, lag, memory):
     values = noise(150, 2, seed, memory)
     values[1:, 1] += 0.15 * values[:-1, 0]
-    ours = toolkit.run("gc_var", values + 1e3, lag=lag, stationarize=False).evidence.p_values
+    ours = toolkit.run("gc_var", values + 1e3, lag=lag, stationarize=False).p_values.to_numpy()
     for cause, effect in ((0, 1), (1, 0)):
         theirs = grangercausalitytests(values[:, [effect, cause]], [lag])[lag][0]["ssr_ftest"][1]
         assert ours[cause, effect] == pytest.approx(theirs, rel=1e-8)
@@ -53,13 +53,21 @@ def test_matches_nested_regressions_with_runs_and_gaps(conditional):
     values[2:, 1] += 0.3 * values[:-2, 0]
     values[[17, 100], [0, 3]] = np.nan
     values = values.reshape(3, 80, 4)
-    evidence = toolkit.run("gc_var", values, lag=2, stationarize=False, conditional=conditional).evidence
+    evidence = toolkit.run(
+        "gc_var", values, lag=2, stationarize=False, conditional=conditional
+    ).description.links
     for cause, effect in zip(*np.nonzero(~np.eye(4, dtype=bool)), strict=True):
         full, restricted = nested_fits(values, cause, effect, range(4) if conditional else [], 2)
-        ours = (evidence.statistics, evidence.p_values, evidence.df, evidence.df_resid, evidence.n_obs)
+        ours = (
+            evidence["statistics"],
+            evidence["p_values"],
+            evidence["df"],
+            evidence["df_resid"],
+            evidence["n_obs"],
+        )
         theirs = (*full.compare_f_test(restricted), full.df_resid, full.nobs)
         assert [matrix[cause, effect] for matrix in ours] == pytest.approx(theirs, rel=1e-7)
-        assert evidence.lags[cause, effect] == abs(full.tvalues[-2:]).argmax() + 1
+        assert evidence["lags"][cause, effect] == abs(full.tvalues[-2:]).argmax() + 1
 
 
 def test_screened_tests_match_nested_regressions():
@@ -67,14 +75,14 @@ def test_screened_tests_match_nested_regressions():
     values[1:, 1] += values[:-1, 0] + values[:-1, 2]
     drivers = strongest_drivers(TimeSeries.from_array(standardize(values)), 2, 7)[1]
     assert set(drivers) >= {0, 2}
-    p_values = toolkit.run("gc_var", values, lag=2, stationarize=False).evidence.p_values
+    p_values = toolkit.run("gc_var", values, lag=2, stationarize=False).p_values.to_numpy()
     for cause in (0, 2, 9):
         full, restricted = nested_fits(values, cause, 1, drivers, 2)
         assert p_values[cause, 1] == pytest.approx(full.compare_f_test(restricted)[1], rel=1e-6)
 
 
 def test_p_values_are_near_uniform_although_the_order_is_chosen():
-    results = [toolkit.run("gc_var", noise(300, 6, seed)).evidence.p_values for seed in range(80)]
+    results = [toolkit.run("gc_var", noise(300, 6, seed)).p_values.to_numpy() for seed in range(80)]
     p_values = np.array(results)[:, ~np.eye(6, dtype=bool)]
     for level, tolerance in ((0.01, 0.007), (0.05, 0.015), (0.25, 0.04), (0.5, 0.05)):
         assert (p_values < level).mean() == pytest.approx(level, abs=tolerance)
@@ -84,8 +92,8 @@ def test_p_values_are_near_uniform_although_the_order_is_chosen():
 @pytest.mark.parametrize("sign", [1, -1])
 def test_reports_the_delay(lag, sign):
     result = toolkit.run("gc_var", lagged_pair(1000, np.random.default_rng(lag), sign * 0.3, lag))
-    assert result.links[0, 1]
-    assert result.evidence.lags[0, 1] == lag
+    assert result.adjacency.to_numpy()[0, 1]
+    assert result.description.links["lags"][0, 1] == lag
 
 
 def test_max_lag_bounds_the_scan():
@@ -115,7 +123,7 @@ def test_the_robust_variance_holds_the_level_under_shared_volatility():
     values = np.exp(0.25 * noise(400, 1, memory=0.95)) * rng.normal(size=(400, 24))
     options = {"lag": 1, "conditional": False, "stationarize": False}
     classical, robust = (
-        np.mean(toolkit.run("gc_var", values, **options, **variance).evidence.p_values < 0.05)
+        np.mean(toolkit.run("gc_var", values, **options, **variance).p_values.to_numpy() < 0.05)
         for variance in ({}, {"variance": "robust"})
     )
     assert robust < 0.07 < 0.15 < classical
@@ -192,7 +200,7 @@ def test_overwhelming_links_keep_their_ranking():
     values = noise(5000, 4)
     values[1:, 1] += 2 * values[:-1, 0]
     values[1:, 3] += 6 * values[:-1, 2]
-    scores = toolkit.run("gc_var", values).evidence.scores
+    scores = toolkit.run("gc_var", values).scores.to_numpy()
     assert scores[2, 3] > scores[0, 1] > 250
 
 

@@ -28,7 +28,7 @@ def augmented_wald(values, causes, effects, order, extra, trend="c"):
 
 
 def false_share(method, values, **options):
-    p_values = toolkit.run(method, values, conditional=False, **options).evidence.p_values
+    p_values = toolkit.run(method, values, conditional=False, **options).p_values.to_numpy()
     return np.mean(p_values[~np.eye(len(p_values), dtype=bool)] < 0.05)
 
 
@@ -37,17 +37,19 @@ def false_share(method, values, **options):
 def test_toda_yamamoto_equals_a_wald_test_in_statsmodels(seed, lag, extra, trend):
     values = noise((150, 3), 1, seed)
     options = {"lag": lag, "integration": extra, "trend": trend, "stationarize": False}
-    evidence = toolkit.run("toda_yamamoto", values, **options).evidence
+    evidence = toolkit.run("toda_yamamoto", values, **options).description.links
     wald = augmented_wald(values, [2], [0], lag, extra, "ct" if trend else "c")
-    assert evidence.statistics[2, 0] == pytest.approx(wald, rel=1e-5)
-    assert evidence.p_values[2, 0] == pytest.approx(stats.chi2.sf(wald, lag), rel=1e-4)
-    assert (evidence.df[2, 0], evidence.n_obs[2, 0]) == (lag, 150 - lag - extra)
+    assert evidence["statistics"][2, 0] == pytest.approx(wald, rel=1e-5)
+    assert evidence["p_values"][2, 0] == pytest.approx(stats.chi2.sf(wald, lag), rel=1e-4)
+    assert (evidence["df"][2, 0], evidence["n_obs"][2, 0]) == (lag, 150 - lag - extra)
 
 
 def test_toda_yamamoto_leaves_the_levels_by_default():
     frame = np.log(sm.datasets.macrodata.load_pandas().data[["realgdp", "realcons"]])
     result = toolkit.run("toda_yamamoto", frame, lag=2)
-    assert result.evidence.statistics[1, 0] == pytest.approx(augmented_wald(frame.to_numpy(), [1], [0], 2, 1))
+    assert result.description.links["statistics"][1, 0] == pytest.approx(
+        augmented_wald(frame.to_numpy(), [1], [0], 2, 1)
+    )
     assert "'realgdp' I(1)" in " ".join(result.notes)
 
 
@@ -59,9 +61,9 @@ def test_toda_yamamoto_finds_the_order_and_the_integration(integration):
         values = values.cumsum(axis=0)
     result = toolkit.run("toda_yamamoto", values, alpha=0.01)
     assert result.direction("x0", "x1") == "->"
-    order = result.evidence.orders[0, 1]
+    order = result.description.links["orders"][0, 1]
     assert 3 <= order <= 4 + integration
-    assert result.evidence.n_obs[0, 1] == 3000 - order - integration
+    assert result.description.links["n_obs"][0, 1] == 3000 - order - integration
 
 
 @pytest.mark.parametrize(("memory", "slope"), [(1, 0), (1, 0.3), (0.4, 0.04)])
@@ -79,8 +81,10 @@ def test_toda_yamamoto_tests_blocks_jointly():
     values = noise((200, 4), 1)
     options = {"lag": 2, "integration": 1, "blocks": {"a": ["x0", "x1"], "b": ["x2", "x3"]}}
     result = toolkit.run("toda_yamamoto", values, **options)
-    assert result.evidence.statistics[0, 1] == pytest.approx(augmented_wald(values, [0, 1], [2, 3], 2, 1))
-    assert result.evidence.df[0, 1] == 8
+    assert result.description.links["statistics"][0, 1] == pytest.approx(
+        augmented_wald(values, [0, 1], [2, 3], 2, 1)
+    )
+    assert result.description.links["df"][0, 1] == 8
 
 
 @pytest.mark.parametrize("columns", [["value", "invest"], ["value", "invest", "capital"]])
@@ -88,8 +92,8 @@ def test_grunfelds_ten_firms_give_the_published_z_tilde(columns):
     firms = sm.datasets.grunfeld.load_pandas().data.query("firm != 'American Steel'")
     result = toolkit.run("dumitrescu_hurlin", firms, columns=columns, group="firm", time="year", lag=1)
     pair = result.names.index("value"), result.names.index("invest")
-    assert result.evidence.statistics[pair] == pytest.approx(3.2896, abs=5e-5)
-    assert result.evidence.p_values[pair] == pytest.approx(0.0010, abs=5e-5)
+    assert result.description.links["statistics"][pair] == pytest.approx(3.2896, abs=5e-5)
+    assert result.p_values.to_numpy()[pair] == pytest.approx(0.0010, abs=5e-5)
     assert "possible unit root" in " ".join(result.notes)
 
 
@@ -102,7 +106,9 @@ def test_z_tilde_of_an_unbalanced_panel_follows_from_each_units_f_test(lag):
     # A unit that is too short, and one whose cause never moves, do not count.
     units += [noise((7, 2), 0.4), noise((30, 2), 0.4) * [0, 1]]
     result = toolkit.run("dumitrescu_hurlin", units, lag=lag, stationarize=False)
-    assert result.evidence.statistics[0, 1] == pytest.approx((f_values - mean).sum() / variance.sum() ** 0.5)
+    assert result.description.links["statistics"][0, 1] == pytest.approx(
+        (f_values - mean).sum() / variance.sum() ** 0.5
+    )
     assert "Up to 2 runs of 8" in " ".join(result.notes)
 
 
@@ -131,7 +137,9 @@ def test_dumitrescu_hurlin_conditions_on_the_other_variables_by_default():
     values = noise((12, 80, 3), 0)
     values[:, 1:, 1] += values[:, :-1, 0]
     values[:, 2:, 2] += values[:, :-2, 0]
-    assert np.argwhere(toolkit.run("dumitrescu_hurlin", values, alpha=0.01).links).tolist() == [
+    assert np.argwhere(
+        toolkit.run("dumitrescu_hurlin", values, alpha=0.01).adjacency.to_numpy()
+    ).tolist() == [
         [0, 1],
         [0, 2],
     ]

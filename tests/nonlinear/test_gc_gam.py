@@ -44,7 +44,7 @@ def test_fits_equal_those_of_pygam(driven, rows, smoothing):
 
 def test_p_values_are_near_those_of_the_textbook_test(driven):
     values = driven(lambda cause: 0.6 * np.sin(2 * cause), rows=150)
-    ours = toolkit.run("gc_gam", values, stationarize=False).evidence.p_values
+    ours = toolkit.run("gc_gam", values, stationarize=False).p_values.to_numpy()
     assert np.log10(ours) == pytest.approx(np.log10(pygam_models.gc_gam(values)), rel=0.35, abs=0.3)
 
 

@@ -61,7 +61,7 @@ def test_the_statistic_equals_that_from_gram_matrices(driven):
 
 def test_p_values_are_near_those_from_gram_matrices(driven):
     values = driven(lambda cause: 0.6 * np.sin(2 * cause), rows=200)
-    ours = toolkit.run("gc_kernel", values, stationarize=False).evidence.p_values
+    ours = toolkit.run("gc_kernel", values, stationarize=False).p_values.to_numpy()
     assert np.log10(ours) == pytest.approx(np.log10(exact_kernel.gc_kernel(values)), rel=0.35, abs=0.3)
 
 

@@ -20,7 +20,7 @@ each_method = pytest.mark.parametrize("method", METHODS)
 
 
 def links(result):
-    return {tuple(pair) for pair in np.argwhere(result.links).tolist()}
+    return {tuple(pair) for pair in np.argwhere(result.adjacency.to_numpy()).tolist()}
 
 
 def common_cause(rows, bystanders=0, seed=0):
@@ -66,7 +66,7 @@ def test_allows_for_a_common_cause_unless_told_not_to(method):
 def test_finds_the_common_cause_among_more_variables_than_fit(method):
     result = toolkit.run(method, common_cause(500, bystanders=20), effects=["x2"], alpha=0.01)
     assert links(result) == {(0, 2)}
-    assert any("predict its effect best" in note for note in result.evidence.notes)
+    assert any("predict its effect best" in note for note in result.description.links.notes)
 
 
 @each_method
@@ -98,7 +98,7 @@ def test_few_rows_of_many_variables_give_no_links(method, shape):
     values = np.random.default_rng(0).standard_normal(shape)
     result = toolkit.run(method, values, max_lag=6, effects=["x0", "x1"])
     assert not links(result)
-    assert any("every lag up to max_lag=6" in note for note in result.evidence.notes)
+    assert any("every lag up to max_lag=6" in note for note in result.description.links.notes)
 
 
 @each_method
@@ -109,7 +109,7 @@ def test_a_lag_that_leaves_no_rows_is_refused(method, driven):
 
 def test_lags_past_the_limit_are_scanned_but_not_fitted_together(driven):
     values = driven(lambda cause: cause, rows=3000, lag=450)
-    assert toolkit.run("gc_kernel", values, max_lag=500).evidence.lags[0, 1] == 450
+    assert toolkit.run("gc_kernel", values, max_lag=500).description.links["lags"][0, 1] == 450
     with pytest.raises(toolkit.DataError, match="lags up to 400"):
         toolkit.run("gc_kernel", values, lag=500)
 
@@ -119,7 +119,7 @@ def test_lags_past_the_limit_are_scanned_but_not_fitted_together(driven):
 def test_finds_a_long_delay_and_says_how_far_it_looked(method, push, driven):
     result = toolkit.run(method, driven(push, rows=900, lag=170), stationarize=False, alpha=0.01)
     assert links(result) == {(0, 1)}
-    assert result.evidence.lags[0, 1] == 170
+    assert result.description.links["lags"][0, 1] == 170
     assert "single delays up to 280 steps" in " ".join(result.notes)
 
 
@@ -137,9 +137,9 @@ def test_the_quick_pass_changes_no_p_value_that_matters(method, monkeypatch):
     values = common_cause(400, bystanders=10)
     values[:, 3] = values[:, 0] + 0.01 * values[:, 3]
     options = {"effects": ["x1", "x2", "x4"], "stationarize": False}
-    quick = toolkit.run(method, values, **options).evidence.p_values
+    quick = toolkit.run(method, values, **options).p_values.to_numpy()
     monkeypatch.setattr(f_test, "MANY_VARIABLES", 100)
-    exact = toolkit.run(method, values, **options).evidence.p_values
+    exact = toolkit.run(method, values, **options).p_values.to_numpy()
     assert np.array_equal(quick < 0.05, exact < 0.05)
     assert quick[exact < 0.05] == pytest.approx(exact[exact < 0.05])
     assert 0 < np.abs(quick - exact).mean() < 0.02
@@ -177,14 +177,14 @@ def test_a_bad_option_is_named(method, option, value, driven):
 def test_p_values_are_near_uniform_on_noise(method):
     values = np.random.default_rng(0).standard_normal((120, 15))
     result = toolkit.run(method, values, conditional=False, stationarize=False)
-    p_values = result.evidence.p_values[result.pairs]
+    p_values = result.p_values.to_numpy()[result.tested.to_numpy()]
     for level, error in ((0.05, 0.04), (0.5, 0.15)):
         assert np.mean(p_values <= level) == pytest.approx(level, abs=error)
 
 
 def test_workers_give_the_same_answer():
     serial, spread = (toolkit.run("transfer_entropy", common_cause(100), n_jobs=n) for n in (1, 2))
-    assert np.array_equal(serial.evidence.p_values, spread.evidence.p_values)
+    assert np.array_equal(serial.p_values.to_numpy(), spread.p_values.to_numpy())
 
 
 @given(st.integers(1, 4), st.floats(0, 0.15), st.integers(0, 1000))

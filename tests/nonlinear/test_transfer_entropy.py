@@ -34,7 +34,7 @@ def test_one_cell_equals_a_search_tree(rows, x_size, z_size, neighbours):
 def test_equals_the_gaussian_closed_form(driven, strength):
     values = driven(lambda cause: strength * cause, rows=5000)
     result = toolkit.run("transfer_entropy", values, lag=1, neighbours=5, surrogates=19, stationarize=False)
-    nats = result.evidence.statistics
+    nats = result.description.links["statistics"]
     assert nats[0, 1] == pytest.approx(0.5 * np.log1p(strength**2), abs=0.025)
     assert nats[1, 0] == pytest.approx(0, abs=0.025)
 
@@ -54,10 +54,12 @@ def test_finds_a_link_on_the_variance_alone():
 
 
 def test_its_p_values_survive_the_correction_for_thousands_of_pairs(driven):
-    assert toolkit.run("transfer_entropy", driven(lambda cause: cause)).evidence.p_values[0, 1] < 0.05 / 2450
+    assert (
+        toolkit.run("transfer_entropy", driven(lambda cause: cause)).p_values.to_numpy()[0, 1] < 0.05 / 2450
+    )
 
 
 def test_runs_that_differ_in_spread_make_no_link():
     rng = np.random.default_rng(0)
     runs = [scale * rng.standard_normal((80, 2)) for scale in (0.2, 1, 5, 0.5, 3, 10)]
-    assert toolkit.run("transfer_entropy", runs, stationarize=False).evidence.p_values.min() > 0.01
+    assert toolkit.run("transfer_entropy", runs, stationarize=False).p_values.to_numpy().min() > 0.01

@@ -1,14 +1,18 @@
+from dataclasses import replace
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
 from matplotlib import pyplot
 
 import causaltoolkit as toolkit
-from causaltoolkit.analyses.run import assemble
 from causaltoolkit.data.series import TimeSeries
-from causaltoolkit.discovery.detection import Detection
-from causaltoolkit.evidence import Evidence, validate
-from causaltoolkit.options import Options
+from causaltoolkit.discovery.validation import validate
+from causaltoolkit.effects.description import describe
+from causaltoolkit.evidence import Evidence
+from causaltoolkit.options import DataOptions, Options
+from causaltoolkit.results.provenance import Provenance
 
 
 @pytest.fixture(autouse=True)
@@ -51,8 +55,13 @@ def chain():
             "signs": -1 * links,
             "effect_sizes": 0.25 * links,
         }
-        found = Detection(series, validate(Evidence(**given | evidence), pairs, "chain"), pairs, links, None)
-        return assemble(toolkit.MethodInfo("chain", ""), series, found, Options())
+        found = validate(Evidence(**given | evidence), series.names, pairs, "chain").with_matrices(
+            adjacency=links
+        )
+        provenance = Provenance.of(series, Options(), DataOptions())
+        provenance = replace(provenance, treatment=dict.fromkeys(names, ()), series=series, prepared=series)
+        description = partial(describe, toolkit.MethodInfo("chain", ""), found, series, series, Options())
+        return toolkit.Result("chain", found, provenance, description)
 
     return make
 

@@ -33,7 +33,7 @@ def test_many_runs_are_kept_or_left_out_whole():
 def test_a_real_link_survives_and_others_do_not(weather):
     result = toolkit.run("gc_var", weather, bootstrap=20)
     assert result.edges["stability"].tolist() == [1.0]
-    assert result.stability.to_numpy()[~result.links].max() < 0.4
+    assert result.stability.to_numpy()[~result.adjacency.to_numpy()].max() < 0.4
     assert "in 100% of resamples" in str(result)
     assert result.stability.equals(toolkit.run("gc_var", weather, bootstrap=20).stability)
 
@@ -42,8 +42,8 @@ def test_a_link_that_rests_on_one_episode_is_unstable():
     values = np.random.default_rng(0).normal(size=(900, 2))
     values[401:440, 1] = 0.2 * values[401:440, 1] + 3 * values[400:439, 0]
     result = toolkit.run("gc_var", values, bootstrap=30, lag=1, stationarize=False)
-    assert result.links[0, 1]
-    assert 0.3 < result.survival[0, 1] < 0.9
+    assert result.adjacency.to_numpy()[0, 1]
+    assert 0.3 < result.stability.to_numpy()[0, 1] < 0.9
 
 
 def test_thin_resamples_are_left_out_unless_most_are():

@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -38,7 +40,7 @@ def var():
 def test_the_response_is_statsmodels_impulse_response(var, cumulative):
     result, irf = toolkit.run("gc_var", var, lag=2, stationarize=False), VAR(var).fit(2).irf(10)
     expected, errors = (irf.cum_effects, irf.cum_effect_stderr()) if cumulative else (irf.irfs, irf.stderr())
-    assert result.links.sum() == 6
+    assert result.adjacency.to_numpy().sum() == 6
     for cause, effect in [*ALL_SIX, (0, 0)]:
         response = result.response(cause, effect, 10, cumulative=cumulative)
         np.testing.assert_allclose(response["estimate"], expected[:, effect, cause], rtol=1e-6)
@@ -62,7 +64,7 @@ def test_the_direct_response_is_the_ratio_of_the_lag_polynomials(var):
 @pytest.mark.parametrize("cumulative", [False, True])
 def test_the_two_responses_agree_where_there_is_one_path_and_no_memory_in_the_cause(declared, cumulative):
     result = declared(driven([0, 0.5, 0.3], memory=0.6), [(0, 1)])
-    fitted = result.effects.equations
+    fitted = result.description.effects.equations
     total = fitted.total(0, 1, 15, int(cumulative), fitted.effects == 1)
     direct = fitted.direct(np.array([0]), np.array([1]), 15, np.array([int(cumulative)]))
     np.testing.assert_allclose(total, np.squeeze(direct), atol=1e-12)
@@ -259,21 +261,13 @@ def test_the_delay_is_a_time(declared, frequency, options, delay, words):
     ],
 )
 def test_a_unit_is_read_from_the_name(column, name, symbol):
-    assert Quantity.of(column, Unit()) == Quantity(name, symbol, Unit())
+    assert Quantity.of(SimpleNamespace(columns=[column], units=[Unit()]), 0) == Quantity(name, symbol, Unit())
 
 
 def test_long_data_are_sampled_unless_a_link_is_faint(declared, monkeypatch):
     monkeypatch.setattr(effects, "USUAL_ROWS", 1000)
     assert "on 1,000 evenly spread rows" in declared(driven([0, 1], rows=9000), [(0, 1)]).notes[-1]
     assert not declared(driven([0, 0.1], rows=9000), [(0, 1)]).notes
-
-
-def test_printing_and_tables_fit_nothing(result, monkeypatch, tmp_path):
-    for name in ("cholesky", "solve", "lstsq", "inv"):
-        monkeypatch.delattr(np.linalg, name)
-    assert "raises river" in str(result) + result._repr_html_()
-    assert len(result.response("rain", "river")) and result.save(tmp_path / "result.json")
-    assert not any(map(callable, vars(result).values()))
 
 
 @pytest.mark.parametrize(

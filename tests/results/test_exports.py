@@ -1,6 +1,5 @@
 import csv
 import json
-import os
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,9 +16,7 @@ from causaltoolkit.report.result_file import load_result
 from causaltoolkit.text import plain, spreadsheet_text
 
 FORMAT_1 = Path(__file__).with_name("format_1.json")
-RELEASED = Path(
-    os.environ.get("CAUSALTOOLKIT_DATA", Path(__file__).parents[3] / "shared/data/public"), "../../released"
-)
+STORED = sorted(FORMAT_1.parent.glob("format_*.json"))
 any_names = st.lists(
     st.text(st.characters(codec="utf-8"), min_size=1, max_size=8), min_size=2, max_size=4, unique=True
 )
@@ -79,18 +76,27 @@ def test_format_1_still_opens():
     assert "hidden common driver" in result.notes[-1]
 
 
-@pytest.mark.parametrize("path", [FORMAT_1, *RELEASED.glob("*/*.json")], ids=lambda path: path.name)
+@pytest.mark.parametrize("path", STORED, ids=lambda path: path.name)
 def test_an_old_file_keeps_its_answers_and_can_be_exported(path, tmp_path):
     stored, result = json.loads(path.read_text()), load_result(path)
     for suffix in (".html", ".csv", ".tex", ".graphml"):
         result.save(tmp_path / f"old{suffix}")
     for opened in (result, load_result(result.save(tmp_path / "new.json"))):
-        assert opened.edges[list(stored["edges"][0])].to_dict("records") == stored["edges"]
+        edges = opened.edges.assign(delay=lambda table: table["delay"].dt.total_seconds()).astype(object)
+        assert (
+            edges.where(edges.notna(), None)[list(stored["edges"][0])].to_dict("records") == stored["edges"]
+        )
         assert opened.scores.to_numpy().tolist() == stored["matrices"]["scores"]
         assert opened.notes == [note for notes in stored["notes"].values() for note in notes]
         assert (opened.settings, opened.versions) == (stored["settings"], stored["versions"])
-    with pytest.raises(toolkit.DataError, match="format 1"):
-        result.response(0, 1)
+    if stored["format_version"] == 1:
+        with pytest.raises(toolkit.DataError, match="format 1"):
+            result.response(0, 1)
+    else:
+        saved = json.loads((tmp_path / "new.json").read_text())
+        for part in ("equations", "is_path", "links", "curves"):
+            assert saved["effects"][part] == stored["effects"][part]
+        assert (saved["matrices"], saved["same_step"]) == (stored["matrices"], stored["same_step"])
 
 
 def test_format_2_still_opens():
@@ -172,15 +178,17 @@ def test_graphml_keeps_every_node_and_attribute(result, tmp_path):
 @pytest.mark.parametrize("suffix", SUFFIXES)
 def test_no_format_is_written_over_an_input(result, tmp_path, suffix):
     (source := tmp_path / f"data{suffix}").write_text("precious")
+    result.provenance = replace(result.provenance, inputs=(source,))
     with pytest.raises(toolkit.DataError, match="input"):
-        replace(result, inputs=(source,)).save(source)
+        result.save(source)
     assert source.read_text() == "precious"
 
 
 def test_a_failed_save_keeps_the_old_file(result, tmp_path):
     (path := tmp_path / "result.json").write_text("old")
+    result.provenance = replace(result.provenance, step_seconds=np.nan)
     with pytest.raises(ValueError, match="JSON"):
-        replace(result, survival=np.full((3, 3), np.nan)).save(path)
+        result.save(path)
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
 
 

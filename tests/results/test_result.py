@@ -1,12 +1,15 @@
 import pickle
 import subprocess
 import sys
+from functools import partial
 
 import numpy as np
+import pandas as pd
 import pytest
 from statsmodels.stats.multitest import multipletests
 
 import causaltoolkit as toolkit
+from causaltoolkit.analyses import run as analysis
 
 
 def test_matrices_have_causes_in_rows(result):
@@ -27,7 +30,7 @@ def test_edges_and_graph_agree(result):
 def test_edges_are_strongest_first_with_corrected_p_values(chain):
     result = chain(list("abcd"))
     assert list(result.edges["cause"]) == ["c", "b", "a"]
-    corrected = multipletests(result.evidence.p_values[result.pairs], method="fdr_bh")[1]
+    corrected = multipletests(result.p_values.to_numpy()[result.tested.to_numpy()], method="fdr_bh")[1]
     np.testing.assert_allclose(result.edges["p_adjusted"], np.sort(corrected)[:3])
 
 
@@ -110,3 +113,26 @@ def test_printing_and_tables_load_no_drawing_library(tmp_path):
     )
     run = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True)
     assert run.stdout == "[]\n", run.stderr
+
+
+def test_effects_are_fitted_once_and_only_when_they_are_needed(weather, monkeypatch):
+    calls, describe = [], analysis.describe
+    monkeypatch.setattr(analysis, "describe", lambda *arguments: calls.append(1) or describe(*arguments))
+    result = toolkit.run("gc_var", weather)
+    assert result.adjacency.loc["rain", "river"] and len(result.tests) == 6 and not calls
+    assert "raises river" in str(result) and len(result.edges) == len(calls) == 1
+
+
+@pytest.mark.parametrize("kind", [np.asarray, np.asfortranarray, partial(pd.DataFrame, copy=False)])
+def test_changing_the_data_after_the_run_changes_no_answer(kind):
+    values = np.random.default_rng(0).normal(5, 1, size=(500, 2))
+    values[1:, 1] += 2 * abs(values[:-1, 0] - 5)
+    data = kind(values)
+    expected = toolkit.run("gc_gam", values.copy()).description.effects.curves[0, 1]
+    result = toolkit.run("gc_gam", data)
+    (data.iloc if isinstance(data, pd.DataFrame) else data)[:] = 0.0
+    np.testing.assert_allclose(result.description.effects.curves[0, 1].values, expected.values)
+
+
+def test_a_result_travels_between_processes_before_its_effects_are_fitted(result):
+    assert str(pickle.loads(pickle.dumps(result))) == str(result)

@@ -4,8 +4,7 @@ import pytest
 from scipy.stats import combine_pvalues
 
 import causaltoolkit as toolkit
-from causaltoolkit.analyses.rolling import rolling
-from causaltoolkit.analyses.stretches import beyond_chance
+from causaltoolkit.analyses.rolling import _beyond_chance, rolling
 
 
 def flipping(shape, seed=0):
@@ -28,14 +27,14 @@ def test_a_flip_is_located_to_within_one_window(seed):
 
 def test_runs_share_their_windows():
     found = rolling("gc_var", flipping((20, 60), seed=1), window=15, step=15)
-    assert found.links[:, 0, 1].tolist() == [True, True, False, False]
-    assert found.links[:, 1, 0].tolist() == [False, False, True, True]
+    assert found.links["adjacency"][:, 0, 1].tolist() == [True, True, False, False]
+    assert found.links["adjacency"][:, 1, 0].tolist() == [False, False, True, True]
 
 
 def test_many_windows_give_no_false_links_unless_uncorrected():
     noise = np.random.default_rng(0).normal(size=(3000, 3))
-    assert not rolling("gc_var", noise, window=60, step=60).links.any()
-    assert rolling("gc_var", noise, window=60, step=60, correction="none").links.any()
+    assert not rolling("gc_var", noise, window=60, step=60).links["adjacency"].any()
+    assert rolling("gc_var", noise, window=60, step=60, correction="none").links["adjacency"].any()
 
 
 def test_a_stretch_needs_one_sure_window_or_several_that_add_up():
@@ -43,7 +42,7 @@ def test_a_stretch_needs_one_sure_window_or_several_that_add_up():
     fisher = combine_pvalues([0.02] * 4).pvalue
 
     def kept(is_disjoint, bar):
-        return beyond_chance(p_values < 0.05, p_values, np.full(10, is_disjoint), bar).ravel().tolist()
+        return _beyond_chance(p_values < 0.05, p_values, np.full(10, is_disjoint), bar).ravel().tolist()
 
     assert kept(True, 1.01 * fisher) == [0, 0, 1, 1, 1, 0, 1, 1, 1, 1]
     assert kept(True, 0.99 * fisher) == kept(False, 1e-3) == [0, 0, 1, 1, 1, 0, 0, 0, 0, 0]
@@ -78,7 +77,7 @@ def test_a_window_is_a_run_on_its_rows_and_the_last_ends_with_the_data(weather):
 def test_a_window_without_data_is_noted_and_the_rest_go_on(weather):
     weather.iloc[100:200, 1:] = np.nan
     found = rolling("gc_var", weather, window=100, step=100)
-    assert found.pairs.any(axis=(1, 2)).tolist() == [True, False, True, True]
+    assert found.links["tested"].any(axis=(1, 2)).tolist() == [True, False, True, True]
     assert "1 window could not be analysed" in found.notes[-1]
 
 

@@ -10,9 +10,7 @@ from statsmodels.tsa.api import VAR
 import causaltoolkit as toolkit
 from causaltoolkit.effects.same_step import LINE_SHARE, correlation_test
 
-RIVERS = Path(
-    os.environ.get("CAUSALTOOLKIT_DATA", Path(__file__).parents[3] / "shared/data/public"), "rivers"
-)
+RIVERS = Path(os.environ.get("CAUSALTOOLKIT_DATA", "unset"), "rivers")
 
 
 def with_memory(shocks):

@@ -44,7 +44,7 @@ def test_one_shared_event_is_no_link_and_a_note_says_which_moved_first(draw):
     frame = pd.DataFrame(draw(np.random.default_rng(0)), pd.date_range("2021-01-01", periods=300), ["a", "b"])
     result = toolkit.run("gc_var", frame, lag=2)
     (note,) = (note for note in result.notes if getattr(note, "kind", "") == "one event")
-    assert not result.links.any()
+    assert not result.adjacency.to_numpy().any()
     assert note.times[0] in ("2021-05-02", "2021-06-20") and "a moved first and b 2 days later" in note
 
 
@@ -63,13 +63,13 @@ def test_an_outlier_goes_while_the_peaks_that_an_input_predicts_stay():
     x = pulses(rng, 500, 5)
     y = 20 * delayed(x, 2) + rng.normal(size=500)
     y[3] = 9999
-    cleaned = toolkit.run("gc_var", {"x": x, "y": y}).prepared.values[:, 1]
+    cleaned = toolkit.run("gc_var", {"x": x, "y": y}).provenance.prepared.values[:, 1]
     assert np.flatnonzero(np.isnan(cleaned)).tolist() == [3]
 
 
 def test_held_values_give_their_lag_in_rows():
     result = toolkit.run("gc_var", KINDS["a_link_between_held_values"][0](np.random.default_rng(0)))
-    assert result.evidence.lags[0, 1] == 5 and "on one row in 5" in " ".join(result.notes)
+    assert result.description.links["lags"][0, 1] == 5 and "on one row in 5" in " ".join(result.notes)
 
 
 @pytest.mark.parametrize("rows", [76, 92])
@@ -80,7 +80,7 @@ def test_income_drives_consumption_in_lutkepohls_data(rows):
     frame = pd.DataFrame(np.loadtxt(path, skiprows=7)[:rows], columns=["investment", "income", "consumption"])
     result = toolkit.run("gc_var", frame, lag=2)
     assert list(result.graph.edges) == [("income", "consumption")]
-    assert all(unit.is_log for unit in result.prepared.units.values())
+    assert all(unit.is_log for unit in result.provenance.prepared.units.values())
 
 
 def test_the_egg_came_first():
@@ -90,7 +90,7 @@ def test_the_egg_came_first():
 
 def test_the_business_cycle_is_no_season():
     frame = np.log(macrodata.load_pandas().data[["realgdp", "realcons", "realinv", "unemp"]])
-    assert "season" not in [note.kind for note in toolkit.run("gc_var", frame).prepared.notes]
+    assert "season" not in [note.kind for note in toolkit.run("gc_var", frame).provenance.prepared.notes]
 
 
 def test_chance_coincidences_are_a_poisson_quantile():

@@ -10,7 +10,7 @@ from causaltoolkit.learning.simulators.nuisance import KINDS, overlay, unlinked
 
 def links(draw, count, **options):
     rng = np.random.default_rng(0)
-    return np.array([toolkit.run("gc_var", draw(rng), **options).links for _ in range(count)])
+    return np.array([toolkit.run("gc_var", draw(rng), **options).adjacency.to_numpy() for _ in range(count)])
 
 
 @pytest.mark.parametrize("kind", KINDS)

@@ -148,15 +148,15 @@ def test_shared_volatility_is_evened_out():
 def test_a_schedule_is_kept_as_it_is_and_is_never_an_effect(schedule):
     values = np.c_[schedule, noise()]
     result = toolkit.run("gc_var", TimeSeries.from_array(values))
-    assert result.prepared.exogenous == {"x0"}
-    np.testing.assert_allclose(result.prepared.values[:, 0], standardize(values)[:, 0], atol=1e-9)
+    assert result.provenance.prepared.exogenous == {"x0"}
+    np.testing.assert_allclose(result.provenance.prepared.values[:, 0], standardize(values)[:, 0], atol=1e-9)
     assert not np.asarray(result.tested)[:, 0].any() and np.asarray(result.tested)[0, 1:].all()
 
 
 def test_a_column_that_the_calendar_empties_comes_back_as_a_schedule():
     days = pd.bdate_range("2020-01-01", periods=430).delete(slice(7, 400, 13))[:399]
     frame = pd.DataFrame({"load": days.day_of_week**2, "a": noise()[1:, 0], "b": noise()[1:, 1]}, days)
-    prepared = toolkit.run("gc_var", frame).prepared
+    prepared = toolkit.run("gc_var", frame).provenance.prepared
     assert prepared.exogenous == {"load"} and len(np.unique(prepared.values[:, 0].round(6))) == 5
 
 
@@ -255,8 +255,10 @@ def test_cointegrated_series_keep_their_levels_and_their_link():
     results = [
         toolkit.run("gc_var", systems.cointegrated_pair(200, np.random.default_rng(s))) for s in range(30)
     ]
-    assert np.mean([result.links[0, 1] for result in results]) >= 0.95
-    assert np.mean(["Kept the levels" in " ".join(result.data_notes) for result in results]) >= 0.8
+    assert np.mean([result.adjacency.to_numpy()[0, 1] for result in results]) >= 0.95
+    assert (
+        np.mean(["Kept the levels" in " ".join(result.description.data_notes) for result in results]) >= 0.8
+    )
 
 
 @pytest.mark.parametrize(("lag", "size"), [(1, 1.5), (3, 0.5)])
@@ -289,7 +291,11 @@ BETWEEN_RUNS = {
 def test_differences_between_runs_make_no_link(name, n_runs, length):
     def is_linked(rng):
         values = remembered(rng.normal(size=(n_runs, length, 2)), 0.4)
-        return toolkit.run("gc_var", values + BETWEEN_RUNS[name](rng, n_runs, TIME[:length])).links.any()
+        return (
+            toolkit.run("gc_var", values + BETWEEN_RUNS[name](rng, n_runs, TIME[:length]))
+            .adjacency.to_numpy()
+            .any()
+        )
 
     assert share(is_linked, 20) <= 0.2
 
@@ -297,7 +303,7 @@ def test_differences_between_runs_make_no_link(name, n_runs, length):
 def test_two_waves_of_a_panel_keep_their_lag():
     values = noise(shape=(200, 2, 2), memory=0)
     values[:, 1, 1] += values[:, 0, 0]
-    assert toolkit.run("gc_var", values).links[0, 1]
+    assert toolkit.run("gc_var", values).adjacency.to_numpy()[0, 1]
 
 
 @given(

@@ -31,14 +31,14 @@ def test_the_option_offers_every_transformation():
 
 @pytest.mark.parametrize("how", BY_PANDAS)
 def test_a_transform_is_that_of_pandas_and_its_units_lead_back(how):
-    prepared = toolkit.run("gc_var", PRICES, transform={"a": how}, stationarize=False).prepared
+    prepared = toolkit.run("gc_var", PRICES, transform={"a": how}, stationarize=False).provenance.prepared
     expected = BY_PANDAS[how](PRICES.a)
     np.testing.assert_allclose(prepared.values[:, 0] * prepared.units["a"].scale, expected - expected.mean())
     assert prepared.original is None and prepared.units["b"].scale == pytest.approx(PRICES.b.std(ddof=0))
 
 
 def test_the_columns_that_are_not_named_are_still_cleaned():
-    prepared = toolkit.run("gc_var", PRICES, transform={"a": "none"}).prepared
+    prepared = toolkit.run("gc_var", PRICES, transform={"a": "none"}).provenance.prepared
     assert prepared.treatment == {"a": ("left as it is, as asked",), "b": ("differenced",)}
     changes = PRICES.b.diff()
     np.testing.assert_allclose(prepared.values[:, 1] * prepared.units["b"].scale, changes - changes.mean())
@@ -52,7 +52,7 @@ def test_no_difference_spans_two_runs():
 
 def test_a_counter_becomes_a_rate_in_both_views():
     frame = pd.DataFrame(KINDS["a_meter_that_is_reset"][0](np.random.default_rng(0)))
-    prepared = toolkit.run("gc_var", frame.assign(y=frame.y + np.arange(900) / 50)).prepared
+    prepared = toolkit.run("gc_var", frame.assign(y=frame.y + np.arange(900) / 50)).provenance.prepared
     assert prepared.units["x"].is_rate and "at row 201, row 311 and row 701" in prepared.treatment["x"][0]
     np.testing.assert_allclose(prepared.original[:, 0], prepared.values[:, 0], atol=1e-9)
 
@@ -100,7 +100,9 @@ def seasonal(rng):
 )
 def test_a_control_leaves_no_false_link(draw):
     frames = [draw(np.random.default_rng(seed)) for seed in range(15)]
-    assert sum(toolkit.run("gc_var", frame, controls=["c"]).links.any() for frame in frames) <= 3
+    assert (
+        sum(toolkit.run("gc_var", frame, controls=["c"]).adjacency.to_numpy().any() for frame in frames) <= 3
+    )
 
 
 @pytest.mark.parametrize("method", ["gc_var", "auto"])
@@ -117,9 +119,9 @@ def test_a_category_can_be_a_control():
     mode = rng.integers(3, size=400)
     effect = np.array([0, 4, -3])[mode]
     frame = pd.DataFrame({"x": effect + ar(rng, 400), "y": delayed(effect, 1) + ar(rng, 400)})
-    assert toolkit.run("gc_var", frame).links.any()
+    assert toolkit.run("gc_var", frame).adjacency.to_numpy().any()
     frame["mode"] = np.array(["idle", "heat", "cool"])[mode]
-    assert not toolkit.run("gc_var", frame, controls=["mode"]).links.any()
+    assert not toolkit.run("gc_var", frame, controls=["mode"]).adjacency.to_numpy().any()
 
 
 def test_the_treatment_lists_every_column_and_every_date():
@@ -127,7 +129,7 @@ def test_the_treatment_lists_every_column_and_every_date():
     values[100:2000:200, 0] = 50
     values[:, 8] = 1
     frame = pd.DataFrame(values, pd.date_range("2020-01-01", periods=2000), list("abcdefghi"))
-    prepared = toolkit.run("gc_var", frame).prepared
+    prepared = toolkit.run("gc_var", frame).provenance.prepared
     assert list(prepared.treatment) == list(frame) and prepared.treatment["i"] == ("set aside: is constant",)
     dates = frame.index[100:2000:200].strftime("%Y-%m-%d")
     assert all(date in " ".join(prepared.treatment["a"]) for date in dates)
@@ -157,7 +159,7 @@ def test_notes_give_seasons_as_durations(step, period, words):
         + 4 * np.sin(2 * np.pi * np.arange(720) / period)[:, None]
     )
     frame = pd.DataFrame(values, pd.date_range("1960-01-01", periods=720, freq=step), ["a", "b"])
-    assert toolkit.run("gc_var", frame).prepared.notes == (f"Removed {words} from a and b.",)
+    assert toolkit.run("gc_var", frame).provenance.prepared.notes == (f"Removed {words} from a and b.",)
 
 
 def test_a_max_lag_beyond_the_data_sets_no_limit():

@@ -6,7 +6,6 @@ from itertools import combinations
 import numpy as np
 
 from causaltoolkit.data.series import TimeSeries
-from causaltoolkit.evidence import blank_matrix
 from causaltoolkit.learning.model_file import Model
 from causaltoolkit.options import Options
 from causaltoolkit.parallel import spread
@@ -67,7 +66,8 @@ def _part(shared: tuple[TimeSeries, Model, Options], columns: list[int]) -> Find
 
 
 def _blank(n: int) -> dict[str, np.ndarray]:
-    return {name: blank_matrix(name, n) for name in ("scores", "p_values", "within_step", "lags", "forms")}
+    blanks = {"scores": 0.0, "p_values": 1.0, "within_step": False, "lags": 0, "forms": np.array("", object)}
+    return {name: np.full((n, n), blank) for name, blank in blanks.items()}
 
 
 def _pair_by_pair(series: TimeSeries, model: Model, options: Options, pairs: np.ndarray) -> Findings:

@@ -1,15 +1,13 @@
-"""The one fit behind every description of a link: each variable on its own past and on its causes."""
-
-from __future__ import annotations
+"""Autoregressive distributed-lag (ARDL) equations: each variable on its own past and on its causes."""
 
 from collections.abc import Collection
 
 import numpy as np
 
 from causaltoolkit.data.series import TimeSeries
-from causaltoolkit.numerics.lags import affordable_order, by_variable, window_counts
+from causaltoolkit.effects.responses import Equations
+from causaltoolkit.numerics.lags import affordable_order, batches, by_variable, window_counts
 from causaltoolkit.numerics.least_squares import NEGLIGIBLE, RobustFit
-from causaltoolkit.numerics.responses import Equations
 from causaltoolkit.numerics.time_axis import TimeAxis
 from causaltoolkit.options import Options
 
@@ -25,7 +23,7 @@ BEFORE, AFTER = 2, 3  # the neighbours that join with a late lag
 CELLS_AT_ONCE = 100_000  # about what the cache holds
 
 
-class Regressions:
+class ArdlSystem:
     """The equations of a series while they are being built. Each can be fitted anew with other terms.
 
     A term is one number, a `key` that sorts by effect, regressor and lag.
@@ -91,15 +89,13 @@ class Regressions:
     def fit(self, keys: np.ndarray, effects: np.ndarray) -> None:
         """Fit the equations of these `effects` with these terms. One with too few rows stays as it was."""
         keys = np.sort(keys)
-        keys = keys[np.append(True, keys[1:] > keys[:-1])[: len(keys)]]
+        keys = keys[np.diff(keys, prepend=-1) > 0]
         counts = np.bincount(self._decoded(keys)[0], minlength=self.size)
         starts = np.cumsum(counts) - counts
         for count in {count for count in counts[effects].tolist() if count < self.series.n_rows}:
             alike = effects[counts[effects] == count]
-            batch = max(CELLS_AT_ONCE // ((count + 2) * self.resid.shape[1]), 1)
-            for start in range(0, len(alike), batch):
-                chosen = alike[start : start + batch]
-                self._fit_batch(chosen, keys[starts[chosen, None] + np.arange(count)])
+            for part in batches(len(alike), CELLS_AT_ONCE // ((count + 2) * self.resid.shape[1])):
+                self._fit_batch(alike[part], keys[starts[alike[part], None] + np.arange(count)])
 
     def extend(self, keys: np.ndarray) -> None:
         """Add these terms to their equations."""
@@ -140,7 +136,7 @@ def fit_equations(
     at_once: np.ndarray,
     hints: np.ndarray,
     effects: np.ndarray,
-) -> Regressions:
+) -> ArdlSystem:
     """Fit the equations of these `effects`.
 
     Parameters
@@ -149,30 +145,30 @@ def fit_equations(
         ``[variable, effect]``: whether the variable's past is in the equation, whether its present is too,
         and for each link the lag at which the method saw it (1 if it gave none); 0 for no link.
     """
-    fits = Regressions(series, options, int(hints.max()))
-    fits.orders = _orders(series, options, regressors)
+    system = ArdlSystem(series, options, int(hints.max()))
+    system.orders = _orders(series, options, regressors)
     variables, targets = np.nonzero(regressors)
-    first, orders, seen = 1 - at_once[variables, targets], fits.orders[targets], hints[variables, targets]
-    keys = fits.keys(variables, targets, first, orders)
+    first, orders, seen = 1 - at_once[variables, targets], system.orders[targets], hints[variables, targets]
+    keys = system.keys(variables, targets, first, orders)
     if options.lag:
-        fits.fit(keys, effects)
-        return fits
+        system.fit(keys, effects)
+        return system
     late = seen > orders
-    fits.fit(np.append(keys, fits.keys_around(variables[late], targets[late], seen[late])), effects)
-    if len(starved := effects[fits.df_resid[effects] == 0]):
-        fits.fit(fits.keys(variables, targets, first, np.ones_like(first)), starved)
+    system.fit(np.append(keys, system.keys_around(variables[late], targets[late], seen[late])), effects)
+    if len(starved := effects[system.df_resid[effects] == 0]):
+        system.fit(system.keys(variables, targets, first, np.ones_like(first)), starved)
 
     causes, targets = variables[seen > 0], targets[seen > 0]
     for _ in range(SCAN_ROUNDS):
-        has_room = fits.df_resid[targets] >= ROWS_PER_TERM * (BEFORE + AFTER + 1)
-        found, lags = _late_lags(fits, causes[has_room], targets[has_room])
+        has_room = system.df_resid[targets] >= ROWS_PER_TERM * (BEFORE + AFTER + 1)
+        found, lags = _late_lags(system, causes[has_room], targets[has_room])
         if len(found) == 0:
             break
         found_causes, found_targets = causes[has_room][found], targets[has_room][found]
-        fits.extend(fits.keys_around(found_causes, found_targets, lags))
+        system.extend(system.keys_around(found_causes, found_targets, lags))
         is_changed = np.isin(targets, found_targets)
         causes, targets = causes[is_changed], targets[is_changed]
-    return fits
+    return system
 
 
 def _orders(series: TimeSeries, options: Options, regressors: np.ndarray) -> np.ndarray:
@@ -193,25 +189,26 @@ def _orders(series: TimeSeries, options: Options, regressors: np.ndarray) -> np.
     return np.maximum(np.minimum(orders, affordable).astype(int), 1)
 
 
-def _late_lags(fits: Regressions, causes: np.ndarray, effects: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _late_lags(system: ArdlSystem, causes: np.ndarray, effects: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For each equation, the link whose cause's innovations best predict its residuals, and the lag.
 
     Only correlations beyond chance are returned. Lags that an equation has leave no correlation.
     """
-    if len(causes) == 0 or fits.scanned <= fits.orders.min():
+    if len(causes) == 0 or system.scanned <= system.orders.min():
         return causes[:0], causes[:0]
     from scipy.fft import irfft, next_fast_len, rfft
 
-    resid = fits.resid[:, :SCAN_ROWS].astype(np.float32)
-    size, n_obs = next_fast_len(resid.shape[1], True), fits.is_used[:, :SCAN_ROWS].sum(axis=1)
+    resid = system.resid[:, :SCAN_ROWS].astype(np.float32)
+    size, n_obs = next_fast_len(resid.shape[1], True), system.is_used[:, :SCAN_ROWS].sum(axis=1)
     resid /= np.sqrt(np.vecdot(resid, resid) + NEGLIGIBLE * resid.shape[1])[:, None]
-    spectra, z = rfft(resid, size), np.empty((len(causes), fits.scanned))
-    for start in range(0, len(causes), batch := CELLS_AT_ONCE // size + 1):
-        part = slice(start, start + batch)  # what wraps around is a few products of unrelated times
-        z[part] = irfft(spectra[causes[part]].conj() * spectra[effects[part]], size)[:, 1 : fits.scanned + 1]
+    spectra, z = rfft(resid, size), np.empty((len(causes), system.scanned))
+    for part in batches(len(causes), CELLS_AT_ONCE // size):  # a few products wrap around, to unrelated times
+        z[part] = irfft(spectra[causes[part]].conj() * spectra[effects[part]], size)[
+            :, 1 : system.scanned + 1
+        ]
     z = abs(z) * np.sqrt(n_obs[effects, None])
     best = z.max(axis=1)
     found = np.flatnonzero(best > SCAN_Z)
     found = found[np.argsort(-best[found])]
-    found = found[np.unique(effects[found], return_index=True)[1]] if len(found) else found
+    found = found[np.unique(effects[found], return_index=True)[1]]
     return found, z[found].argmax(axis=1) + 1

@@ -1,4 +1,4 @@
-"""Autoregressions with distributed lags: their fit, and impulse responses with delta-method errors.
+"""Impulse responses of autoregressive distributed-lag equations, with delta-method errors.
 
 References
 ----------
