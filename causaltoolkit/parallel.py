@@ -10,11 +10,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
-from typing import TYPE_CHECKING, Any, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
 from causaltoolkit.errors import OptionError, ToolkitError
+from causaltoolkit.options import Options
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -33,21 +34,11 @@ _in_worker = ContextVar("in_worker", default=False)
 _under_bar = ContextVar("under_bar", default=False)
 
 
-class Settings(Protocol):
-    """What this module reads from `Options`."""
-
-    @property
-    def n_jobs(self) -> int: ...
-
-    @property
-    def progress(self) -> bool | None: ...
-
-
 def spread(
     function: Callable[[Shared, Task], Answer],
     shared: Shared,
     tasks: Sequence[Task],
-    options: Settings,
+    options: Options,
     label: str,
 ) -> Iterator[Answer]:
     """Yield ``function(shared, task)`` for each task, in order.
@@ -88,7 +79,7 @@ def spread(
     return track(answers, len(tasks), options, label)
 
 
-def track(steps: Iterable[Answer], total: int, options: Settings, label: str) -> Iterator[Answer]:
+def track(steps: Iterable[Answer], total: int, options: Options, label: str) -> Iterator[Answer]:
     """Yield the `steps`, with a bar and the time left if they take long. For loops that cannot be spread.
 
     Examples
@@ -98,11 +89,8 @@ def track(steps: Iterable[Answer], total: int, options: Settings, label: str) ->
     6
     """
     is_watched = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
-    if (
-        _in_worker.get()
-        or _under_bar.get()
-        or not (is_watched if options.progress is None else options.progress)
-    ):
+    is_wanted = is_watched if options.progress is None else options.progress
+    if _in_worker.get() or _under_bar.get() or not is_wanted:
         return iter(steps)
     from tqdm import tqdm
 

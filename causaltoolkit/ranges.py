@@ -4,7 +4,7 @@ The checks, the command line's flags and ``help()`` all come from that one decla
 """
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import Field, dataclass, field, fields
 from math import inf, isfinite
 from numbers import Integral, Real
 from textwrap import fill
@@ -33,14 +33,15 @@ class Whole:
     most: float = inf
 
     def __call__(self, name: str, value: Any) -> int:
-        if isinstance(value, bool) or not (
-            isinstance(value, Integral) and self.least <= int(value) <= self.most
+        if (
+            isinstance(value, Integral)
+            and not isinstance(value, bool)
+            and self.least <= int(value) <= self.most
         ):
-            span = (
-                f"from {self.least:,} to {self.most:,}" if self.most < inf else f"of at least {self.least:,}"
-            )
-            raise OptionError(f"{name} must be a whole number {span}, not {value!r}.")
-        return int(value)
+            return int(value)
+        raise OptionError(
+            f"{name} must be a whole number {_span(self.least, self.most, ',')}, not {value!r}."
+        )
 
 
 @dataclass(frozen=True)
@@ -63,13 +64,15 @@ class Number:
             is_left_out = self.is_open and number in (self.least, self.most)
             if self.least <= number <= self.most and not is_left_out:
                 return number
-        spans = (
-            ("between {:g} and {:g}", "above {:g}")
-            if self.is_open
-            else ("from {:g} to {:g}", "of at least {:g}")
-        )
-        span = spans[self.most == inf].format(self.least, self.most)
+        span = _span(self.least, self.most, "g", self.is_open)
         raise OptionError(f"{name} must be a number {span}, not {value!r}.")
+
+
+def _span(least: float, most: float, style: str, is_open: bool = False) -> str:
+    low, high = format(least, style), format(most, style)
+    if most == inf:
+        return f"above {low}" if is_open else f"of at least {low}"
+    return f"between {low} and {high}" if is_open else f"from {low} to {high}"
 
 
 @dataclass(frozen=True, init=False)
@@ -138,15 +141,14 @@ def documented(*kinds: Any) -> Callable[[Any], Any]:
         if target.__doc__:  # None under ``python -OO``
             before, after = target.__doc__.split("{options}")
             indent = before.rpartition("\n")[2]
-            entries = [
-                f"{declared.name} : {str(declared.type).removesuffix(' | None')}, "
-                f"{'optional' if declared.default is None else f'default {declared.default!r}'}\n"
-                + fill(declared.metadata["meaning"], 100, initial_indent=" " * 4, subsequent_indent=" " * 4)
-                for kind in kinds or [target]
-                for declared in fields(kind)
-                if declared.metadata
-            ]
-            target.__doc__ = before + "\n".join(entries).replace("\n", f"\n{indent}") + after
+            declared = [one for kind in kinds or [target] for one in fields(kind) if one.metadata]
+            target.__doc__ = before + "\n".join(map(_entry, declared)).replace("\n", f"\n{indent}") + after
         return target
 
     return decorate
+
+
+def _entry(declared: Field) -> str:
+    default = "optional" if declared.default is None else f"default {declared.default!r}"
+    meaning = fill(declared.metadata["meaning"], 100, initial_indent=" " * 4, subsequent_indent=" " * 4)
+    return f"{declared.name} : {str(declared.type).removesuffix(' | None')}, {default}\n{meaning}"

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 from typing import Any, TypeVar
@@ -14,7 +14,7 @@ import pluggy
 
 from causaltoolkit.errors import OptionError, PluginError, ToolkitError, unknown_name
 from causaltoolkit.hookspec import CausalMethod, MethodInfo
-from causaltoolkit.options import DEFAULT_METHOD, DataOptions, Options
+from causaltoolkit.options import DEFAULT_METHOD, SHARED_OPTIONS
 
 GROUP = "causaltoolkit.methods"
 
@@ -171,19 +171,15 @@ def _announced() -> dict[str, list[EntryPoint]]:
 
 
 def _load(point: EntryPoint) -> Method:
+    title = f"Method {point.name!r} of {_origin(point)}"
     try:
         method = _connect(point.load(), f"Method {point.name!r} ({point.value})")
     except PluginError:
         raise
     except (Exception, SystemExit) as error:
-        raise PluginError(
-            f"Method {point.name!r} of {_origin(point)} failed to load: {_described(error)}"
-        ) from error
+        raise PluginError(f"{title} failed to load: {_described(error)}") from error
     if _key(method.info.name) != _key(point.name):
-        raise PluginError(
-            f"Method {point.name!r} of {_origin(point)} describes itself as {method.info.name!r}. "
-            "The two names must agree."
-        )
+        raise PluginError(f"{title} describes itself as {method.info.name!r}. The two names must agree.")
     return method
 
 
@@ -215,13 +211,11 @@ def _fault(info: object, hook: pluggy.HookRelay) -> str | None:
         return "its options must be a dict of names and defaults"
     if not isinstance(info.ranges, Mapping) or not all(map(callable, info.ranges.values())):
         return "its ranges must be a dict of names and ranges, such as Whole(1, 5)"
-    shared = {option.name for option in fields(Options) + fields(DataOptions)}
     for name in [*info.options, *info.training_options]:
-        if name in shared:
+        if name in (*SHARED_OPTIONS, "extra"):
             return f"its own option {name!r} repeats a shared one"
-    if not all(
-        isinstance(size, int) for size in (info.min_rows, info.max_rows or 0, info.max_variables or 0)
-    ):
+    limits = info.min_rows, info.max_rows or 0, info.max_variables or 0
+    if not all(isinstance(limit, int) for limit in limits):
         return "its size limits must be whole numbers"
     return None
 

@@ -65,16 +65,17 @@ def width(text: str) -> int:
 def aligned(rows: Sequence[Sequence[str]], separator: str = "  ") -> list[str]:
     """The rows of a table as lines, with the columns lined up."""
     widths = [max(map(width, column)) for column in zip(*rows, strict=True)]
-    padded = (
-        [cell + " " * (full - width(cell)) for cell, full in zip(row, widths, strict=True)] for row in rows
-    )
-    return [separator.join(cells).rstrip() for cells in padded]
+    lines = []
+    for row in rows:
+        cells = [cell + " " * (full - width(cell)) for cell, full in zip(row, widths, strict=True)]
+        lines.append(separator.join(cells).rstrip())
+    return lines
 
 
 def link_text(cause: str, effect: str, arrow: str = "→") -> str:
     """``cause → effect``. Between right-to-left names an unpinned arrow would point at the cause."""
     is_right_to_left = any(unicodedata.bidirectional(c) in ("R", "AL") for c in cause + effect)
-    pin = "\N{LEFT-TO-RIGHT MARK}" * is_right_to_left
+    pin = "\N{LEFT-TO-RIGHT MARK}" if is_right_to_left else ""
     return plain(f"{pin}{cause}{pin} {arrow} {effect}{pin}")
 
 
@@ -127,7 +128,8 @@ def duration(seconds: float) -> str:
     ('2 days', '90 minutes', '12 ms', '3 months')
     """
     for unit, length in SECONDS.items():
-        if (count := round(seconds / length)) and abs(seconds / length - count) < 1e-9 * count:
+        count = round(seconds / length)
+        if count and abs(seconds / length - count) < 1e-9 * count:
             return counted(count, unit)
     return f"{1000 * seconds:.4g} ms" if seconds < 1 else f"{seconds:.4g} seconds"
 

@@ -15,6 +15,7 @@ from causaltoolkit.ranges import Number, Whole, switch
 from causaltoolkit.report.formats import SUFFIXES, TABLE_SUFFIXES
 from causaltoolkit.text import number_or_text
 
+PURPOSE = "Find out which time series drives which."
 COMMANDS = {
     "run": "Find which series drives which.",
     "compare": "Run several methods on the same data, and show where they agree.",
@@ -42,9 +43,8 @@ class Parser(ArgumentParser):
     """Leaves out the options not given, so that the library's defaults are the only ones."""
 
     def __init__(self, prog: str, description: str, epilog: str | None = None, **settings: Any) -> None:
-        super().__init__(
-            prog, None, description, epilog, argument_default=SUPPRESS, allow_abbrev=False, **settings
-        )
+        settings |= {"argument_default": SUPPRESS, "allow_abbrev": False}
+        super().__init__(prog, description=description, epilog=epilog, **settings)
 
     def error(self, message: str) -> NoReturn:
         raise OptionError(f"{message[:1].upper()}{message[1:]}. See `{self.prog} --help`.")
@@ -58,12 +58,7 @@ def parse_command(words: Sequence[str]) -> str:
     """The command that `words` start with. ``--help`` and ``--version`` print and exit here."""
     listing = "\n".join(f"  {name:9}{summary}" for name, summary in COMMANDS.items())
     epilog = f"commands:\n{listing}\n\n{EXAMPLES}"
-    parser = Parser(
-        "causaltoolkit",
-        "Find out which time series drives which.",
-        epilog,
-        formatter_class=RawDescriptionHelpFormatter,
-    )
+    parser = Parser("causaltoolkit", PURPOSE, epilog, formatter_class=RawDescriptionHelpFormatter)
     parser.add_argument("command", metavar="COMMAND", help=SUPPRESS)
     parser.usage = "%(prog)s COMMAND [options]"
     parser.add_argument("--version", action="version", version=f"causaltoolkit {__version__}")
@@ -93,9 +88,8 @@ def parse_options(
     for flag in unknown:
         name = flag[2:].replace("-", "_")
         if name not in own:
-            raise OptionError(
-                unknown_name("option", flag, [*map(as_flag, own), *(f for f in known if len(f) > 2)])
-            )
+            long_flags = [one for one in known if one.startswith("--")]
+            raise OptionError(unknown_name("option", flag, [*map(as_flag, own), *long_flags]))
         if flag in given:
             given[name] = _like(own[name], given.pop(flag), flag)
     return given
@@ -136,9 +130,8 @@ def _like(default: object, text: str | None, flag: str) -> object:
 
 
 def _parser(command: str) -> Parser:
-    parser = Parser(
-        f"causaltoolkit {command}", COMMANDS[command], None if command == "methods" else OWN_OPTIONS
-    )
+    epilog = None if command == "methods" else OWN_OPTIONS
+    parser = Parser(f"causaltoolkit {command}", COMMANDS[command], epilog)
     parser.usage = f"%(prog)s {USAGES.get(command, 'FILE... [options]')}"
     if command == "methods":
         return parser
@@ -204,6 +197,5 @@ def _add_flags(group: Any, options: Iterable[Field]) -> None:
             settings["action"] = "extend"
         if option.default not in (None, ()):
             meaning += f" The default is {'on' if option.default is True else option.default}."
-        group.add_argument(
-            as_flag(option.name), help=meaning.replace("%", "%%"), **settings | option.metadata["flag"]
-        )
+        settings |= option.metadata["flag"]
+        group.add_argument(as_flag(option.name), help=meaning.replace("%", "%%"), **settings)

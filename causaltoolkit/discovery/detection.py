@@ -41,9 +41,8 @@ def detect(method: Method, series: TimeSeries, options: Options) -> tuple[LinkTa
         links, prepared = _at_true_rates(method, series, wanted, blocks, options)
         links = blocks.pool(links, method.info.tests_blocks)
         if options.bootstrap:
-            find_links = partial(
-                _links_in_resample, method, series.names, blocks, blocks.expand(links["tested"])
-            )
+            tested = blocks.expand(links["tested"])
+            find_links = partial(_links_in_resample, method, series.names, blocks, tested)
             links = links.with_matrices(stability=stability(find_links, prepared, options))
     return links.with_matrices(adjacency=links.decide(options)), prepared
 
@@ -56,9 +55,8 @@ def _at_true_rates(
     for clock, pairs in slow_pairs(series, wanted) if _is_guarded(method, options) else ():
         if len(clock.rows) >= method.info.min_rows:
             with suppress(DataError):  # then all rows will have to do
-                slow, _ = _examine(
-                    method, clock.sample(series), pairs, blocks, slow_options(options, clock.interval)
-                )
+                in_steps = slow_options(options, clock.interval)
+                slow, _ = _examine(method, clock.sample(series), pairs, blocks, in_steps)
                 parts.append(in_rows(slow, clock, pairs))
                 wanted = wanted & ~pairs
     links, prepared = _examine(method, series, wanted, blocks, options)
@@ -98,7 +96,8 @@ def _is_guarded(method: Method, options: Options) -> bool:
 
 def _within_reach(series: TimeSeries, options: Options) -> tuple[TimeSeries, Options]:
     """A `max_lag` beyond the data sets no limit, so the method chooses as if there were none."""
-    if options.max_lag is None or options.max_lag <= (longest := int(series.reach.max())):
+    longest = int(series.reach.max())
+    if options.max_lag is None or options.max_lag <= longest:
         return series, options
     text = (
         f"max_lag={options.max_lag} is longer than the data, which hold at most {longest + 1:,} steps in a "

@@ -49,10 +49,10 @@ class Description:
     warnings: list[str]
     data_notes: list[str]
 
-    def fitted(self, wanted: str = "responses") -> Effects:
+    def fitted(self) -> Effects:
         if self.effects is None:
             raise DataError(
-                f"This result was saved in format 1, which holds no {wanted}. Run the analysis again."
+                "This result was saved in format 1, which holds no responses. Run the analysis again."
             )
         return self.effects
 
@@ -101,9 +101,8 @@ def describe(
         values = centre + user_scale(unit) * curve.values
         curves[cause, effect] = Curve(curve.lag, values, middle, low, high, curve.is_spread)
     equations = fit.system.equations()[0]
-    is_path = (among_columns["adjacency"] | (owners[:, None] == owners))[
-        equations.variables, equations.effects
-    ]
+    terms = owners[equations.variables], owners[equations.effects]
+    is_path = links["adjacency"][terms] | (terms[0] == terms[1])
     effects = Effects(prepared.names, units, dict(blocks.members), equations, is_path, curves)
     return Description(described, effects, *same_step, notes)
 
@@ -140,10 +139,8 @@ def _filled_in(links: LinkTable, fit: LinkFit, owners: np.ndarray, lags_are_hint
     by_share = np.argsort(-np.nan_to_num(fit.shares), kind="stable")
     shown = by_share[np.unique(pairs[by_share], return_index=True)[1]]
     causes, effects = fit.causes[shown], fit.effects[shown]
-    cells, peaks = (
-        (owners[causes], owners[effects]),
-        {name: cells[shown] for name, cells in fit.peaks.items()},
-    )
+    cells = owners[causes], owners[effects]
+    peaks = {name: column[shown] for name, column in fit.peaks.items()}
 
     lags = links["lags"][cells]
     is_measured = ~np.isnan(peaks["lag"]) & ((lags == 0) | lags_are_hints)
@@ -160,12 +157,12 @@ def _filled_in(links: LinkTable, fit: LinkFit, owners: np.ndarray, lags_are_hint
 
     series = fit.system.series
     scales = np.array([user_scale(series.units.get(name, Unit())) for name in series.names])
-    size, half, opposite = (
-        peaks[name] * scales[effects] / scales[causes] for name in ("estimate", "half", "opposite")
-    )
+    factor = scales[effects] / scales[causes]
+    size, half = factor * peaks["estimate"], factor * peaks["half"]
     values |= {"cause_column": causes, "effect_column": effects}
     values |= {"estimate": size, "low": size - half, "high": size + half, "peak_lag": peaks["peak_lag"]}
-    return links.with_cells(cells, values | {"opposite": opposite, "opposite_lag": peaks["opposite_lag"]})
+    values |= {"opposite": factor * peaks["opposite"], "opposite_lag": peaks["opposite_lag"]}
+    return links.with_cells(cells, values)
 
 
 def _units(system: ArdlSystem) -> tuple[Unit, ...]:

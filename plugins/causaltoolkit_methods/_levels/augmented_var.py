@@ -68,9 +68,8 @@ class AugmentedVar:
             return model
         limit = min(options.max_lag or max(round(counts[1] ** (1 / 3)), 1), by_cost)
         width = ROWS_A_REGRESSOR * size
-        highest = affordable_order(
-            counts[: limit + 1], share=0.5, rows_per_lag=width, spare_rows=width * extra + spare_rows
-        )
+        spare_rows += width * extra
+        highest = affordable_order(counts[: limit + 1], share=0.5, rows_per_lag=width, spare_rows=spare_rows)
         if highest == 1:
             return model
         aicc = np.sum([model._aicc(sample, highest, 1) for sample in samples], axis=(0, 1))

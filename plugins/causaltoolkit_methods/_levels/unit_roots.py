@@ -33,9 +33,8 @@ def persistence(series: TimeSeries, column: int) -> Persistence:
     ends = np.flatnonzero(np.append(depth[1:] <= 0, True) & (depth + 1 >= FEWEST_ROWS))
     ends = ends[np.argsort(-depth[ends], kind="stable")[:MOST_STRETCHES]]
     ends = ends[2 * depth[ends] >= depth.max()]
-    stretches = [
-        series.values[end - depth[end] : end + 1 : depth[end] // MOST_ROWS + 1, column] for end in ends
-    ]
+    values = series.values[:, column]
+    stretches = [values[end - depth[end] : end + 1 : depth[end] // MOST_ROWS + 1] for end in ends]
     if not stretches:
         return Persistence(1, False, 1.0)
     p_values, trends, memories = np.transpose([_adfuller(stretch, "ct") for stretch in stretches])

@@ -17,7 +17,7 @@ from causaltoolkit.numerics.p_values import adjust
 from causaltoolkit.options import Options
 from causaltoolkit.ranges import Whole
 from causaltoolkit.text import Note, counted
-from causaltoolkit_methods.auto.weighing import Findings, weigh
+from causaltoolkit_methods.auto.prediction import Prediction, predict
 
 # Longer data are sampled in stretches, which bounds the memory near 1 GB.
 MOST_ROWS, MOST_CELLS, ALWAYS_AFFORDABLE_ROWS, STRETCHES = 250_000, 3_000_000, 10_000, 10
@@ -42,20 +42,16 @@ def find_evidence(series: TimeSeries, options: Options, pairs: np.ndarray) -> Ev
     affordable = int(np.clip(MOST_CELLS // series.n_variables, ALWAYS_AFFORDABLE_ROWS, MOST_ROWS))
     if series.n_rows > affordable:
         series = series.stretches(affordable, STRETCHES)
-        sample = (
-            f"auto read an even sample of the rows: {STRETCHES} stretches, {series.n_rows:,} rows in all."
-        )
-        notes.append(Note(sample, "sample"))
-    found = weigh(series, options.model or shipped_model(__file__), options, pairs)
-    notes.append(
-        Note(f"auto looked for delays of up to {counted(found.longest_delay, 'step')}.", "longest delay")
-    )
-    return Evidence(
-        **found.matrices, is_classifier=True, notes=notes, threshold=_threshold(found, pairs, options)
-    )
+        text = f"auto read an even sample of the rows: {STRETCHES} stretches, {series.n_rows:,} rows in all."
+        notes.append(Note(text, "sample"))
+    found = predict(series, options.model or shipped_model(__file__), options, pairs)
+    text = f"auto looked for delays of up to {counted(found.longest_delay, 'step')}."
+    notes.append(Note(text, "longest delay"))
+    threshold = _threshold(found, pairs, options)
+    return Evidence(**found.matrices, is_classifier=True, notes=notes, threshold=threshold)
 
 
-def _threshold(found: Findings, pairs: np.ndarray, options: Options) -> float | None:
+def _threshold(found: Prediction, pairs: np.ndarray, options: Options) -> float | None:
     """The probability that a link had to pass. Under the default correction, each link found lowers it."""
     if found.tail is None or options.correction != "fdr":
         return None

@@ -1,4 +1,4 @@
-"""The network that turns the evidence on all pairs into each link's log-odds.
+"""A permutation-equivariant graph neural network, from the evidence on all pairs to each link's log-odds.
 
 Every pair holds a vector. In each round it hears from its reverse, from the pairs that share its cause or its
 effect, from the triangles it closes, and from the whole system. So no variable's position matters.

@@ -1,4 +1,4 @@
-"""How high the best log-odds of a system climb when it has no link at all, by the system's size."""
+"""The null distribution of a system's highest log-odds, by quantile regression on the system's size."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,6 +1,6 @@
-"""Splits a table too wide to weigh at once into small systems, each of some effects and their suspects.
+"""Sure independence screening: splits a wide table into small systems, each of some effects and suspects.
 
-Cheap scans of all pairs name the suspects (sure independence screening: Fan & Lv 2008). Most pairs of a wide
+Cheap scans of all pairs name the suspects (Fan & Lv 2008). Most pairs of a wide
 table show nothing in any of them, and so never cost the full evidence or the network.
 """
 
@@ -29,19 +29,15 @@ def screen(series: TimeSeries, max_lag: int | None) -> tuple[np.ndarray, int]:
     scale, near = np.sqrt(len(timeline.rows)), min(timeline.horizon, NEAR)
     innovations = prewhiten(timeline).astype(np.float32)
     sizes = unit(np.minimum(np.abs(innovations), 3 / scale))
-    news, sizes = (timeline.spread(scale * rows) for rows in (innovations, sizes))
+    shocks, sizes = (timeline.spread(scale * rows) for rows in (innovations, sizes))
     is_row = timeline.spread(np.ones(len(timeline.rows), dtype=bool))
     rise, bump = timeline.harmonics[1], timeline.harmonics[2]
-    scans = [
-        (news, news, timeline.longest_delay),
-        (bump, news, near),
-        (rise, sizes, near),
-        (bump, sizes, near),
-    ]
-    evidence = sum(scan_delays(causes, effects, 1, last, is_row).evidence for causes, effects, last in scans)
+    evidence = scan_delays(shocks, shocks, 1, timeline.longest_delay, is_row).evidence
+    nonlinear = (bump, shocks), (rise, sizes), (bump, sizes)
+    evidence += sum(scan_delays(causes, effects, 1, near, is_row).evidence for causes, effects in nonlinear)
     same_step = scale * np.abs(innovations @ innovations.T).astype(float)
     evidence = evidence + 1 / np.maximum(2 * ndtr(-same_step), SMALLEST_P)
-    p_values = np.minimum((len(scans) + 1) / evidence, 1)
+    p_values = np.minimum((len(nonlinear) + 2) / evidence, 1)
     np.fill_diagonal(p_values, 1)
     return p_values, timeline.longest_delay
 
@@ -73,11 +69,11 @@ def groups(
             continue
         needed = {effect, *np.flatnonzero(is_suspect[:, effect]).tolist()}
         fitting = [group for group in packed if len(needed.union(group[0])) <= GROUP_SIZE]
-        if not fitting:
-            packed.append(([], []))
-        columns, answered = min(
-            fitting, key=lambda group: len(needed.difference(group[0])), default=packed[-1]
-        )
+        if fitting:
+            columns, answered = min(fitting, key=lambda group: len(needed.difference(group[0])))
+        else:
+            columns, answered = [], []
+            packed.append((columns, answered))
         columns += needed.difference(columns)
         answered.append(effect)
     return packed

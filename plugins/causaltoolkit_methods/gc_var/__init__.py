@@ -24,7 +24,7 @@ from causaltoolkit.options import Options
 from causaltoolkit.ranges import Choice
 from causaltoolkit.text import Note
 from causaltoolkit_methods._blocks import block_pairs
-from causaltoolkit_methods.gc_var.delay_search import fit_with_delays
+from causaltoolkit_methods.gc_var.delay_search import FittedVar
 from causaltoolkit_methods.gc_var.f_tests import merged_f_tests
 from causaltoolkit_methods.gc_var.heteroskedasticity import variance_inflation
 from causaltoolkit_methods.gc_var.joint import with_joint_tests
@@ -47,7 +47,7 @@ def describe() -> MethodInfo:
 @hookimpl
 def find_evidence(series: TimeSeries, options: Options, pairs: np.ndarray) -> Evidence:
     plan = make_plan(series, options)
-    model = fit_with_delays(plan, options)
+    model = FittedVar(plan, options)
     variance = options.extra.get("variance") or ("classical" if options.lag else "robust")
     inflation: np.ndarray | float = 1.0
     if variance == "robust":
@@ -55,8 +55,7 @@ def find_evidence(series: TimeSeries, options: Options, pairs: np.ndarray) -> Ev
         inflation = variance_inflation(model.resid, model.observed, plan.order, df_resid, is_cleaned)
     evidence = merged_f_tests(model, None if options.lag else plan.longest, inflation)
     if joint := block_pairs(series, pairs):
-        is_fixed = options.lag is not None
-        evidence = with_joint_tests(evidence, joint, model, plan.drivers, inflation, is_fixed)
+        evidence = with_joint_tests(evidence, joint, model, inflation, is_order_fixed=bool(options.lag))
     return replace(evidence, notes=_notes(plan, options, variance))
 
 

@@ -17,7 +17,6 @@ def with_joint_tests(
     evidence: Evidence,
     block_pairs: list[tuple[np.ndarray, np.ndarray]],
     model: FittedVar,
-    drivers: list[list[int]] | None,
     inflation: np.ndarray | float,
     is_order_fixed: bool,
 ) -> Evidence:
@@ -25,7 +24,7 @@ def with_joint_tests(
 
     Where the rows are too few for that, the cells keep their own p-values for the core to merge.
     """
-    regression = model.regression
+    regression, drivers = model.regression, model.plan.drivers
     n_variables, order = regression.lag_terms.shape
     delay_terms = np.arange(n_variables * order, regression.n_regressors)
 

@@ -63,8 +63,9 @@ def make_plan(series: TimeSeries, options: Options) -> Plan:
     axis = delay_axis(series, options.lag or options.max_lag or by_default, order)
     drivers = None
     if not is_full:
-        size = min(MOST_DRIVERS, counts[order] // (ROWS_A_REGRESSOR * order) - 2) * options.conditional
-        drivers = strongest_drivers(series, order, size) if size > 0 else [[] for _ in range(n_variables)]
+        size = min(MOST_DRIVERS, counts[order] // (ROWS_A_REGRESSOR * order) - 2)
+        is_screened = options.conditional and size > 0
+        drivers = strongest_drivers(series, order, size) if is_screened else [[] for _ in range(n_variables)]
     return Plan(order, axis.longest, drivers, axis.place(values), axis.positions[depth >= order])
 
 
@@ -80,9 +81,8 @@ def _choose_order(
         by_cost = max(MOST_REGRESSORS_TRIED // n_variables, 2 if is_full or n_variables > 2000 else 3)
         limit = min(round(counts[1] ** (1 / 3)), HIGHEST_ORDER, by_cost)
     highest = affordable_order(counts[: limit + 1], share=0.5, rows_per_lag=ROWS_A_REGRESSOR * width)
-    usual = affordable_order(
-        counts[: min(USUAL_ORDER, highest) + 1], share=0.8, rows_per_lag=(6 if width == 2 else 12) * width
-    )
+    generous = (6 if width == 2 else 12) * width
+    usual = affordable_order(counts[: min(USUAL_ORDER, highest) + 1], share=0.8, rows_per_lag=generous)
     if usual == highest:
         return usual
 

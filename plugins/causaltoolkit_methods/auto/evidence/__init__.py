@@ -14,7 +14,8 @@ from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.options import Options
 from causaltoolkit_methods.auto.evidence.character import CLEAR, characterize
 from causaltoolkit_methods.auto.evidence.features import features
-from causaltoolkit_methods.auto.evidence.survey import survey
+from causaltoolkit_methods.auto.evidence.naming import Names
+from causaltoolkit_methods.auto.evidence.survey import Survey
 
 CLEANING = ("change by cleaning", "root of the share masked")
 
@@ -57,18 +58,16 @@ def measure(series: TimeSeries, options: Options) -> Measurements:
     masked = np.mean(np.isnan(series.values) & ~np.isnan(series.original), axis=0)
     variables = [cleaned.variables, raw.variables - cleaned.variables, 1 - likeness, np.sqrt(masked)]
     only_raw = (raw.character["lagged_chi2"] > CLEAR) & (cleaned.character["lagged_chi2"] <= CLEAR)
-    return replace(
-        cleaned,
-        pair_changes=np.subtract(raw.pairs, cleaned.pairs, out=raw.pairs),
-        variables=np.column_stack(variables).astype(np.float32),
-        character={
-            name: np.where(only_raw, raw.character[name], own) for name, own in cleaned.character.items()
-        },
-    )
+    character = {
+        name: np.where(only_raw, raw.character[name], own) for name, own in cleaned.character.items()
+    }
+    changes = np.subtract(raw.pairs, cleaned.pairs, out=raw.pairs)
+    both_views = np.column_stack(variables).astype(np.float32)
+    return replace(cleaned, pair_changes=changes, variables=both_views, character=character)
 
 
 def _view(series: TimeSeries, options: Options) -> Measurements:
-    found, n = survey(series, options), series.n_variables
+    found, n = Survey(series, options), series.n_variables
     of_pairs, of_variables = features(found)
     parts = [part.reshape(n, n, len(names)).swapaxes(0, 1) for names, part in of_pairs.items()]
     pairs = np.concatenate(parts, axis=-1, dtype=np.float32)
@@ -89,9 +88,7 @@ def _view(series: TimeSeries, options: Options) -> Measurements:
 
 
 @cache
-def _names(
-    of_pairs: tuple[tuple[str, ...], ...], of_variables: tuple[tuple[str, ...], ...]
-) -> tuple[str, ...]:
+def _names(of_pairs: tuple[Names, ...], of_variables: tuple[Names, ...]) -> Names:
     own = [*chain(*of_variables)]
     both_views = [*own, *(f"{name}, raw less cleaned" for name in own), *CLEANING]
     return (*(f"pair: {name}" for name in chain(*of_pairs)), *(f"variable: {name}" for name in both_views))

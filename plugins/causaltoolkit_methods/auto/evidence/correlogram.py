@@ -11,7 +11,7 @@ import numpy as np
 from causaltoolkit.numerics.delays import cross_products, scan_delays
 from causaltoolkit.numerics.least_squares import solve
 from causaltoolkit_methods.auto.evidence.dictionary import unit
-from causaltoolkit_methods.auto.evidence.summaries import Features, named
+from causaltoolkit_methods.auto.evidence.naming import Features, named
 from causaltoolkit_methods.auto.evidence.timeline import LONGEST_HORIZON, NEAR, Timeline
 
 BAND_STARTS = np.array([0, 1, 2, 3, 5, 9, 17, 33])
@@ -23,10 +23,8 @@ DISTANT_LEVEL = 0.01  # the chance that a system without a long delay is offered
 
 def prewhiten(timeline: Timeline) -> np.ndarray:
     """The residuals of each variable's own autoregression, as unit rows."""
-    past, present = (
-        unit(timeline.past(timeline.values, timeline.order)),
-        unit(timeline.back(timeline.values, 0)),
-    )
+    past = unit(timeline.past(timeline.values, timeline.order))
+    present = unit(timeline.back(timeline.values, 0))
     return unit(present - np.vecmat(solve(past @ past.mT, np.matvec(past, present)), past))
 
 
@@ -69,10 +67,8 @@ class Correlogram:
         # By chance: the later two thirds of the lags, in both directions.
         late = np.square(self.z[..., min(self.z.shape[-1], CHANCE_LAGS) // 3 : CHANCE_LAGS + 1])
         spread, highest = late.mean(axis=-1), late.max(axis=-1)
-        spread, highest = (
-            np.sqrt((spread + spread.T) / 2) + 0.05,
-            np.sqrt(np.minimum(highest, highest.T)) + 0.05,
-        )
+        spread = np.sqrt((spread + spread.T) / 2) + 0.05
+        highest = np.sqrt(np.minimum(highest, highest.T)) + 0.05
         peak = np.abs(near[..., 1:]).max(axis=-1)
 
         # Self-normalised sums count coincidences: k of them give at most the root of k.
@@ -83,7 +79,7 @@ class Correlogram:
             timeline.cross_products(timeline.spread(rows), rows, 0, 3).transpose(1, 2, 0)
             for rows in (squares, bounded)
         )
-        is_allowed = np.arange(4) <= timeline.horizon
+        robust = np.sqrt(len(timeline.rows)) * robust * (np.arange(4) <= timeline.horizon)
         normalised = near[..., :4] / np.sqrt(variances / len(timeline.rows) + 0.05)
         return {
             named("correlogram, sum at", BANDS): sums * orientation,
@@ -95,7 +91,5 @@ class Correlogram:
             ("correlogram, lag 0 over highest",): 3 * np.abs(near[..., 0]) / highest,
             ("correlogram, distant delay",): np.abs(self.distant[0]),
             named("correlogram, self-normalised at", FIRST_LAGS): normalised * orientation,
-            named("correlogram, bounded at", FIRST_LAGS): (
-                np.sqrt(len(timeline.rows)) * robust * is_allowed * orientation
-            ),
+            named("correlogram, bounded at", FIRST_LAGS): robust * orientation,
         }

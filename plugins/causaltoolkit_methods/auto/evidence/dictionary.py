@@ -3,7 +3,7 @@
 The selection keeps the loadings of the whole dictionary, so the tests take no further pass over the rows.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -61,6 +61,12 @@ class BlockTest:
     stepwise: np.ndarray
     cumulative: np.ndarray
     chosen: np.ndarray
+
+    def spans(self, bounds: Iterable[tuple[int, int]], response: int = 0) -> np.ndarray:
+        """The root of the statistic that each range of columns adds to the columns before it."""
+        cumulative = np.dstack([np.zeros(self.chosen.shape[:2]), self.cumulative[..., response, :]])
+        starts, stops = np.array(list(bounds)).T
+        return np.sqrt(np.maximum(cumulative[..., stops] - cumulative[..., starts], 0))
 
 
 class Selection(ForwardSelection):

@@ -11,8 +11,8 @@ import numpy as np
 from causaltoolkit.numerics.least_squares import nested_ssr
 from causaltoolkit.numerics.selection import RIDGE
 from causaltoolkit_methods.auto.evidence.dictionary import unit
+from causaltoolkit_methods.auto.evidence.naming import Features, named
 from causaltoolkit_methods.auto.evidence.ridge_var import precision_matrix, ridge_fit
-from causaltoolkit_methods.auto.evidence.summaries import Features, named
 from causaltoolkit_methods.auto.evidence.timeline import Timeline
 
 # The first and last lag of each window. Negative lags lie in the future.
@@ -22,6 +22,7 @@ WINDOWS = np.array(
 NOW, PAST, FUTURE = [0], [1, 2, 3, 4, 5, 6], [7, 8, 9]
 SCALES = ("values", "ranks")
 STEPS = ("lags 1-2", "lags 3-9", "lags 10-80")
+FROM_PRESENT = ("present", "lag 1", "lags 2-4", "lags 5-80")
 
 
 def distributed_lags(timeline: Timeline) -> tuple[Features, Features]:
@@ -43,29 +44,28 @@ def distributed_lags(timeline: Timeline) -> tuple[Features, Features]:
     def with_cause(effect: list[int], cause: list[int]) -> np.ndarray:
         return _log_ssr(joint, [*effect, *(width + window for window in cause)])[..., len(effect) :]
 
-    def gains(log_ssr: np.ndarray, borders: list[int]) -> np.ndarray:
-        return np.maximum(log_ssr[..., borders[:-1]] - log_ssr[..., borders[1:]], 0)
-
     granger, given_present = with_cause(PAST, PAST + NOW + FUTURE), with_cause(PAST, NOW + PAST)
     output_error, future_first = with_cause([], NOW + PAST + FUTURE), with_cause([], NOW + FUTURE + PAST)
     df_resid = max(n_rows - 12, n_rows / 2)
+    granger_z = np.sqrt(df_resid * _gains(granger, [0, 2, 4, 6, 7, 8, 10]))
+    given_present_z = np.sqrt(df_resid * _gains(given_present, [0, 1, 2, 4, 7]))
+    without_own = 20 * _gains(output_error, [0, 1, 3, 5, 7, 10])
+    given_all = np.dstack([_given_all(scale) for scale in means])
     pairs = {
-        _on_both("distributed lags", (*STEPS, "present", "next step", "later")): np.sqrt(
-            df_resid * gains(granger, [0, 2, 4, 6, 7, 8, 10])
-        ),
-        _on_both(
-            "distributed lags after the present", ("present", "lag 1", "lags 2-4", "lags 5-80")
-        ): np.sqrt(df_resid * gains(given_present, [0, 1, 2, 4, 7])),
-        _on_both("log gain of distributed lags", ("past", "present")): 20 * gains(granger, [0, 6, 7]),
-        _on_both("log gain without own lags", ("present", *STEPS, "future")): 20
-        * gains(output_error, [0, 1, 3, 5, 7, 10]),
-        _on_both("log gain with the future first", ("future", "past")): 20 * gains(future_first, [1, 4, 10]),
-        _on_both("distributed lags given all", ("pasts", "pasts and presents", "present")): np.concatenate(
-            [_given_all(scale) for scale in means], axis=-1
-        ),
+        _on_both("distributed lags", (*STEPS, "present", "next step", "later")): granger_z,
+        _on_both("distributed lags after the present", FROM_PRESENT): given_present_z,
+        _on_both("log gain of distributed lags", ("past", "present")): 20 * _gains(granger, [0, 6, 7]),
+        _on_both("log gain without own lags", ("present", *STEPS, "future")): without_own,
+        _on_both("log gain with the future first", ("future", "past")): 20 * _gains(future_first, [1, 4, 10]),
+        _on_both("distributed lags given all", ("pasts", "pasts and presents", "present")): given_all,
     }
-    own_gains = gains(_log_ssr(own + RIDGE * np.eye(width), PAST), [0, 2, 4, 6])
+    own_gains = _gains(_log_ssr(own + RIDGE * np.eye(width), PAST), [0, 2, 4, 6])
     return pairs, {_on_both("log gain of own lags", STEPS): np.arcsinh(20 * own_gains)}
+
+
+def _gains(log_ssr: np.ndarray, borders: list[int]) -> np.ndarray:
+    """The log variance ratio of the terms between each two `borders`."""
+    return np.maximum(log_ssr[..., borders[:-1]] - log_ssr[..., borders[1:]], 0)
 
 
 @cache

@@ -1,17 +1,11 @@
-"""Lays a survey's measurements out as the named numbers that the network reads."""
+"""The feature vectors of pairs and variables: a survey's measurements as the named numbers of the network."""
 
 import numpy as np
 
-from causaltoolkit_methods.auto.evidence import flow, mean, moments, variance
+from causaltoolkit_methods.auto.evidence import flow, mean, moments, ridge_var, variance
 from causaltoolkit_methods.auto.evidence.distributed_lags import distributed_lags
-from causaltoolkit_methods.auto.evidence.ridge_var import (
-    backward_scores,
-    coarse_scores,
-    continuous_scores,
-    ridge_var,
-)
+from causaltoolkit_methods.auto.evidence.naming import Features, named
 from causaltoolkit_methods.auto.evidence.scales import by_scale
-from causaltoolkit_methods.auto.evidence.summaries import Features, named
 from causaltoolkit_methods.auto.evidence.survey import Survey
 from causaltoolkit_methods.auto.evidence.timeline import LONGEST_HORIZON
 
@@ -19,6 +13,8 @@ from causaltoolkit_methods.auto.evidence.timeline import LONGEST_HORIZON
 MOST_ROWS, MOST_VARIABLES = 20_000, 100
 LAGS = ("lag 0", "lag 1", "lag 2", "lag 3")
 SUMS = tuple(f"sums of {width}, lag {lag}" for width in (4, 16) for lag in (1, 2))
+PARTIALS = ("values", "VAR(1) residuals", "VAR(3) residuals", "residuals")
+FAR = (*named("far lag of", mean.FAR_KINDS), *named("far lag left of", mean.FAR_KINDS), "far lag chosen")
 BRIEF = (*mean.BRIEF, *mean.PEAKS)
 
 
@@ -26,31 +22,30 @@ def features(found: Survey) -> tuple[Features, Features]:
     """The features of the pairs, as ``[effect, cause]``, and those of the variables."""
     timeline, innovations, resid = found.timeline, found.mean["innovations"], found.mean["residuals"]
     values = timeline.back(timeline.values, 0)
-    first, transition, first_resid = ridge_var(timeline, timeline.values, 1)
-    third, _, third_resid = ridge_var(timeline, timeline.values, 3)
+    first, transition, first_resid = ridge_var.z_scores(timeline, timeline.values, 1)
+    third, _, third_resid = ridge_var.z_scores(timeline, timeline.values, 3)
     levels = moments.lead_lag(timeline, values, 2)
-    news = moments.lead_lag(timeline, innovations, 3)
+    shocks = moments.lead_lag(timeline, innovations, 3)
     loading, unshared = moments.common_factor(innovations)
-    coarse = np.dstack([coarse_scores(timeline, width) for width in (4, 16)])
+    coarse = np.dstack([ridge_var.coarse_scores(timeline, width) for width in (4, 16)])
     shapes = moments.residual_shapes(np.array([values, innovations, third_resid]))
+    partial = np.dstack([moments.same_step(rows) for rows in (values, first_resid, third_resid, resid)])
 
     # Signed evidence counts relative to the pair's correlation, so that no variable's sign matters.
-    orientation = np.sign(levels[..., :1] + 3 * news[..., :1])
+    orientation = np.sign(levels[..., :1] + 3 * shocks[..., :1])
     signed = {
         named("signed forecast,", LAGS[1:]): found.mean["single"][..., :3],
         ("signed flow",): found.flow["slope"][..., None],
         ("signed VAR(1)",): first,
         named("signed VAR(3),", LAGS[1:]): third,
-        ("signed drift",): continuous_scores(transition, first[..., 0])[..., None],
-        ("signed VAR(1) of ranks",): ridge_var(timeline, timeline.ranks, 1)[0],
+        ("signed drift",): ridge_var.continuous_scores(transition, first[..., 0])[..., None],
+        ("signed VAR(1) of ranks",): ridge_var.z_scores(timeline, timeline.ranks, 1)[0],
         named("signed VAR of", SUMS): coarse,
         named("lead of values,", LAGS[1:3]): levels[..., 1:] - levels[..., 1:].swapaxes(0, 1),
         named("correlation of values,", LAGS[:2]): levels[..., :2],
-        named("correlation of innovations,", LAGS): news,
+        named("correlation of innovations,", LAGS): shocks,
         ("correlation without the common factor",): unshared[..., None],
-        named(
-            "partial correlation of", ("values", "VAR(1) residuals", "VAR(3) residuals", "residuals")
-        ): np.dstack([moments.same_step(rows) for rows in (values, first_resid, third_resid, resid)]),
+        named("partial correlation of", PARTIALS): partial,
         ("correlation of VAR(3) residuals",): moments.lead_lag(timeline, third_resid, 0),
     }
     lag_pairs, lag_variables = distributed_lags(timeline)
@@ -61,14 +56,14 @@ def features(found: Survey) -> tuple[Features, Features]:
         ("VAR(1)",): np.abs(first),
         ("VAR(3)",): np.linalg.norm(third, axis=-1),
         ("VAR of sums of 4", "VAR of sums of 16"): np.hypot(coarse[..., ::2], coarse[..., 1::2]),
-        ("VAR in reversed time",): backward_scores(timeline),
+        ("VAR in reversed time",): ridge_var.backward_scores(timeline),
         named("variance,", variance.LEVELS): np.abs(found.variance["single"][..., :-3]),
         named("variance,", variance.SIZES): found.variance["single"][..., -3:],
         named("variance, adding", tuple(variance.SPANS)): found.variance["spans"],
         named("correlation of sizes,", LAGS[:3]): moments.lead_lag(timeline, np.sqrt(np.abs(innovations)), 2),
         named("flow,", flow.MEASURES): found.flow["pair"],
-        named("asymmetry of values,", moments.ASYMMETRIES): np.dstack(moments.asymmetries(values)),
-        named("asymmetry of innovations,", moments.ASYMMETRIES): np.dstack(moments.asymmetries(innovations)),
+        named("asymmetry of values,", moments.ASYMMETRIES): moments.asymmetries(values),
+        named("asymmetry of innovations,", moments.ASYMMETRIES): moments.asymmetries(innovations),
         named("line through values,", moments.RESIDUAL_SHAPES): shapes[0],
         named("line through innovations,", moments.RESIDUAL_SHAPES): shapes[1],
         named("line through VAR(3) residuals,", moments.RESIDUAL_SHAPES): shapes[2],
@@ -76,10 +71,9 @@ def features(found: Survey) -> tuple[Features, Features]:
         **lag_pairs,
         **scale_pairs,
     }
+    noise = np.column_stack([found.mean["noise"], found.flow["noise"]]).clip(1e-6)
     variables = {
-        named("log variance left by", ("own lags", "own terms", "all terms", "the flow")): np.log(
-            np.column_stack([found.mean["noise"], found.flow["noise"]]).clip(1e-6)
-        ),
+        named("log variance left by", ("own lags", "own terms", "all terms", "the flow")): np.log(noise),
         named("log number of", ("own terms", "other terms")): np.log1p(found.mean["terms"]),
         ("volatility clustering",): np.arcsinh(found.variance["clustering"] * np.sqrt(len(timeline.rows))),
         ("loading on the common factor",): loading,
@@ -104,9 +98,7 @@ def _forecast_features(found: Survey) -> Features:
         named("winsorized forecast,", BRIEF): measures["winsorized"],
         named("pairwise forecast,", BRIEF): measures["pairwise"],
         named("product with", ("effect", "another")): measures["products"],
-        (*named("far lag of", mean.FAR_KINDS), *named("far lag left of", mean.FAR_KINDS), "far lag chosen"): (
-            measures["far"]
-        ),
+        FAR: measures["far"],
         ("far lag",): np.minimum(measures["far_lag"], LONGEST_HORIZON) / 10,
     }
 

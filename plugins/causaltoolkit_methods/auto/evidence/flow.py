@@ -6,8 +6,8 @@ In a coarsely sampled continuous system the effect responds within one step, so 
 import numpy as np
 
 from causaltoolkit_methods.auto.evidence.dictionary import Dictionary, Selection, unit
+from causaltoolkit_methods.auto.evidence.naming import Measures
 from causaltoolkit_methods.auto.evidence.products import ProductSearch
-from causaltoolkit_methods.auto.evidence.summaries import Measures, span_statistics
 from causaltoolkit_methods.auto.evidence.timeline import Timeline
 
 SPANS = {"change": (1, 2), "lag 2": (2, 3), "curves": (3, 7)}
@@ -30,9 +30,8 @@ class FlowModel:
         curves = [back(timeline.harmonics[k], 0) + back(timeline.harmonics[k], 1) for k in (2, 1, 3)]
         scale = np.sqrt(len(timeline.rows))
         halfway = (scale * unit(now + before)).clip(-4, 4)
-        self.dictionary = Dictionary(
-            [now + before, now - before, timeline.cause(values, 2), *curves, halfway**2]
-        )
+        lines = [now + before, now - before, timeline.cause(values, 2)]
+        self.dictionary = Dictionary([*lines, *curves, halfway**2])
         self.factors = halfway[:, None]
         self.before = before.clip(-4, 4)
         self.response = unit(now)
@@ -47,7 +46,7 @@ class FlowModel:
         selection.grow(penalties, products.candidates)
         test = selection.test()
         single, signs = test.single[..., 0, :], test.stepwise[..., 0, :]
-        steps = span_statistics(test, 0, SPANS.values())
+        steps = test.spans(SPANS.values())
         pair = [
             np.abs(single[..., [0, 1, 3, 4, 6]]),
             steps,
@@ -56,8 +55,5 @@ class FlowModel:
             *first_products,
             *products.strongest(),
         ]
-        return {
-            "pair": np.dstack(pair),
-            "slope": single[..., 0],
-            "noise": selection.scale * len(self.response[0]),
-        }
+        noise = selection.scale * self.dictionary.n_rows
+        return {"pair": np.dstack(pair), "slope": single[..., 0], "noise": noise}

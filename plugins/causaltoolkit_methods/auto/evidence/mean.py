@@ -12,8 +12,8 @@ from causaltoolkit_methods.auto.evidence.dictionary import (
     Selection,
     unit,
 )
+from causaltoolkit_methods.auto.evidence.naming import Measures
 from causaltoolkit_methods.auto.evidence.products import ProductSearch
-from causaltoolkit_methods.auto.evidence.summaries import Measures, span_statistics
 from causaltoolkit_methods.auto.evidence.timeline import NEAR, Timeline
 
 # The dictionary: a function of each cause, and its lag. The first NEAR columns are linear.
@@ -152,8 +152,8 @@ class MeanModel:
         far_kind = np.abs(far_scores).argmax(axis=1)[:, None]
         return {
             "single": single,
-            "given": span_statistics(given, 0, SPANS.values()),
-            "turns": keeps_sign * span_statistics(given, 0, [BRIEF["lag 2"], BRIEF["lag 3"]]),
+            "given": given.spans(SPANS.values()),
+            "turns": keeps_sign * given.spans([BRIEF["lag 2"], BRIEF["lag 3"]]),
             "chosen": np.sqrt(given.chosen),
             "winsorized": _in_brief(given, 1),
             "pairwise": _in_brief(pairwise, 0),
@@ -170,7 +170,7 @@ class MeanModel:
 
 
 def _in_brief(test: BlockTest, response: int) -> np.ndarray:
-    return np.dstack([span_statistics(test, response, BRIEF.values()), peaks(test.single[..., response, :])])
+    return np.dstack([test.spans(BRIEF.values(), response), peaks(test.single[..., response, :])])
 
 
 def peaks(single: np.ndarray) -> np.ndarray:

@@ -29,7 +29,7 @@ def same_step(by_row: np.ndarray) -> np.ndarray:
 ASYMMETRIES = ("pooled skew", "own skew", "unsigned skew", "tails")
 
 
-def asymmetries(by_row: np.ndarray) -> list[np.ndarray]:
+def asymmetries(by_row: np.ndarray) -> np.ndarray:
     """Hints of direction within one step: an effect is closer to Gaussian than its cause.
 
     After Hyvärinen and Smith (2013), with the sign of a skew taken from the variable's neighbours too.
@@ -39,20 +39,16 @@ def asymmetries(by_row: np.ndarray) -> list[np.ndarray]:
     correlation = values @ values.T / n_rows
     orientation = np.sign(correlation)
     even = np.sqrt(1 + values**2)  # a square that outliers cannot dominate
-    lean = values @ (even - even.mean(axis=1, keepdims=True)).T / n_rows
-    skew = lean.diagonal()
+    coskewness = values @ (even - even.mean(axis=1, keepdims=True)).T / n_rows
+    skew = coskewness.diagonal()
     pooled = np.tanh((correlation * np.sqrt(np.abs(correlation))) @ skew * np.sqrt(n_rows))
-    apart = np.sqrt((1 - correlation**2).clip(1e-3) / n_rows)
+    error = np.sqrt((1 - correlation**2).clip(1e-3) / n_rows)
     # What the cause's size says about the effect, beyond what a line through the cause would.
-    excess = (lean - correlation * skew) / apart * orientation
+    excess = (coskewness - correlation * skew) / error * orientation
     odd = values @ np.tanh(values).T / n_rows
-    tails = (odd - correlation * odd.diagonal()) / apart * orientation
-    return [
-        4 * excess * pooled,
-        4 * excess * np.tanh(2 * skew * np.sqrt(n_rows)),
-        4 * np.abs(excess),
-        4 * tails,
-    ]
+    tails = (odd - correlation * odd.diagonal()) / error * orientation
+    own = np.tanh(2 * skew * np.sqrt(n_rows))
+    return 4 * np.dstack([excess * pooled, excess * own, np.abs(excess), tails])
 
 
 SHAPES = ("skewness", "log kurtosis", "mean size")

@@ -36,7 +36,7 @@ def _regress(present: np.ndarray, lagged: list[np.ndarray]) -> tuple[np.ndarray,
     return scores.reshape(n, n, -1), fit.params, resid
 
 
-def ridge_var(timeline: Timeline, axis: np.ndarray, order: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def z_scores(timeline: Timeline, axis: np.ndarray, order: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """A ridge VAR's z-scores, coefficients and residuals. Lags that the data cannot afford score 0."""
     lags = range(1, 1 + min(order, timeline.order, timeline.horizon))
     fitted, coefficients, residuals = _regress(timeline.back(axis, 0), [timeline.back(axis, k) for k in lags])

@@ -1,9 +1,9 @@
-"""Changes over 1, 3, 9, ... steps: on which time scales two series move together, and which moves first."""
+"""Variograms and cross-correlations of changes over 1, 3, 9, ... steps, and the texture of each series."""
 
 import numpy as np
 
 from causaltoolkit_methods.auto.evidence.dictionary import unit
-from causaltoolkit_methods.auto.evidence.summaries import Features, named
+from causaltoolkit_methods.auto.evidence.naming import Features, named
 from causaltoolkit_methods.auto.evidence.timeline import Timeline
 
 SPANS = np.array([1, 3, 9, 27, 81])
@@ -46,9 +46,10 @@ def _texture(timeline: Timeline) -> Features:
     stands_still = np.abs(now - before) < 1e-9
     levels, changes = np.sqrt(n_rows) * unit(now), np.sqrt(n_rows) * unit(now - before)
     sizes = np.abs(changes)
-    skew, lean = (np.vecdot(rows, np.abs(rows)) / n_rows for rows in (levels, changes))
+    skew, skew_of_changes = (np.vecdot(rows, np.abs(rows)) / n_rows for rows in (levels, changes))
     ordered = np.sort(now, axis=1)
     power = np.abs(np.fft.rfft(timeline.spread(changes.astype(np.float32)))) ** 2 + 1e-9
+    peak = power.max(axis=1) / power.mean(axis=1)
     memory = np.vecdot(levels, np.sqrt(n_rows) * unit(before))[:, None] / n_rows
     # Sparse shocks leave sparse residuals only when time runs the right way.
     forward, backward = (
@@ -59,13 +60,11 @@ def _texture(timeline: Timeline) -> Features:
         ("share of steps without change",): stands_still.mean(axis=1),
         ("log of distinct values",): np.log((1 + (np.diff(ordered) > 1e-9).sum(axis=1)) / n_rows),
         ("share at the fuller end",): np.maximum(*at_ends),
-        ("skew of changes",): np.abs(lean),
-        ("skew of changes times skew of levels",): lean * np.tanh(5 * skew),
+        ("skew of changes",): np.abs(skew_of_changes),
+        ("skew of changes times skew of levels",): skew_of_changes * np.tanh(5 * skew),
         ("mean size of changes",): sizes.mean(axis=1),
         ("size of changes against level",): np.vecdot(unit(sizes), unit(now + before)) * np.tanh(5 * skew),
         ("clustering of changes",): np.vecdot(unit(sizes[:, 1:]), unit(sizes[:, :-1])),
-        ("log share of the highest spectral line",): np.log(
-            power.max(axis=1) / power.mean(axis=1) / np.log(n_rows)
-        ),
+        ("log share of the highest spectral line",): np.log(peak / np.log(n_rows)),
         ("time asymmetry",): np.arcsinh(20 * np.log(backward / forward)),
     }

@@ -1,8 +1,6 @@
-"""Fits the three models of each variable: its forecast, the size of its noise, its change within a step."""
+"""Three stepwise regressions of each variable: of its mean, its variance, and its change within a step."""
 
-from __future__ import annotations
-
-from dataclasses import dataclass
+from collections.abc import Callable
 
 import numpy as np
 
@@ -13,32 +11,25 @@ from causaltoolkit_methods.auto.evidence.correlogram import Correlogram
 from causaltoolkit_methods.auto.evidence.dictionary import chunks
 from causaltoolkit_methods.auto.evidence.flow import FlowModel
 from causaltoolkit_methods.auto.evidence.mean import MeanModel
-from causaltoolkit_methods.auto.evidence.summaries import Measures, gather
+from causaltoolkit_methods.auto.evidence.naming import Measures
 from causaltoolkit_methods.auto.evidence.timeline import Timeline
 from causaltoolkit_methods.auto.evidence.variance import VarianceModel
 
 
-@dataclass(frozen=True)
 class Survey:
     """The measurements of one system. Matrices are ``[effect, cause]``."""
 
-    timeline: Timeline
-    correlogram: Correlogram
-    mean: Measures
-    variance: Measures
-    flow: Measures
+    def __init__(self, series: TimeSeries, options: Options) -> None:
+        self.timeline = timeline = Timeline(series, options.lag or options.max_lag)
+        self.correlogram = Correlogram(timeline)
+        self.mean = _fit(MeanModel(timeline, self.correlogram.distant), options, "forecasts")
+        self.variance = _fit(VarianceModel(timeline, self.mean["residuals"]), options, "variances")
+        self.flow = _fit(FlowModel(timeline), options, "changes within a step")
 
 
-def _measure(model: MeanModel | VarianceModel | FlowModel, targets: np.ndarray) -> Measures:
-    return model.measure(targets)
-
-
-def survey(series: TimeSeries, options: Options) -> Survey:
-    def fit(model: MeanModel | VarianceModel | FlowModel, label: str) -> Measures:
-        return gather(list(spread(_measure, model, chunks(model.dictionary), options, f"auto: {label}")))
-
-    timeline = Timeline(series, options.lag or options.max_lag)
-    correlogram = Correlogram(timeline)
-    mean = fit(MeanModel(timeline, correlogram.distant), "forecasts")
-    variance = fit(VarianceModel(timeline, mean["residuals"]), "variances")
-    return Survey(timeline, correlogram, mean, variance, fit(FlowModel(timeline), "changes within a step"))
+def _fit(model: MeanModel | VarianceModel | FlowModel, options: Options, label: str) -> Measures:
+    measure: Callable = type(model).measure
+    parts = list(spread(measure, model, chunks(model.dictionary), options, f"auto: {label}"))
+    if len(parts) == 1:
+        return parts[0]
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}

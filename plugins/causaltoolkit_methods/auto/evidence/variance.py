@@ -3,7 +3,7 @@
 import numpy as np
 
 from causaltoolkit_methods.auto.evidence.dictionary import Dictionary, Selection, unit
-from causaltoolkit_methods.auto.evidence.summaries import Measures, span_statistics
+from causaltoolkit_methods.auto.evidence.naming import Measures
 from causaltoolkit_methods.auto.evidence.timeline import Timeline
 
 # The dictionary: harmonics of each cause's ranks at some lags, and then the sizes of its residuals.
@@ -35,6 +35,6 @@ class VarianceModel:
         test = selection.test()
         return {
             "single": test.single[..., 0, :],
-            "spans": span_statistics(test, 0, SPANS.values()),
+            "spans": test.spans(SPANS.values()),
             "clustering": clustering,
         }
