@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from causaltoolkit.hookspec import MethodInfo as MethodInfo
     from causaltoolkit.hookspec import hookimpl as hookimpl
     from causaltoolkit.learning.model_file import Model as Model
-    from causaltoolkit.learning.training import train as train
+    from causaltoolkit.learning.train import train as train
     from causaltoolkit.options import DataOptions as DataOptions
     from causaltoolkit.options import Options as Options
     from causaltoolkit.registry import methods as methods
@@ -62,7 +62,7 @@ _HOMES = {
     "register": "registry",
     "rolling": "analyses.rolling",
     "run": "analyses.run",
-    "train": "learning.training",
+    "train": "learning.train",
 }
 __all__ = list(_HOMES)
 

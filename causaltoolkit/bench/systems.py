@@ -11,7 +11,7 @@ from scipy.signal import lfilter
 
 from causaltoolkit.bench.metrics import LINK, LINK_AT_LAG_0
 from causaltoolkit.data.scale import standardize
-from causaltoolkit.learning.simulators.paper import linear_pair
+from causaltoolkit.learning.simulators.dynamics.acyclic import linear_pair
 
 LABELS = ("->", "<-", "none")
 TRIPLES = ("chain", "common cause")

@@ -2,53 +2,21 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 import causaltoolkit as toolkit
+from causaltoolkit.learning import training_set
 from causaltoolkit.learning.model_file import Model, shipped_model
-from causaltoolkit.learning.simulators import driven, world
-from causaltoolkit.learning.simulators.world.compiled import compiled
+from causaltoolkit.learning.simulators import scenarios, world
 from causaltoolkit_methods import auto
-from causaltoolkit_methods.auto import curriculum, lessons, network, threshold
+from causaltoolkit_methods.auto import network, threshold, training
 from causaltoolkit_methods.auto.stored_weights import weights_for
 
-RELEASED = Path(__file__).parents[3] / "shared" / "released" / "a346868"
-
-
-@given(
-    st.integers(0, 10**6),
-    st.sampled_from([*world.SHARES, "structural"]),
-    st.integers(2, 7),
-    st.integers(20, 200),
-)
-def test_every_family_gives_a_recording_and_its_links(seed, family, n, length):
-    system, again = (world.linked_system(np.random.default_rng(seed), family, n, length) for _ in range(2))
-    series, links = system.series, system.links
-    np.testing.assert_array_equal(series.values, again.series.values)
-    assert links.shape == (series.n_variables,) * 2 == (n, n)
-    assert not links.diagonal().any()
-    assert not np.isinf(series.values).any()
-
-
-@pytest.mark.parametrize(
-    "family", ["stepwise", "continuous", "following", "maps", "routed", "structural", "driven"]
-)
-def test_the_labels_point_the_way_that_a_textbook_test_does(family):
-    rng, votes = np.random.default_rng(0), []
-    for _ in range(40):
-        system = (
-            driven.driven_system(rng, 2, 600)
-            if family == "driven"
-            else world.linked_system(rng, family, 2, 600)
-        )
-        series, links = system.series, system.links
-        scores = toolkit.run("gc_var", series, lag=4).scores.to_numpy()
-        if links.sum() == 1:
-            votes.append(scores[links] > scores[links.T])
-    assert np.mean(votes) > 0.65
+# Small networks with random weights on every feature, saved and scored by the release of each format.
+STORED_SCORES = {
+    "format_1.npz": [[0.0, 0.6778, 0.7304], [0.8, 0.0, 0.8226], [0.6814, 0.9008, 0.0]],
+    "format_2.npz": [[0.0, 0.6233, 0.4535], [0.5092, 0.0, 0.507], [0.4775, 0.5244, 0.0]],
+}
 
 
 def test_the_network_ignores_the_order_of_the_variables():
@@ -75,8 +43,13 @@ def test_the_threshold_recovers_a_known_tail():
 @pytest.fixture
 def small_world(monkeypatch):
     pytest.importorskip("jax")
-    monkeypatch.setattr(curriculum, "ANY_SIZE", {2: 1})  # each size is compiled on its own
-    monkeypatch.setattr(curriculum, "SHARES", {curriculum.short_pair: 1.0, curriculum.textbook: 1.0})
+    # Each size is compiled on its own.
+    short_pairs, textbook_pairs = scenarios.SYSTEMS[1], scenarios.SYSTEMS[4]
+    monkeypatch.setattr(
+        scenarios, "SYSTEMS", [one._replace(share=1) for one in (short_pairs, textbook_pairs)]
+    )
+    unlinked = [one._replace(sizes=scenarios.PAIR) for one in scenarios.UNLINKED_SYSTEMS]
+    monkeypatch.setattr(scenarios, "UNLINKED_SYSTEMS", unlinked)
 
 
 def delayed_pair(rng):
@@ -104,32 +77,38 @@ def test_bad_training_options_are_named(small_world):
         toolkit.train("auto", steps=0)
 
 
-@pytest.mark.parametrize("family", [*curriculum.SHARES, curriculum.independent], ids=lambda one: one.__name__)
-def test_every_family_of_lessons_gives_finite_features_and_labels(family):
-    for number in range(3):
-        lesson = lessons.simulated_lesson(family, 1, number)
-        assert all(
-            np.isfinite(array).all() for array in (lesson.pairs, lesson.pair_changes, lesson.variables)
-        )
-        links, within_step = lesson.labels.transpose(2, 0, 1)
+@pytest.mark.parametrize(
+    "scenario", [*scenarios.SYSTEMS, *scenarios.UNLINKED_SYSTEMS], ids=lambda one: one.family.__name__
+)
+def test_every_scenario_gives_finite_features_and_labels(scenario):
+    sampler = training_set.Sampler("test", training.simulated_example, toolkit.Options(seed=1))
+    examples = sampler.sample([scenario._replace(share=1)], 3)
+    assert len(examples) == 3
+    for one in examples:
+        assert all(np.isfinite(array).all() for array in (one.pairs, one.pair_changes, one.variables))
+        links, within_step = one.labels.transpose(2, 0, 1)
         assert set(np.unique(links)) <= {0, 1}
         assert np.isnan(within_step[links == 0]).all()
 
 
-def test_cached_lessons_are_reused_until_the_world_changes(tmp_path, monkeypatch):
-    def simulate():
-        made.clear()
-        return lessons.simulate(curriculum.curved_pair, 10, toolkit.Options(extra={"cache": tmp_path}))
+def test_cached_examples_are_reused_until_the_world_changes(tmp_path):
+    def measure(*given):
+        made.append(1)
+        return training.simulated_example(*given)
 
-    made, make = [], lessons.lesson
-    monkeypatch.setattr(lessons, "lesson", lambda *given: made.append(1) or make(*given))
-    fresh, cached = simulate(), simulate()
-    assert len(made) == lessons.CHECKED_IN_BATCH
-    for one, other in zip(fresh, cached, strict=True):
-        np.testing.assert_array_equal(one.pairs, other.pairs)
-        np.testing.assert_array_equal(one.labels, other.labels)
-    monkeypatch.setattr(curriculum, "between", lambda *_: 77)
-    assert simulate()[-1].n_rows != fresh[-1].n_rows
+    def simulate(longest):
+        made.clear()
+        scenario = scenarios.Scenario(world.curved, 1, {2: 1, 3: 1}, scenarios.log_uniform(30, longest))
+        options = toolkit.Options(extra={"cache": tmp_path})
+        return training_set.Sampler("test", measure, options).sample([scenario], 10)
+
+    made, earlier_release = [], tmp_path / "curved_pair_0_0-10.npz"
+    np.savez(earlier_release, sizes=[(2, 50)])
+    fresh, cached = simulate(120), simulate(120)
+    assert len(made) == training_set.CHECKED_IN_BATCH
+    np.testing.assert_equal(cached, fresh)
+    assert simulate(30)[-1].n_rows != fresh[-1].n_rows
+    assert earlier_release.exists()
 
 
 def test_a_model_reads_its_features_by_name():
@@ -145,29 +124,13 @@ def test_a_model_reads_its_features_by_name():
 
 def test_the_shipped_model_reads_every_feature():
     model = shipped_model(auto.__file__)
-    assert model.features == lessons.feature_names()
+    assert model.features == training.feature_names()
     np.testing.assert_array_equal(weights_for(model, model.features)["pair"], model.arrays["pair"])
 
 
-def test_training_needs_no_writable_folder(monkeypatch):
-    def refuse(*_):
-        raise RuntimeError("cannot cache function: no locator available")
-
-    monkeypatch.setattr("numba.core.dispatcher.Dispatcher.enable_caching", refuse)
-    assert compiled(lambda value: 2 * value)(4) == 8
-
-
-def test_a_model_of_format_1_gives_its_stored_scores():
-    """A small network with random weights on every feature, saved and scored by release a346868."""
+@pytest.mark.parametrize("name", STORED_SCORES)
+def test_a_model_of_each_format_gives_its_stored_scores(name):
     values = np.random.default_rng(1).gamma(3, size=(300, 3))
     values[2:, 1] += 0.4 * values[:-2, 0]
-    result = toolkit.run("auto", values, model=Path(__file__).with_name("format_1.npz"), stationarize=False)
-    stored = [[0.0, 0.6778, 0.7304], [0.8, 0.0, 0.8226], [0.6814, 0.9008, 0.0]]
-    np.testing.assert_allclose(result.scores, stored, atol=1e-3)
-
-
-@pytest.mark.skipif(not RELEASED.is_dir(), reason="the released files are not beside the checkout")
-def test_the_released_model_gives_its_stored_scores():
-    stored = pd.read_csv(RELEASED / "scores.csv", index_col=["cause", "effect"])["auto"]
-    result = toolkit.run("auto", RELEASED / "data.csv", model=RELEASED / "auto.npz")
-    np.testing.assert_allclose([result.scores.loc[link] for link in stored.index], stored, atol=0.02)
+    result = toolkit.run("auto", values, model=Path(__file__).with_name(name), stationarize=False)
+    np.testing.assert_allclose(result.scores, STORED_SCORES[name], atol=1e-3)

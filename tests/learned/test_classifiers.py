@@ -2,13 +2,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import example, given, reject, settings
+from hypothesis import given, reject, settings
 from hypothesis import strategies as st
 
 import causaltoolkit as toolkit
 import causaltoolkit_methods
 from causaltoolkit.bench import systems
-from causaltoolkit.learning.simulators import curriculum
+from causaltoolkit.learning.simulators import scenarios
 from causaltoolkit_methods._embedding.kalman import filter_weights
 from causaltoolkit_methods.sigc import literal
 from causaltoolkit_methods.sigc_tri import triples
@@ -39,10 +39,9 @@ def test_the_shipped_model_is_small_and_fully_trained(method):
 
 @pytest.mark.parametrize("method", LEARNED)
 @settings(max_examples=8)
-@given(st.integers(0, 1000))
-@example(number=942)  # two columns that are interpolated on different clocks
-def test_a_swap_mirrors_the_answer_exactly(method, number):
-    values = curriculum.pair(number, np.random.default_rng(number)).series.values[:300]
+@given(st.sampled_from(scenarios.PAIRS), st.integers(0, 1000))
+def test_a_swap_mirrors_the_answer_exactly(method, scenario, seed):
+    values = scenario.draw(np.random.default_rng(seed)).values[:300]
     try:
         plain = toolkit.run(method, values)
     except toolkit.DataError:  # a few draws are copies of one another, or constant
@@ -50,6 +49,15 @@ def test_a_swap_mirrors_the_answer_exactly(method, number):
     swapped = toolkit.run(method, values[:, ::-1])
     assert np.array_equal(plain.scores.to_numpy(), swapped.scores.to_numpy().T)
     assert np.array_equal(plain.adjacency.to_numpy(), swapped.adjacency.to_numpy().T)
+
+
+@pytest.mark.parametrize("method", LEARNED)
+def test_a_swap_mirrors_the_answer_on_columns_that_are_interpolated_on_different_clocks(method):
+    rows, known = np.arange(300), noise(75, 2)
+    values = np.column_stack([np.interp(rows, rows[first::4], known[:, first]) for first in (0, 1)])
+    plain, swapped = (toolkit.run(method, ordered) for ordered in (values, values[:, ::-1]))
+    assert np.array_equal(plain.evidence.scores, swapped.evidence.scores.T)
+    assert np.array_equal(plain.links, swapped.links.T)
 
 
 @pytest.mark.parametrize("system", [systems.linear_test_pair, systems.nonlinear_test_pair])

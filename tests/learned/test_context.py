@@ -8,7 +8,7 @@ from scipy.stats import norm
 import causaltoolkit as toolkit
 from causaltoolkit.data.scale import standardize
 from causaltoolkit.data.series import TimeSeries
-from causaltoolkit.learning.simulators import curriculum
+from causaltoolkit.learning.simulators import scenarios
 from causaltoolkit.options import Options
 from causaltoolkit_methods._embedding.mmd import Conditionals
 from causaltoolkit_methods._embedding.score_test import screen
@@ -47,13 +47,11 @@ def test_one_coincidence_is_worth_one_standard_deviation():
     assert named["adjusted MMD without its best stretch"] == 0
 
 
-@pytest.mark.parametrize(
-    ("kind", "draw"), [(MMDFeatures, curriculum.pair), (TripleFeatures, curriculum.triple)]
-)
+@pytest.mark.parametrize("kind", [MMDFeatures, TripleFeatures])
 @pytest.mark.parametrize("number", range(6))
-def test_every_feature_has_a_name_and_a_finite_value(kind, draw, number):
-    rng = np.random.default_rng(number)
-    values = standardize(draw(number, rng).series.values[:300])
+def test_every_feature_has_a_name_and_a_finite_value(kind, number):
+    rng, mixture = np.random.default_rng(number), scenarios.FOR_FORESTS[kind.mixture]
+    values = standardize(mixture[number % len(mixture)].draw(rng).series.values[:300])
     features = kind(TimeSeries.from_array(values), Options(), kind.draw_frequencies(rng))
     for half in features.halves(tuple(range(values.shape[1]))).values():
         assert len(half) == len(kind.names)

@@ -6,7 +6,7 @@ from sklearn.linear_model import Ridge
 
 from causaltoolkit.data.scale import standardize
 from causaltoolkit.data.series import TimeSeries
-from causaltoolkit.learning.simulators.paper import autoregress
+from causaltoolkit.learning.simulators.draws import autoregress
 from causaltoolkit.numerics import kernels
 from causaltoolkit.options import Options
 from causaltoolkit_methods._embedding import embedding

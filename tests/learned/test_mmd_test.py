@@ -5,7 +5,7 @@ import pytest
 from scipy.stats import kstest
 
 import causaltoolkit as toolkit
-from causaltoolkit.learning.simulators.paper import autoregress
+from causaltoolkit.learning.simulators.draws import autoregress
 from causaltoolkit_methods import mmd_test
 from causaltoolkit_methods.mmd_test.statistic import flip_test
 from tests.oracles import exact_mmd

@@ -5,15 +5,13 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 import pytest
 
 import causaltoolkit as toolkit
 import causaltoolkit_methods
 from causaltoolkit.testing import linked_frame
 
-FORMAT_1 = Path(__file__).with_name("format_1")  # small models and their answers, from release a346868
-RELEASED = Path(__file__).parents[3] / "shared" / "released" / "a346868"
+FORMATS = ("format_1", "format_2")  # folders of small models and their answers, from the release of each
 NAMES = ("sigc", "sigc_literal", "sigc_tri", "rcc")
 
 
@@ -22,19 +20,13 @@ def shipped(method):
 
 
 @pytest.mark.parametrize("name", NAMES)
-def test_a_model_of_format_1_gives_its_stored_scores(name):
-    stored = json.loads((FORMAT_1 / "answers.json").read_text("utf-8"))
-    method, model = name.removesuffix("_literal"), FORMAT_1 / f"{name}.npz"
+@pytest.mark.parametrize("version", FORMATS)
+def test_a_model_of_each_format_gives_its_stored_scores(version, name):
+    folder = Path(__file__).with_name(version)
+    stored = json.loads((folder / "answers.json").read_text("utf-8"))
+    method, model = name.removesuffix("_literal"), folder / f"{name}.npz"
     result = toolkit.run(method, np.array(stored["values"]), model=model, stationarize=False)
     np.testing.assert_allclose(result.scores.to_numpy(), stored["scores"][name], atol=0.02)
-
-
-@pytest.mark.skipif(not RELEASED.is_dir(), reason="the released files are not beside the checkout")
-@pytest.mark.parametrize("name", NAMES)
-def test_a_released_model_gives_its_stored_scores(name):
-    stored = pd.read_csv(RELEASED / "scores.csv", index_col=["cause", "effect"])[name]
-    result = toolkit.run(name.removesuffix("_literal"), RELEASED / "data.csv", model=RELEASED / f"{name}.npz")
-    np.testing.assert_allclose([result.scores.loc[link] for link in stored.index], stored, atol=0.02)
 
 
 @pytest.mark.parametrize("method", ["sigc", "sigc_tri", "rcc"])

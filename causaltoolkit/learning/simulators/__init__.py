@@ -1,1 +1,5 @@
-"""Simulated systems whose links are known."""
+"""Simulated time series whose causal links are known.
+
+`inputs` move the `dynamics`, `nuisance` is laid over the values, and `sensors` record them. `world` and
+`driven` join these parts into families of systems, which `scenarios` mixes for each learned method.
+"""

@@ -1,8 +1,14 @@
-"""What makes unlinked series look linked: trends, seasons, shifts, shocks and changing volatility."""
+"""Sources of spurious causality: trends, seasons, shifts, shocks and changing volatility.
+
+The benchmarks and the preparation's fingerprint rest on the exact draws of `unlinked` and `overlay`.
+"""
 
 import math
 
 import numpy as np
+
+from causaltoolkit.data.scale import standardize
+from causaltoolkit.learning.simulators.draws import BURN_IN, around, autoregress, between, pick
 
 KINDS = (
     "white_noise",
@@ -16,7 +22,7 @@ KINDS = (
     "counts",
     "shared_volatility",
 )
-BURN_IN = 100
+INFLUENCES = {"kind": 10, "summed": 2, "drift": 2, "growth": 2, "cycle": 2, "seasonal AR": 1, "pulse": 1.5}
 
 
 def unlinked(kind: str, length: int, rng: np.random.Generator, n_variables: int = 2) -> np.ndarray:
@@ -25,9 +31,9 @@ def unlinked(kind: str, length: int, rng: np.random.Generator, n_variables: int 
         return _thinned_counts(length, n_variables, rng)
     noise = rng.standard_normal((BURN_IN + length, n_variables))
     if kind == "ar95":
-        return _remember(noise, 0.95)[BURN_IN:]
+        return _ar1_filter(noise, 0.95)[BURN_IN:]
     if kind not in ("white_noise", "random_walk") and rng.random() < 0.7:
-        noise = _remember(noise, rng.uniform(0, 0.7, n_variables))
+        noise = _ar1_filter(noise, rng.uniform(0, 0.7, n_variables))
     return overlay(kind, noise[BURN_IN:], rng)
 
 
@@ -43,7 +49,7 @@ def overlay(kind: str, values: np.ndarray, rng: np.random.Generator) -> np.ndarr
         case "white_noise":
             return values.copy()
         case "ar95":
-            return _remember(centred, 0.95)
+            return _ar1_filter(centred, 0.95)
         case "random_walk":
             drift = rng.normal(0, 0.2, n_variables) * (rng.random() < 0.3)
             return np.cumsum(values + drift * values.std(axis=0), axis=0)
@@ -51,7 +57,10 @@ def overlay(kind: str, values: np.ndarray, rng: np.random.Generator) -> np.ndarr
             draw = {"trend": _trends, "season": _seasons, "level_shift": _shifts, "shock": _shock}[kind]
             return values + values.std(axis=0) * draw(length, n_variables, rng)
         case "garch":
-            return centred * _garch_scales(length, n_variables, rng)
+            reaction = rng.uniform(0.05, 0.2, (n_variables,))
+            persistence = rng.uniform(0.9, 0.99, (n_variables,))
+            shocks = rng.standard_normal((BURN_IN + length, n_variables))
+            return centred * _garch_scales(shocks, reaction, persistence)[BURN_IN:]
         case "shared_volatility":
             return centred * _shared_scale(length, rng)
         case "counts":
@@ -59,7 +68,43 @@ def overlay(kind: str, values: np.ndarray, rng: np.random.Generator) -> np.ndarr
     raise ValueError(f"Unknown kind {kind!r}. The kinds are {', '.join(KINDS)}.")
 
 
-def _remember(values: np.ndarray, memory: float | np.ndarray) -> np.ndarray:
+def outside_influence(rng: np.random.Generator, values: np.ndarray) -> np.ndarray:
+    """Standardized `values` under one of `KINDS`, or under a further influence that only training sees."""
+    length, n = values.shape
+    time = np.linspace(-1, 1, length)[:, None]
+    sizes = around(rng, between(rng, 0.5, 8), n) * rng.choice([-1, 1], n)
+    match pick(rng, INFLUENCES):
+        case "summed":
+            return np.where(rng.random(n) < 0.85, np.cumsum(values + rng.normal(0, 0.15, n), axis=0), values)
+        case "drift":
+            walks = np.cumsum(rng.standard_normal((length, pick(rng, {1: 1, n: 1}))), axis=0)
+            return values + sizes * standardize(np.cumsum(walks, axis=0) if rng.random() < 0.4 else walks)
+        case "growth":
+            values = overlay("random_walk", values, rng) / 4 if rng.random() < 0.4 else values
+            values = overlay("season", values, rng) if rng.random() < 0.4 else values
+            return np.exp(time * rng.uniform(0.2, 2, n) + (values * between(rng, 0.02, 0.3)).clip(-5, 5))
+        case "seasonal AR":
+            period = pick(rng, {4: 1, 7: 2, 12: 2, 24: 1})
+            return autoregress(values, np.append(np.zeros(period - 1), rng.uniform(0.4, 1)))
+        case "cycle":  # which may scale the noise too
+            angle = np.pi * time * between(rng, 1.5, length / 4) + rng.uniform(0, 6.3, n) * rng.random()
+            wave = np.exp(rng.uniform(0.1, 2) * np.sin(angle))
+            return values * wave ** rng.choice([0, 0.5]) + sizes * standardize(wave)
+        case "pulse":
+            since = np.arange(length)[:, None] - rng.integers(length) - rng.integers(0, 3, n)
+            decay = np.exp(-since.clip(0) / around(rng, between(rng, 1, length), n))
+            return values + np.where(since >= 0, 2 * sizes * decay, 0)
+    return overlay(rng.choice(KINDS), values, rng)
+
+
+def heavy_tailed_garch(rng: np.random.Generator, length: int, n: int) -> np.ndarray:
+    """Independent AR(1) series with GARCH(1, 1) errors from Student's t."""
+    shocks = standardize(rng.standard_t([between(rng, 2.5, 20) for _ in range(n)], (BURN_IN + length + 1, n)))
+    scales = _garch_scales(shocks, rng.uniform(0.05, 0.3, n), rng.uniform(0.85, 0.995, n))
+    return _ar1_filter(shocks[1:] * scales[:-1], rng.uniform(-0.2, 0.6, n))[BURN_IN:]
+
+
+def _ar1_filter(values: np.ndarray, memory: float | np.ndarray) -> np.ndarray:
     """The AR(1) filter, by doubling the span that each row has summed."""
     filtered, span = values.astype(float), 1
     while span < len(values):
@@ -126,14 +171,14 @@ def _shock(length: int, n_variables: int, rng: np.random.Generator) -> np.ndarra
     return shock
 
 
-def _garch_scales(length: int, n_variables: int, rng: np.random.Generator) -> np.ndarray:
-    reaction = rng.uniform(0.05, 0.2, n_variables)
-    persistence = rng.uniform(0.9, 0.99, n_variables)
-    growth = reaction * rng.standard_normal((BURN_IN + length, n_variables)) ** 2 + persistence - reaction
-    variance = np.ones_like(growth)
-    for step in range(1, len(growth)):
-        variance[step] = 1 - persistence + growth[step] * variance[step - 1]
-    return np.sqrt(variance[BURN_IN:])
+def _garch_scales(shocks: np.ndarray, reaction: np.ndarray, persistence: np.ndarray) -> np.ndarray:
+    """For each column, the standard deviation of a GARCH(1, 1) just after each of its shocks."""
+    growth = (reaction * shocks**2 + persistence - reaction).T.tolist()
+    variances = np.ones_like(growth).tolist()  # a loop over plain floats is faster
+    for variance, factors, floor in zip(variances, growth, (1 - persistence).tolist(), strict=True):
+        for step in range(1, len(factors)):
+            variance[step] = floor + factors[step] * variance[step - 1]
+    return np.sqrt(np.column_stack(variances))
 
 
 def _shared_scale(length: int, rng: np.random.Generator) -> np.ndarray:
@@ -146,7 +191,7 @@ def _shared_scale(length: int, rng: np.random.Generator) -> np.ndarray:
         case 1:
             return rng.uniform(3, 10) ** time
     memory = rng.uniform(0.9, 0.99)
-    path = _remember(rng.standard_normal((BURN_IN + length, 1)), memory)[BURN_IN:]
+    path = _ar1_filter(rng.standard_normal((BURN_IN + length, 1)), memory)[BURN_IN:]
     return np.exp(rng.uniform(0.4, 0.8) * math.sqrt(1 - memory**2) * path)
 
 

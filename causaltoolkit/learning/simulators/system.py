@@ -1,41 +1,51 @@
-"""A simulated recording together with the truth about it."""
+"""A simulated data set with its ground-truth graph."""
 
-from __future__ import annotations
-
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from causaltoolkit.data.series import TimeSeries
 
 
 @dataclass(frozen=True, eq=False)
 class System:
-    """A recording and its ``[cause, effect]`` links.
+    """Values as (rows, variables) or (runs, rows, variables), and their ``[cause, effect]`` links.
 
-    `within_step` is 1 where a link acts within one time step, 0 where it acts later, and NaN where the
-    simulation does not settle that.
+    `within_step`, for all links or for each, is 1 if it acts within one time step, 0 if it acts later, and
+    NaN if the simulation does not settle that.
     """
 
-    series: TimeSeries
+    values: np.ndarray
     links: np.ndarray
-    within_step: np.ndarray
+    within_step: np.ndarray | float = 0.0
+    times: pd.Index | None = None
 
-    @classmethod
-    def of(
-        cls,
-        data: TimeSeries | np.ndarray,
-        links: np.ndarray | None = None,
-        within_step: np.ndarray | float = 0.0,
-    ) -> System:
-        """From a series or its values. By default there is no link, and links act after a step or more."""
-        series = data if isinstance(data, TimeSeries) else TimeSeries.from_array(data)
-        links = np.zeros((series.n_variables,) * 2, dtype=bool) if links is None else links
-        return cls(series, links, np.where(links, within_step, np.nan))
+    @property
+    def series(self) -> TimeSeries:
+        return replace(TimeSeries.from_array(self.values), times=self.times)
+
+    def select(self, columns: np.ndarray) -> "System":
+        """These variables, and the direct links among them. `within_step` is NaN where there is no link."""
+        cells = np.ix_(columns, columns)
+        within_step = np.where(self.links, self.within_step, np.nan)
+        return System(self.values[..., columns], self.links[cells], within_step[cells], self.times)
+
+    def observe(self, seen: np.ndarray) -> "System":
+        """The system as it looks if all other variables are hidden."""
+        return replace(self.select(seen), links=observed_links(self.links, seen))
 
 
 def observed_links(links: np.ndarray, seen: np.ndarray) -> np.ndarray:
     """The links among the variables `seen`. A path through hidden variables alone counts as a link."""
-    for hidden in np.setdiff1d(np.arange(len(links)), seen):
+    for hidden in set(range(len(links))).difference(seen):
         links = links | np.outer(links[:, hidden], links[hidden])
     return links[np.ix_(seen, seen)] & ~np.eye(len(seen), dtype=bool)
+
+
+def no_links(n: int) -> np.ndarray:
+    return np.zeros((n, n), dtype=bool)
+
+
+Dynamics = Callable[[np.random.Generator, np.ndarray, int], System]  # from the links and the length

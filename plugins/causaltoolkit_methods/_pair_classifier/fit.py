@@ -1,20 +1,19 @@
-"""Trains a pair classifier: features of labelled pairs, then the forest, then the threshold."""
+"""Supervised training of a pair classifier: labelled pairs' features, then the forest and its threshold."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from causaltoolkit.data.cleaning.prepare import prepare
 from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.errors import DataError
 from causaltoolkit.learning.model_file import Model
-from causaltoolkit.learning.simulators.system import System
 from causaltoolkit.options import Options
 from causaltoolkit.parallel import spread
 from causaltoolkit_methods._embedding.mmd import TooFewRows
 from causaltoolkit_methods._pair_classifier.calibration import calibrate, strengths
-from causaltoolkit_methods._pair_classifier.forest import FOLDS, Forest, grow
+from causaltoolkit_methods._pair_classifier.forest import FOLDS, grow
 from causaltoolkit_methods._pair_classifier.vectors import (
     BACKWARD,
     FORWARD,
@@ -28,36 +27,36 @@ from causaltoolkit_methods._pair_classifier.vectors import (
 Example = tuple[TimeSeries, np.ndarray]
 LabelledPair = tuple[np.ndarray, int]  # a pair's features in both orders, and its label
 
-SAMPLES_PER_TASK = 20
 SAMPLES_PER_NULL_TRIPLE = 50  # at each length
 MOST_SAMPLES_WITH_EXAMPLES = 4000  # they then only set the threshold
-# Each purpose has a random stream of its own, apart from any that a benchmark draws from a plain seed.
-FREQUENCIES, TRAINING, THRESHOLD = 7001, 7002, 7003
-
-
-@dataclass(frozen=True, eq=False)
-class _Job:
-    kind: type[PairFeatures]
-    frequencies: np.ndarray
-    options: Options
+FREQUENCIES = 7001  # their random stream, apart from any that a benchmark draws from a plain seed
 
 
 def train(
     method: str, kind: type[PairFeatures], examples: Sequence[Example] | None, options: Options, count: str
 ) -> Model:
     """Fit to the `examples` or, without any, to as many simulations as the option named `count` says."""
+    from causaltoolkit.learning.simulators import scenarios  # slow to import, and only training needs them
+    from causaltoolkit.learning.training_set import Sampler
+
     n_samples = options.extra[count]
     frequencies = kind.draw_frequencies(np.random.default_rng([options.seed, FREQUENCIES]))
-    job = _Job(kind, frequencies, replace(options, n_jobs=1, progress=False))
+    describe = partial(kind, options=replace(options, n_jobs=1, progress=False), frequencies=frequencies)
+    sampler = Sampler("forest", lambda series, truth, _: _labelled(describe, (series, truth.links)), options)
     if examples is None:
-        batches = spread(_simulated_pairs, job, _in_tasks(n_samples), options, f"{method}: simulating")
-        samples = [sample for batch in batches for sample in batch]
+        samples = sampler.sample(scenarios.FOR_FORESTS[kind.mixture], n_samples)
     else:
-        samples = list(spread(_labelled_pairs, job, examples, options, f"{method}: reading the examples"))
+        samples = list(spread(_labelled, describe, examples, options, f"{method}: reading the examples"))
         n_samples = min(n_samples, MOST_SAMPLES_WITH_EXAMPLES)
     forest, scores = grow(*_table(samples), options)
-    names = kind.vector_names()
-    threshold = _threshold(job, forest, n_samples, options)
+
+    null_strengths, n_triples = [], 10 + n_samples // SAMPLES_PER_NULL_TRIPLE
+    for length in kind.null_lengths:
+        sampler = replace(sampler, purpose=f"threshold at {length} rows")
+        triples = sampler.sample([scenarios.unlinked_triples(length)], n_triples)
+        found = np.vstack([directions(forest, np.array([both for both, _ in one])) for one in triples if one])
+        null_strengths.append(strengths(found, found[:, ::-1]).ravel())
+    arrays = {"waves": frequencies, **forest._asdict(), **calibrate(kind.null_lengths, null_strengths)}
     recipe = {
         **options.extra,
         count: n_samples if examples is None else None,
@@ -66,17 +65,13 @@ def train(
         "seed": int(options.seed),
         "stationarize": bool(options.stationarize),
     }
-    return Model(method, {"waves": frequencies, **forest._asdict(), **threshold}, recipe | scores, names)
+    return Model(method, arrays, recipe | scores, kind.vector_names())
 
 
-def _in_tasks(count: int) -> list[range]:
-    return [range(count)[start : start + SAMPLES_PER_TASK] for start in range(0, count, SAMPLES_PER_TASK)]
-
-
-def _labelled_pairs(job: _Job, example: Example) -> list[LabelledPair]:
+def _labelled(describe: Callable[[TimeSeries], PairFeatures], example: Example) -> list[LabelledPair]:
     """A pair with links both ways teaches both labels."""
     series, links = example
-    features = job.kind(series, job.options, job.frequencies)
+    features = describe(series)
     labelled = []
     for group in features.groups(~np.eye(len(links), dtype=bool)):
         try:
@@ -87,20 +82,6 @@ def _labelled_pairs(job: _Job, example: Example) -> list[LabelledPair]:
             labels = [label for label, link in ((FORWARD, links[x, y]), (BACKWARD, links[y, x])) if link]
             labelled += [(both, label) for label in labels or [UNLINKED]]
     return labelled
-
-
-def _prepared_pairs(job: _Job, system: System) -> list[LabelledPair]:
-    """Simulations take the path of the user's data. The rare one that would be cut or refused is dropped."""
-    try:
-        series = prepare(system.series, make_stationary=job.options.stationarize)
-    except DataError:
-        return []
-    return _labelled_pairs(job, (series, system.links)) if series.names == system.series.names else []
-
-
-def _simulated_pairs(job: _Job, numbers: range) -> list[list[LabelledPair]]:
-    streams = (np.random.default_rng([job.options.seed, TRAINING, number]) for number in numbers)
-    return [_prepared_pairs(job, system) for system in map(job.kind.simulate, numbers, streams)]
 
 
 def _table(samples: Sequence[Sequence[LabelledPair]]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -117,26 +98,3 @@ def _table(samples: Sequence[Sequence[LabelledPair]]) -> tuple[np.ndarray, np.nd
     groups = np.repeat(np.arange(len(sizes)), sizes) if len(sizes) >= FOLDS else np.arange(len(labels))
     rows = np.concatenate([both for both, _ in pairs])
     return rows, np.column_stack([labels, np.take(MIRRORED, labels)]).ravel(), groups.repeat(2)
-
-
-def _threshold(job: _Job, forest: Forest, n_samples: int, options: Options) -> dict[str, np.ndarray]:
-    lengths, n_triples = job.kind.null_lengths, 10 + n_samples // SAMPLES_PER_NULL_TRIPLE
-    tasks = [(length, numbers) for length in lengths for numbers in _in_tasks(n_triples)]
-    answers = spread(_null_strengths, (job, forest), tasks, options, "setting the threshold")
-    found: dict[int, list[float]] = {length: [] for length in lengths}
-    for (length, _), answer in zip(tasks, answers, strict=True):
-        found[length] += answer
-    return calibrate(lengths, [np.array(found[length]) for length in lengths])
-
-
-def _null_strengths(shared: tuple[_Job, Forest], task: tuple[int, range]) -> list[float]:
-    """What the forest makes of unlinked triples."""
-    from causaltoolkit.learning.simulators.curriculum import unlinked
-
-    (job, forest), (length, numbers) = shared, task
-    streams = (np.random.default_rng([job.options.seed, THRESHOLD, length, number]) for number in numbers)
-    vectors = [both for rng in streams for both, _ in _prepared_pairs(job, unlinked(length, 3, rng))]
-    if not vectors:
-        return []
-    probabilities = directions(forest, np.array(vectors))
-    return strengths(probabilities, probabilities[:, ::-1]).ravel().tolist()

@@ -8,7 +8,6 @@ from typing import ClassVar
 import numpy as np
 
 from causaltoolkit.data.series import TimeSeries
-from causaltoolkit.learning.simulators.system import System
 from causaltoolkit.numerics.kernels import mean_embedding
 from causaltoolkit.options import Options
 from causaltoolkit_methods._pair_classifier.forest import Forest
@@ -31,6 +30,8 @@ class PairFeatures(ABC):
     ----------
     names
         Of the numbers in a half. The last is `ROWS`, how many rows stand behind it.
+    mixture
+        The simulations to train on: a key of `scenarios.FOR_FORESTS`.
     null_lengths
         The lengths of the unlinked simulations that set the threshold.
     notes
@@ -38,6 +39,7 @@ class PairFeatures(ABC):
     """
 
     names: ClassVar[tuple[str, ...]]
+    mixture: ClassVar[str] = "pairs"
     null_lengths: ClassVar[tuple[int, ...]] = (20, 50, 150, 500, 2000)
     notes: ClassVar[tuple[str, ...]] = ()
 
@@ -48,13 +50,6 @@ class PairFeatures(ABC):
     @abstractmethod
     def draw_frequencies(cls, rng: np.random.Generator) -> np.ndarray:
         """Those of the random Fourier features, with their phases. They are kept in the model."""
-
-    @staticmethod
-    def simulate(number: int, rng: np.random.Generator) -> System:
-        """The training sample of this number."""
-        from causaltoolkit.learning.simulators import curriculum
-
-        return curriculum.pair(number, rng)
 
     @classmethod
     def vector_names(cls) -> tuple[str, ...]:

@@ -1,4 +1,4 @@
-"""Builds `auto`'s model: lessons, then weights, then the threshold."""
+"""Supervised training of `auto`: examples, then the network's weights, then the threshold."""
 
 from collections.abc import Sequence
 
@@ -6,50 +6,62 @@ import numpy as np
 
 from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.learning.model_file import Model
+from causaltoolkit.learning.simulators import scenarios
+from causaltoolkit.learning.simulators.draws import between
 from causaltoolkit.learning.simulators.system import System
+from causaltoolkit.learning.training_set import Sampler
 from causaltoolkit.options import Options
-from causaltoolkit.parallel import track
-from causaltoolkit_methods.auto import curriculum, fitting, lessons, network, threshold
+from causaltoolkit_methods.auto import network, threshold
+from causaltoolkit_methods.auto.evidence import measure
+from causaltoolkit_methods.auto.fitting import TrainingExample, descend, initial_weights
 from causaltoolkit_methods.auto.stored_weights import weights_for
 
 SYSTEMS, STEPS = 48_000, 8000
-TUNING_SYSTEMS, TUNING_STEPS, TUNING_PACE = 20_000, 300, 0.15
+TUNING_SYSTEMS, TUNING_STEPS, TUNING_RATE = 20_000, 300, 0.15
+RAW_SHARE, MAX_LAG_SHARE = 0.03, 0.04  # as if run with stationarize=False, and with a max_lag
 
 
 def from_simulations(options: Options) -> Model:
     systems, steps = options.extra["systems"] or SYSTEMS, options.extra["steps"] or STEPS
-    course: list[lessons.Lesson] = []
-    for family, share in curriculum.SHARES.items():
-        course += lessons.simulate(family, round(share * systems), options)
-    start = fitting.initial_weights(course, np.random.default_rng(options.seed))
-    weights = _descend(start, course, steps, 1.0, options)
-    return _with_threshold(
-        weights, systems, options, {"systems": systems, "steps": steps, "seed": options.seed}
-    )
+    examples = Sampler("network", simulated_example, options, RAW_SHARE).sample(scenarios.SYSTEMS, systems)
+    start = initial_weights(examples, np.random.default_rng(options.seed))
+    recipe = {"systems": systems, "steps": steps, "seed": options.seed}
+    return _with_threshold(descend(start, examples, steps, 1.0, options), systems, options, recipe)
 
 
-def from_examples(start: Model, examples: Sequence[tuple[TimeSeries, np.ndarray]], options: Options) -> Model:
+def from_examples(start: Model, labelled: Sequence[tuple[TimeSeries, np.ndarray]], options: Options) -> Model:
     """Go on from `start`: a user's examples are far too few to learn everything from."""
     systems, steps = options.extra["systems"] or TUNING_SYSTEMS, options.extra["steps"] or TUNING_STEPS
-    course = [lessons.lesson(System.of(series, links, np.nan)) for series, links in examples]
-    weights = _descend(weights_for(start, lessons.feature_names()), course, steps, TUNING_PACE, options)
-    recipe = {"start": dict(start.recipe), "examples": len(course), "steps": steps, "seed": options.seed}
+    examples = [_example(series, links, np.full(links.shape, np.nan)) for series, links in labelled]
+    weights = descend(weights_for(start, feature_names()), examples, steps, TUNING_RATE, options)
+    recipe = {"start": dict(start.recipe), "examples": len(examples), "steps": steps, "seed": options.seed}
     return _with_threshold(weights, systems, options, recipe)
 
 
-def _descend(
-    start: network.Weights, course: Sequence[lessons.Lesson], steps: int, pace: float, options: Options
-) -> network.Weights:
-    descent = fitting.Descent(start, course, steps, pace, options.seed)
-    for number in track(range(steps), steps, options, "auto: fitting"):
-        descent.step(number)
-    return descent.weights
+def feature_names() -> tuple[str, ...]:
+    return measure(TimeSeries.from_array(np.random.default_rng(0).normal(size=(30, 2))), Options()).names
+
+
+def simulated_example(series: TimeSeries, truth: System, rng: np.random.Generator) -> TrainingExample | None:
+    # Each number of variables is compiled on its own, so there must not be many.
+    if series.n_variables not in scenarios.ANY_SIZE or np.count_nonzero(series.depth() >= 1) < 12:
+        return None
+    max_lag = int(between(rng, 1, 30)) if rng.random() < MAX_LAG_SHARE else None
+    return _example(series, truth.links, np.asarray(truth.within_step), max_lag)
+
+
+def _example(
+    series: TimeSeries, links: np.ndarray, within_step: np.ndarray, max_lag: int | None = None
+) -> TrainingExample:
+    found = measure(series, Options(max_lag=max_lag, progress=False))
+    arrays = (found.pairs, found.pair_changes, found.variables, np.dstack([links, within_step]))
+    pairs, changes, variables, labels = (array.astype(np.float16) for array in arrays)
+    return TrainingExample(pairs, changes, variables, labels, found.n_rows)
 
 
 def _with_threshold(weights: network.Weights, systems: int, options: Options, recipe: dict) -> Model:
-    unlinked = lessons.simulate(
-        curriculum.independent, round(curriculum.INDEPENDENT_SHARE * systems), options
-    )
+    sampler = Sampler("threshold", simulated_example, options, RAW_SHARE)
+    unlinked = sampler.sample(scenarios.UNLINKED_SYSTEMS, systems)
     odds = [network.log_odds(weights, one.pairs, one.pair_changes, one.variables)[0] for one in unlinked]
     coefficients = threshold.fit(odds, [one.n_rows for one in unlinked])
-    return Model("auto", {**weights, "threshold": coefficients}, recipe, lessons.feature_names())
+    return Model("auto", {**weights, "threshold": coefficients}, recipe, feature_names())

@@ -7,7 +7,6 @@ from math import ceil
 
 import numpy as np
 
-from causaltoolkit.learning.simulators.system import System
 from causaltoolkit.numerics.kernels import draw_frequencies, median_heuristic
 from causaltoolkit_methods._embedding.kalman import filter_weights
 from causaltoolkit_methods._embedding.mmd import WINDOW, TooFewRows
@@ -24,17 +23,12 @@ class LiteralFeatures(PairFeatures):
     """For each direction, the mean of 50 random Fourier features of the plug-in MMD² of each window."""
 
     names = (*fourier_names(N_FEATURES), ROWS)
+    mixture = "paper"
     null_lengths = (20, 42, 100)
 
     @classmethod
     def draw_frequencies(cls, rng: np.random.Generator) -> np.ndarray:
         return draw_frequencies(1, N_FEATURES, np.geomspace(0.3, 300, N_FEATURES), rng)
-
-    @staticmethod
-    def simulate(number: int, rng: np.random.Generator) -> System:
-        from causaltoolkit.learning.simulators.curriculum import paper_pair
-
-        return paper_pair(number, rng)
 
     def halves(self, group: Group) -> Halves:
         if self.series.depth(group).max() < WINDOW:

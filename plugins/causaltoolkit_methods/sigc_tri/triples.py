@@ -5,7 +5,6 @@ from itertools import combinations
 
 import numpy as np
 
-from causaltoolkit.learning.simulators.system import System
 from causaltoolkit.numerics.least_squares import NEGLIGIBLE
 from causaltoolkit.numerics.screening import strongest_drivers
 from causaltoolkit_methods._embedding.mmd import TooFewRows
@@ -23,6 +22,7 @@ GIVEN, KEPT = " given the third", ", the share that the third leaves"
 class TripleFeatures(MMDFeatures):
     """For each direction, the features of `sigc` with 25 Fourier ones, and the evidence given the third."""
 
+    mixture = "triples"
     per_sequence = MMDFeatures.per_sequence // 2
     names = (
         *fourier_names(per_sequence),
@@ -33,12 +33,6 @@ class TripleFeatures(MMDFeatures):
         *(name + KEPT for name in EVIDENCE),
         ROWS,
     )
-
-    @staticmethod
-    def simulate(number: int, rng: np.random.Generator) -> System:
-        from causaltoolkit.learning.simulators.curriculum import triple
-
-        return triple(number, rng)
 
     def groups(self, pairs: np.ndarray) -> list[Group]:
         groups: set[Group] = set()
