@@ -217,6 +217,17 @@ def test_stationary_data_are_left_alone(name):
     assert share(lambda rng: cleaned(STATIONARY[name](rng)).original is None) >= 0.85
 
 
+@pytest.mark.parametrize(
+    ("rows", "autocorrelation", "least", "most"),
+    [(100, 0.5, 0, 0.15), (100, 0.9, 0.85, 1), (500, 0.9, 0, 0.1), (500, 0.99, 0.85, 1)],
+)
+def test_short_persistent_series_are_changed_as_the_manual_says(rows, autocorrelation, least, most):
+    def is_changed(rng):
+        return cleaned(noise(rng, (1000 + rows, 2), autocorrelation)[1000:]).original is not None
+
+    assert least <= share(is_changed, 100) <= most
+
+
 def test_an_untouched_series_is_only_standardized():
     series = cleaned(noise())
     np.testing.assert_array_equal(series.values, standardize(noise()))
