@@ -107,9 +107,9 @@ def test_the_fingerprint_moves_without_any_one_rule(rule, today, monkeypatch):
 def test_every_automatic_step_has_a_probe(monkeypatch):
     taken, written_into = set(), TreatmentLog.written_into
 
-    def watched(log, series, names):
+    def watched(log, series):
         taken.update(kind for kind, _ in log.steps)
-        return written_into(log, series, names)
+        return written_into(log, series)
 
     monkeypatch.setattr(TreatmentLog, "written_into", watched)
     for series in fingerprint.probes().values():

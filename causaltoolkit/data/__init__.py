@@ -1,1 +1,1 @@
-"""Files and frames in, one validated TimeSeries out."""
+"""Data import and preprocessing: files and frames in, one cleaned TimeSeries out."""

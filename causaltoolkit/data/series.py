@@ -194,7 +194,7 @@ class TimeSeries:
         """With new values, given as (variables, rows), whose columns were divided by the `divisors`."""
         units = dict(self.units)
         for name, divisor in zip(self.names, divisors.tolist(), strict=True):
-            unit = units.get(name, AS_IS)
+            unit = units.get(name, AS_IS)  # built anew, since `replace` is slow on wide data
             units[name] = Unit(
                 unit.scale * divisor, unit.is_rate, unit.is_log, unit.differences, unit.wanders
             )

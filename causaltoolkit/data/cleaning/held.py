@@ -51,7 +51,8 @@ def clocks(series: TimeSeries) -> dict[int, Clock]:
 def _clock(values: np.ndarray, reach: np.ndarray) -> Clock | None:
     changes = np.nan_to_num(np.diff(values, prepend=np.nan)) * (reach > 0)
     rows = np.flatnonzero(changes)
-    if is_interpolated := len(rows) > REGULAR_SHARE * np.count_nonzero(~np.isnan(values) & (reach > 0)):
+    is_interpolated = len(rows) > REGULAR_SHARE * np.count_nonzero(~np.isnan(values) & (reach > 0))
+    if is_interpolated:
         bends = abs(np.nan_to_num(np.diff(values, 2))) * (reach[2:] > 1)
         rows = 1 + np.flatnonzero(bends > BEND * np.sqrt(np.mean(bends**2)))
     if len(rows) < FEWEST_UPDATES:

@@ -61,23 +61,24 @@ def prepare(
     if series.n_variables < 2:
         found = f"only one variable, {series.names[0]!r}" if series.names else "no variables"
         raise DataError(" ".join([f"The data hold {found}, and links need two.", ADD_ONE, *series.notes[:3]]))
-    names, record, transform = series.names, TreatmentLog(), transform or {}
+    record, transform = TreatmentLog(series.names), transform or {}
     series = _without_infinities(series, record)
     raw = transformed(series, transform, make_stationary and not keep_levels, record)
-    series = _standardized(_without(raw, unusable_columns(raw), record, names, controls))
-    if not (is_cleared := are_independent(series)):
-        series = _without(series, _repeats(series, favoured, controls), record, names, controls)
+    series = _standardized(_without(raw, unusable_columns(raw), record, controls))
+    is_cleared = are_independent(series)
+    if not is_cleared:
+        series = _without(series, _repeats(series, favoured, controls), record, controls)
     inputs = series.values[:, [name in controls for name in series.names]]
     if make_stationary:
         chosen = {name: how for name, how in transform.items() if how != "rate"}
         series = stationarize(series, Policy(raw, chosen, keep_levels), record)
     if inputs.size:
-        series = _conditioned(series, inputs, controls, record, names)
+        series = _conditioned(series, inputs, controls, record)
     if series.original is not None or inputs.size:
         is_cleared = are_independent(series)
     if make_stationary and not keep_levels and not is_cleared:
         series = _without_twins(series, favoured, record)
-    return record.written_into(series, names)
+    return record.written_into(series)
 
 
 def reasons_for_setting_aside(series: TimeSeries) -> list[Note]:
@@ -100,37 +101,28 @@ def _without_infinities(series: TimeSeries, record: TreatmentLog) -> TimeSeries:
 
 def _repeats(series: TimeSeries, favoured: Collection[str], controls: Collection[str]) -> dict[int, str]:
     """The redundant columns among those that are no controls."""
-    if not controls:
-        return redundant_columns(series, favoured)
     columns = [column for column, name in enumerate(series.names) if name not in controls]
     return {columns[at]: fault for at, fault in redundant_columns(series.select(columns), favoured).items()}
 
 
 def _without(
-    series: TimeSeries,
-    faults: Mapping[int, str],
-    record: TreatmentLog,
-    names: tuple[str, ...] = (),
-    controls: Collection[str] = (),
+    series: TimeSeries, faults: Mapping[int, str], record: TreatmentLog, controls: Collection[str] = ()
 ) -> TimeSeries:
     """`series` less the columns with `faults`. Fewer than two left, controls apart, is an error."""
     for column, fault in sorted(faults.items()):
         record.add("set aside", [series.names[column]], fault)
     if faults:
         series = series.select([column for column in range(series.n_variables) if column not in faults])
-    if len(left := [name for name in series.names if name not in controls]) < 2:
-        reasons = reasons_for_setting_aside(record.written_into(series, names))
+    left = [name for name in series.names if name not in controls]
+    if len(left) < 2:
+        reasons = reasons_for_setting_aside(record.written_into(series))
         count = f"Links need two variables, and {f'only {left[0]!r}' if left else 'none'} is left."
         raise DataError(" ".join([*reasons, count, ADD_ONE]))
     return series
 
 
 def _conditioned(
-    series: TimeSeries,
-    inputs: np.ndarray,
-    controls: Collection[str],
-    record: TreatmentLog,
-    names: tuple[str, ...],
+    series: TimeSeries, inputs: np.ndarray, controls: Collection[str], record: TreatmentLog
 ) -> TimeSeries:
     """`series` given its `controls`, whose values before any cleaning are the `inputs`."""
     is_control = np.array([name in controls for name in series.names])
@@ -150,7 +142,7 @@ def _conditioned(
     values = np.array(without_controls(series, inputs).T, order="C")
     deviations = standardize_rows(values)
     faults = dict.fromkeys(np.flatnonzero(~(deviations > EXPLAINED)).tolist(), "is given by the controls")
-    return _without(series.with_values(values, deviations), faults, record, names)
+    return _without(series.with_values(values, deviations), faults, record)
 
 
 def _without_twins(series: TimeSeries, favoured: Collection[str], record: TreatmentLog) -> TimeSeries:

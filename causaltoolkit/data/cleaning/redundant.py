@@ -96,10 +96,8 @@ def _copies(
 ) -> Iterator[tuple[int, int]]:
     """Each column that `repeats` the one most like it among those that stay, with that one."""
     gaps = np.isnan(series.values).sum(axis=0)
-    is_coarse = digits**2 / 12 > FINE
-    ranking = np.lexsort(
-        [(digits * is_coarse).round(6), gaps, [name not in favoured for name in series.names]]
-    )
+    coarseness = np.where(digits**2 / 12 > FINE, digits.round(6), 0)
+    ranking = np.lexsort([coarseness, gaps, np.array([name not in favoured for name in series.names])])
     unexplained = _unexplained_by_one(_sample(series.values)[:, ranking])
     unexplained[np.triu_indices(len(ranking))] = 1
     for copy in np.flatnonzero(unexplained.min(axis=1) < SUSPECT):
@@ -114,7 +112,7 @@ def _unexplained_by_one(values: np.ndarray) -> np.ndarray:
     if not np.isnan(values).any():
         covariances = _covariances(values)
         scales = np.outer(covariances.diagonal(), covariances.diagonal()).clip(1e-12)
-        return 1 - covariances**2 / scales * (len(values) > SPARE_ROWS)
+        return np.where(len(values) > SPARE_ROWS, 1 - covariances**2 / scales, 1.0)
     present, filled = (~np.isnan(values)).astype(float), np.nan_to_num(values)
     counts = (present.T @ present).clip(1)
     sums = filled.T @ present

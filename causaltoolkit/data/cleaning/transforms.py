@@ -80,6 +80,5 @@ def _restarts(values: np.ndarray, series: TimeSeries) -> bool:
     if len(falls) == 0 or len(rises) < max(RISES_PER_FALL * len(falls), FEWEST_RISES) or (values < 0).any():
         return False
     is_clock = np.ptp(rises) < 1e-6 * rises[0]  # such as the number of the month
-    return not is_clock and bool(
-        (values[falls] <= (RESTART_SHARE * values[falls - 1]).clip(rises.max())).all()
-    )
+    near_zero = (RESTART_SHARE * values[falls - 1]).clip(rises.max())
+    return not is_clock and bool((values[falls] <= near_zero).all())

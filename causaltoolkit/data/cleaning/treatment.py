@@ -104,9 +104,10 @@ WORDINGS = {
 
 
 class TreatmentLog:
-    """For each kind of step in `WORDINGS` and its detail: the columns it concerns, and the rows in each."""
+    """For each kind of step in `WORDINGS` and its detail: which of the `columns` had it, and in what rows."""
 
-    def __init__(self) -> None:
+    def __init__(self, columns: Sequence[str]) -> None:
+        self.columns = columns
         self.steps: dict[tuple[str, str], dict[str, set[int]]] = {}
 
     @property
@@ -135,9 +136,9 @@ class TreatmentLog:
             columns.pop(name, None)
         self.steps = {step: columns for step, columns in self.steps.items() if columns}
 
-    def written_into(self, series: TimeSeries, names: Sequence[str]) -> TimeSeries:
-        """`series` with the notes, and with the whole treatment of each of the `names`."""
-        treatment: dict[str, tuple[str, ...]] = dict.fromkeys(names, ())
+    def written_into(self, series: TimeSeries) -> TimeSeries:
+        """`series` with the notes, and with the whole treatment of each column, also of those it has lost."""
+        treatment: dict[str, tuple[str, ...]] = dict.fromkeys(self.columns, ())
         notes = []
         for (kind, detail), columns in self.steps.items():
             wording = WORDINGS[kind]
@@ -146,7 +147,7 @@ class TreatmentLog:
                 own = spells[frozenset(rows)]
                 treatment[name] += (wording.phrase.format(detail=detail, at=_at(own, len(own))),)
             if wording.sentence:
-                named = [name for name in names if name in columns]
+                named = [name for name in self.columns if name in columns]
                 times = [*spells.values()][0] if len(spells) == 1 else _spells(series, set().union(*spells))
                 text = wording.sentence.format(
                     names=listed(named),

@@ -29,9 +29,8 @@ def _fault(column: np.ndarray, series: TimeSeries) -> str | None:
     follows = series.reach[1:] > 0
     steps = np.count_nonzero(present[1:] & present[:-1] & follows)
     if steps < min(MIN_STEPS, int(follows.sum())):
-        return (
-            f"has too few values in consecutive time steps ({len(values):,} values in {len(column):,} rows)"
-        )
+        count = f"{len(values):,} values in {len(column):,} rows"
+        return f"has too few values in consecutive time steps ({count})"
 
     departures = np.count_nonzero(_differ(values, np.sort(values)[len(values) // 2]))
     if departures == 0:

@@ -1,4 +1,4 @@
-"""Gives the same stamp to the same moment, day, week or month in several inputs, so that none is shifted."""
+"""Temporal alignment: gives the same stamp to the same moment, day, week or month in several inputs."""
 
 from dataclasses import replace
 
@@ -30,7 +30,8 @@ def aligned(parts: Parts, resample: str | float | None) -> Parts:
     is_dated = all(isinstance(part.times, pd.DatetimeIndex) for part in parts.values())
     if is_dated and step > 0.9 * DAY and not _share_stamps(parts):
         # One source stamps a month with its first day, another with its last.
-        unit = _week(parts) if (name := step_name(step)) == "week" else name
+        name = step_name(step)
+        unit = _week(parts) if name == "week" else name
         days = ", Sunday to Saturday" if unit == "W-SAT" else ""
         note = f"Matched the inputs by {name}{days}, as their stamps lie at different points of it."
         parts = {label: resampled(part, unit).with_note(note) for label, part in parts.items()}

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from causaltoolkit.data.reading.counters import share_of_usual_step
-from causaltoolkit.data.reading.dates import DAY, holds, month_number, stamps_of, stand_in_years
+from causaltoolkit.data.reading.dates import DAY, month_number, stamps_of, stand_in_years
 from causaltoolkit.data.reading.names import time_kind
-from causaltoolkit.data.reading.table import Column, is_text
+from causaltoolkit.data.reading.table import Column, holds
 
 SECONDS = {"week": 7 * DAY, "day of year": DAY, "day": DAY, "hour": 3600, "minute": 60, "second": 1}
 _RANGES = {"year": (1000, 2500), "quarter": (1, 4), "month": (1, 12), "week": (1, 53), "day": (1, 31)}
@@ -36,7 +36,7 @@ def find_parts(columns: dict[str, Column], unnamed: set[str]) -> Parts:
     """The parts of a date, known by their names or, if they have none, by their order and values."""
     parts: Parts = {}
     for place, (name, column) in enumerate(columns.items()):
-        kind = "month" if is_text(column) and holds(month_number, column) else time_kind(name)
+        kind = "month" if holds(month_number, column) else time_kind(name)
         if kind is None and name in unnamed and place == len(parts) < 3:
             kind = _IN_ORDER[place]
         if kind in _RANGES and kind not in parts:

@@ -1,4 +1,4 @@
-"""Several inputs to one Recording: side by side on their time stamps, or one after another as runs."""
+"""Merging of several inputs: an outer join on their time stamps, or concatenation as runs of a panel."""
 
 from collections import Counter
 from dataclasses import replace
@@ -8,14 +8,31 @@ import pandas as pd
 
 from causaltoolkit.data.reading.align import Parts, aligned, common_step
 from causaltoolkit.data.reading.limits import check_shape
-from causaltoolkit.data.reading.steps import Recording, count_steps, usual_step, working_week
-from causaltoolkit.data.reading.wording import counted, listed, option
+from causaltoolkit.data.reading.steps import Recording, count_steps, resampled, usual_step, working_week
+from causaltoolkit.data.reading.table import RawTable
+from causaltoolkit.data.reading.wording import counted, option, quoted
 from causaltoolkit.errors import DataError
+from causaltoolkit.options import DataOptions
 
 _AS_RUNS = f"If they are separate runs of the same variables, pass {option('combine', 'runs')}."
 
 
-def default_way(parts: Parts, *, are_files: bool) -> str:
+def combined(parts: Parts, tables: list[RawTable], options: DataOptions, *, are_files: bool) -> Recording:
+    """The parts as one, resampled if asked. The `tables` are all the inputs, with all their columns."""
+    step = options.resample
+    if len(parts) > 1 and (options.combine or _default_way(parts, are_files=are_files)) == "join":
+        counts = Counter(name for table in tables for name in table.columns)
+        whole = _join(parts, {name for name in counts if counts[name] > 1}, step)
+    else:
+        if step is not None:
+            parts = {label: resampled(part, step) for label, part in parts.items()}
+        whole = _stack(parts) if len(parts) > 1 else parts.popitem()[1]
+    if step is None:
+        return whole
+    return whole.with_note(f"Resampled: each row is the mean over one step ({step}).")
+
+
+def _default_way(parts: Parts, *, are_files: bool) -> str:
     """Files are joined. Frames and arrays are runs if they have the same variables."""
     first, *others = parts.values()
     alike = len(first.names) > 1 and all(set(part.names) == set(first.names) for part in others)
@@ -27,7 +44,7 @@ def default_way(parts: Parts, *, are_files: bool) -> str:
     return "runs" if alike and not are_files else "join"
 
 
-def stack(parts: Parts) -> Recording:
+def _stack(parts: Parts) -> Recording:
     (first_label, first), *_ = parts.items()
     times, labels, runs, values = None, list[str](), [], []
     check_shape(sum(len(part.values) for part in parts.values()), len(first.names))
@@ -35,7 +52,7 @@ def stack(parts: Parts) -> Recording:
         if odd := sorted(set(part.names) ^ set(first.names)):
             raise DataError(
                 f"Runs need the same variables, but only one of {first_label!r} and {label!r} has "
-                f"{listed(odd)}. Choose the shared ones with columns=."
+                f"{quoted(odd)}. Choose the shared ones with columns=."
             )
         values.append(part.values[:, pd.Index(part.names).get_indexer(pd.Index(first.names))])
         runs.append(part.runs + len(labels))
@@ -51,7 +68,7 @@ def stack(parts: Parts) -> Recording:
     return Recording(np.vstack(values), first.names, times, np.concatenate(runs), pd.Index(labels), notes)
 
 
-def join(parts: Parts, clashing: set[str], resample: str | float | None) -> Recording:
+def _join(parts: Parts, clashing: set[str], resample: str | float | None) -> Recording:
     """Set the parts side by side. The `clashing` names get their part's label in front."""
     names = [
         f"{label}.{name}" if name in clashing or name.partition("=")[0] in clashing else name
@@ -104,5 +121,7 @@ def _from_frame(frame: pd.DataFrame, names: list[str], notes: tuple[str, ...]) -
 def _notes(parts: Parts) -> list[str]:
     """The parts' notes. Those that not all of them share say whose they are."""
     counts = Counter(note for part in parts.values() for note in part.notes)
-    told = (n if counts[n] == len(parts) else f"{label}: {n}" for label, p in parts.items() for n in p.notes)
+    told = []
+    for label, part in parts.items():
+        told += [note if counts[note] == len(parts) else f"{label}: {note}" for note in part.notes]
     return list(dict.fromkeys(told))

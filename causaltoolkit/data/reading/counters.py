@@ -1,4 +1,4 @@
-"""Tells numbers that count rows or time from numbers that were measured."""
+"""Tests of monotonicity and even spacing, which tell a count of rows or time from a measurement."""
 
 import numpy as np
 

@@ -1,7 +1,6 @@
 """Dates as people write them: 2024-01-31, 31.01.2024, Jan 31, 2024, FY2024 Q1, 05-Jan, 1/31/24 5:00 PM."""
 
 import re
-from collections.abc import Callable
 from contextlib import suppress
 from datetime import date, timedelta, timezone
 
@@ -10,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 
 from causaltoolkit.data.reading.counters import drift
-from causaltoolkit.data.reading.table import plain, sample
+from causaltoolkit.data.reading.table import folded, sample
 from causaltoolkit.data.reading.wording import option
 from causaltoolkit.errors import DataError
 
@@ -40,6 +39,7 @@ _FILLERS = re.compile(
 )
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?)?(?P<utc>Z)?")
 _CLOCK = r"(\d{1,2}):(\d\d)(?::(\d\d(?:[.,]\d+)?))?\s*([AaPp])?(?:\.?[Mm]\.?)?"
+_HALF_DAYS = {"A": 0, "P": 12}  # the hours before a.m. and p.m.
 _TIME_OF_DAY = re.compile(rf"{_CLOCK}\s*((?:Z|UTC|GMT)?(?:([-+])(\d\d):?(\d\d)?)?)(?:\s*[A-Z]{{3,4}})?")
 _FROM_CLOCK_ON = r"[T\s,_]*\d{1,2}:\d\d.*$"
 # One zone for each common rule of daylight saving: offsets in a file name none.
@@ -66,14 +66,8 @@ def is_clock(text: str) -> bool:
     return bool(_TIME_OF_DAY.fullmatch(text))
 
 
-def holds(test: Callable[[str], object], column: pd.Index) -> bool:
-    """Whether most of a column's cells pass a test such as `is_date`."""
-    cells = sample(column, 10)
-    return 2 * sum(bool(test(cell)) for cell in cells) > len(cells)
-
-
 def month_number(word: str) -> int | None:
-    return _MONTHS.get(plain(word).rstrip("."))
+    return _MONTHS.get(folded(word).rstrip("."))
 
 
 def calendar_number(word: str) -> int | None:
@@ -105,12 +99,13 @@ def read_dates(name: str, column: pd.Index, date_format: str | None) -> tuple[pd
     for order in [date_format] if date_format else [*ORDERS, "span"]:
         fields = np.array([*(_day(day, order) or (None,) * 3 for day in tokens), (None,) * 3], dtype=float)
         year, month, day = fields[codes].T
-        if is_yearless := (year == 0).any():
+        notes = []
+        if (year == 0).any():
             year = stand_in_years(month, day)
             if not date_format and 2 * np.count_nonzero(np.diff(day)) <= np.count_nonzero(np.diff(month)):
                 continue  # Jan-24, Feb-24: a number that outlasts the months is a year
-        note = f"The dates in {name!r} have no year: one was made up, so their weekdays mean nothing."
-        readings[order] = stamps_of(year, month, (day - 1) * DAY + seconds), [note] if is_yearless else []
+            notes = [f"The dates in {name!r} have no year: one was made up, so their weekdays mean nothing."]
+        readings[order] = stamps_of(year, month, (day - 1) * DAY + seconds), notes
         if not np.isnan(fields[:-1]).any() and all(len(day) == 3 and len(day[0]) == 4 for day in tokens):
             break
     local, notes = _best_reading(name, texts, readings)
@@ -185,7 +180,7 @@ def _unevenness(stamps: pd.DatetimeIndex) -> float:
 
 def _tokens(text: str) -> list[str]:
     """The numbers and words of a date, without weekdays and the like."""
-    return re.findall(r"\d+|[^\W\d_]+", _FILLERS.sub(" ", plain(text)))
+    return re.findall(r"\d+|[^\W\d_]+", _FILLERS.sub(" ", folded(text)))
 
 
 def _day(tokens: list[str], order: str) -> tuple[int, int, int] | None:
@@ -232,7 +227,7 @@ def _clock(text: str) -> tuple[float, float]:
     if not (found := _TIME_OF_DAY.fullmatch(text)):
         return (np.nan if text else 0.0), np.nan
     hour, minute, second, half, zone, sign, zone_hours, zone_minutes = found.groups()
-    hours = int(hour) % 12 + 12 * (half in "Pp") if half else int(hour)
+    hours = int(hour) % 12 + _HALF_DAYS[half.upper()] if half else int(hour)
     seconds = 3600 * hours + 60 * int(minute) + float((second or "0").replace(",", "."))
     offset = (3600 * int(zone_hours or 0) + 60 * int(zone_minutes or 0)) * (-1 if sign == "-" else 1)
     return seconds, offset if zone else np.nan

@@ -1,4 +1,4 @@
-"""A text file of separated cells (CSV, TSV, ...) to a RawTable."""
+"""Parser of delimited text (CSV, TSV, ...), with detection of the separator and the decimal mark."""
 
 import csv
 import io
@@ -9,11 +9,17 @@ from itertools import islice
 import pandas as pd
 
 from causaltoolkit.data.reading import limits
-from causaltoolkit.data.reading.header import HEAD_ROWS, Header, count_values, find_header, is_word
+from causaltoolkit.data.reading.header import (
+    HEAD_ROWS,
+    Header,
+    count_values,
+    find_header,
+    is_word,
+    trimmed_table,
+)
 from causaltoolkit.data.reading.names import has_word, time_kind
 from causaltoolkit.data.reading.numbers import MISSING, decimal_mark
 from causaltoolkit.data.reading.table import RawTable
-from causaltoolkit.data.reading.trimming import trimmed_table
 from causaltoolkit.errors import DataError
 from causaltoolkit.options import DataOptions
 

@@ -1,4 +1,4 @@
-"""A file, an archive of one, or standard input to a RawTable. Each format is left to its library's reader."""
+"""Readers of files, archives and standard input. Each format is left to its library."""
 
 import bz2
 import gzip
@@ -16,11 +16,10 @@ import pandas as pd
 
 from causaltoolkit.data.reading import limits
 from causaltoolkit.data.reading.delimited import text_table
-from causaltoolkit.data.reading.header import HEAD_ROWS, find_header
+from causaltoolkit.data.reading.header import HEAD_ROWS, find_header, trimmed_table
 from causaltoolkit.data.reading.objects import object_table
 from causaltoolkit.data.reading.table import RawTable
-from causaltoolkit.data.reading.trimming import trimmed_table
-from causaltoolkit.data.reading.wording import listed, option
+from causaltoolkit.data.reading.wording import option, quoted
 from causaltoolkit.errors import DataError, ToolkitError, unknown_name
 from causaltoolkit.options import DataOptions
 
@@ -118,7 +117,7 @@ def _chosen(what: str, sizes: Mapping[str, int], options: DataOptions) -> tuple[
         raise DataError("The file is empty.")
     name = options.sheet or max(sizes, key=sizes.__getitem__)
     others = [] if options.sheet else [other for other, size in sizes.items() if size and other != name]
-    note = f"Read the fullest {what}, {name!r}, and not {listed(others)}; sheet= chooses."
+    note = f"Read the fullest {what}, {name!r}, and not {quoted(others)}; sheet= chooses."
     return name, [note] if others else []
 
 

@@ -1,14 +1,20 @@
-"""Finds the table among the rows of a file: past the titles, under its header, above its footnotes."""
+"""Detection of a file's header and footer: finds the data among titles, units, totals and footnotes."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
+
+import numpy as np
+import pandas as pd
 
 from causaltoolkit.data.reading.dates import is_clock, is_date
 from causaltoolkit.data.reading.layouts import are_stamps
+from causaltoolkit.data.reading.limits import check_shape
 from causaltoolkit.data.reading.names import time_kind
 from causaltoolkit.data.reading.numbers import is_missing, is_number
-from causaltoolkit.data.reading.wording import counted
+from causaltoolkit.data.reading.table import Column, RawTable, as_column, is_text
+from causaltoolkit.data.reading.wording import counted, quoted
 from causaltoolkit.errors import DataError
 
 Row = Sequence[str]
@@ -19,6 +25,7 @@ _UNIT = re.compile(
     r"[(\[].*[)\]]|.*[°%].{0,2}|[a-zA-Zµ]{1,3}[²³23]?/.{1,4}|[mck]m|kg|h?Pa|kWh?|USD|EUR|units?"
 )
 _PLAIN_NUMBER = re.compile(r"-?\d+(?:[.,]\d+)?")
+_SUMMARY = re.compile(r"(grand )?totals?|sum(me)?|mean|average|gesamt|insgesamt", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -82,12 +89,8 @@ def find_header(rows: Sequence[Row]) -> Header:
         rest = (at for at in range(line + 1, first) if not filled[at][0].endswith(":"))
         first = next((at for at in rest if 2 * count_values(cells(at)) >= len(places)), first)
     near = [at for at in range(first)[-_HEADER_ROWS:] if numbers[at] - numbers[line] == at - line]
-    if (
-        first - line > 1
-        and filled[first - 1][0]
-        and not any(filled[first - 1][1:])
-        and len(set(names)) < len(names)
-    ):
+    has_index_name = first - line > 1 and filled[first - 1][0] and not any(filled[first - 1][1:])
+    if has_index_name and len(set(names)) < len(names):
         # As pandas writes them: a row for each level of the names, and then the name of the index.
         levels = [filled[at] for at in near[:-1] if len(set(filled[at][1:])) > 1]
         names = [" ".join(cells) for cells in zip(*levels, strict=False)]
@@ -124,14 +127,73 @@ def _told_apart(names: list[str], other: Row) -> list[str]:
     """Where names repeat, put the header's other row in front. A merged cell fills its first place only."""
     if len(set(filter(None, names))) == sum(map(bool, names)):
         return names
-    groups = [""]
-    for place in range(len(names)):
-        groups.append(other[place] if place < len(other) and other[place] else groups[-1])
-    return [
-        f"{group} {name}" if name and names.count(name) > 1 else name
-        for group, name in zip(groups[1:], names, strict=True)
-    ]
+    group, distinct = "", []
+    for name, above in zip_longest(names, other[: len(names)], fillvalue=""):
+        group = above or group
+        distinct.append(f"{group} {name}" if name and names.count(name) > 1 else name)
+    return distinct
 
 
 def _skipped(count: int) -> list[str]:
     return [f"Skipped {counted(count, 'row')} of titles or units above the data."] if count else []
+
+
+def trimmed_table(header: Header, cells: Iterable[pd.Series]) -> RawTable:
+    columns = [as_column(column) for column in cells]
+    table = RawTable(notes=list(header.notes))
+    if not columns or not len(columns[0]):
+        return table
+    check_shape(len(columns[0]), len(header.names))
+    if end := _second_header(columns[:COLUMNS_SEEN]):
+        is_same = [_text(column[end]) for column in columns[: len(header.names)]] == header.names
+        columns = [column[:end] for column in columns]
+        if is_same and not any(_footer(columns[:COLUMNS_SEEN])):
+            raise DataError(f"The header comes again in data row {end + 1:,}. Keep one table in each file.")
+        table.notes.append(f"Read only the first table: another starts in data row {end + 1:,}.")
+    footer = _footer(columns[:COLUMNS_SEEN])
+    if remarks := [remark[:40] for remark in footer if remark]:
+        table.notes.append(f"Skipped {counted(len(remarks), 'row')} below the data: {quoted(remarks, 3)}.")
+    for place, column in enumerate(columns):
+        column = column[: len(column) - len(footer)]
+        if place < len(header.names):
+            if header.names[place] or pd.notna(column).any():
+                table.add(header.names[place], column)
+        elif pd.notna(column).any():
+            raise DataError(
+                f"Data row {np.argmax(pd.notna(column)) + 1:,} has more cells than the table has columns. "
+                "Correct it, and put cells that contain the separator in quotes."
+            )
+    return table
+
+
+def _second_header(columns: list[Column]) -> int | None:
+    """The first row with distinct words in the columns of numbers, if more numbers follow it."""
+    numeric = [column for column in columns if any(is_number(_text(cell)) for cell in column[:3])][-2:]
+    if not numeric or not all(map(is_text, numeric)):
+        return None
+    texts = [pd.Index(column).astype("string").fillna("") for column in numeric]
+    for row in np.flatnonzero(texts[-1][:-1].str.contains(r"^\s*[A-Za-z]"))[:HEAD_ROWS].tolist():
+        words = {cell for column in texts if is_word(cell := column[row].strip())}
+        is_header = len(words) == len(texts) and (len(texts) > 1 or not is_value(_text(columns[0][row])))
+        if is_header and len(columns) > 1 and is_number(texts[-1][row + 1].strip()):
+            return row
+    return None
+
+
+def _footer(columns: list[Column]) -> list[str]:
+    """The first filled cell of each row under the data ("" for an empty row)."""
+    holds_words = [np.mean([is_word(_text(cell)) for cell in column[:3]]) > 0.5 for column in columns]
+    footer: list[str] = []
+    while len(footer) < min(HEAD_ROWS, len(columns[0]) - 1):
+        row = [_text(column[-1 - len(footer)]) for column in columns]
+        place = next((place for place, cell in enumerate(row) if cell), 0)
+        is_remark = not holds_words[place] or not any(row[place + 1 :]) or _SUMMARY.fullmatch(row[place])
+        is_code = len(row) > 3 and row[0].startswith("-9") and not any(row[1:])  # the code for missing
+        if any(row) and not (is_word(row[place]) and is_remark) and not is_code:
+            break
+        footer.append(row[place])
+    return footer[::-1]
+
+
+def _text(cell: object) -> str:
+    return "" if cell is None or cell != cell else str(cell).strip()

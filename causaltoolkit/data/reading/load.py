@@ -1,23 +1,24 @@
-"""Whatever the user passes as data, to one TimeSeries."""
+"""Data import: whatever the user passes as data becomes one TimeSeries."""
 
 import os
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from causaltoolkit.data.reading import categories, combine
+from causaltoolkit.data.reading import categories
+from causaltoolkit.data.reading.combine import combined
 from causaltoolkit.data.reading.files import file_table
 from causaltoolkit.data.reading.objects import object_table
 from causaltoolkit.data.reading.roles import find_roles, in_usual_layout, record
-from causaltoolkit.data.reading.steps import Recording, count_steps, resampled
-from causaltoolkit.data.reading.table import RawTable, is_text, joined
+from causaltoolkit.data.reading.steps import Recording, count_steps
+from causaltoolkit.data.reading.table import RawTable, joined
 from causaltoolkit.data.reading.variables import requested
 from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.errors import DataError, OptionError, unknown_name
@@ -28,8 +29,7 @@ def load(data: Any, options: DataOptions) -> TimeSeries:
     """One TimeSeries from a DataFrame, Series, dict, array or path, or from a list of these."""
     if isinstance(data, TimeSeries):
         return data if options.columns is None else _selected(data, options.columns)
-    recording, sources = _recording(data, options)
-    recording, steps = count_steps(recording)
+    recording, steps = count_steps(_recording(data, options))
     return TimeSeries(
         recording.values,
         tuple(recording.names),
@@ -37,7 +37,7 @@ def load(data: Any, options: DataOptions) -> TimeSeries:
         steps,
         recording.times,
         notes=recording.notes,
-        sources=sources,
+        sources=recording.sources,
         blocks=categories.blocks(recording.names, recording.values),
         run_names=() if recording.run_labels is None else tuple(joined([recording.run_labels])),
     )
@@ -65,12 +65,11 @@ def read(data: Any, **options: Any) -> pd.DataFrame:
     [2.5, 1.5]
     """
     valid = [option.name for option in fields(DataOptions)]
-    for name in options.keys() - valid:
-        raise OptionError(unknown_name("option", name, valid))
-    recording, sources = _recording(data, DataOptions(**options))
-    recording, _ = count_steps(recording)
+    if unknown := options.keys() - valid:
+        raise OptionError(unknown_name("option", min(unknown), valid))
+    recording, _ = count_steps(_recording(data, DataOptions(**options)))
     frame = recording.to_frame()
-    frame.attrs = {"notes": list(recording.notes), "sources": [str(source) for source in sources]}
+    frame.attrs = {"notes": list(recording.notes), "sources": [str(path) for path in recording.sources]}
     return frame
 
 
@@ -80,63 +79,42 @@ def _selected(series: TimeSeries, columns: Sequence[str]) -> TimeSeries:
     return series.select([list(table.columns).index(name) for name in wanted or ()])
 
 
-def _recording(data: Any, options: DataOptions) -> tuple[Recording, tuple[Path, ...]]:
+def _recording(data: Any, options: DataOptions) -> Recording:
     items = _labelled(data)
-    tables, settings = [], []
+    tables, settings = [], {}
     for label, item in items.items():
-        with _blamed(item, label, len(items)):
+        with _blamed(items, label):
             is_file = _is_path(item)
             table = file_table(Path(item).expanduser(), options) if is_file else object_table(item, options)
             table.label = label
-            table, fitting = in_usual_layout(table, options)
+            table, settings[label] = in_usual_layout(table, options)
             tables.append(table)
-            settings.append(fitting)
     roles = {}
-    for table, fitting, wanted in zip(tables, settings, requested(tables, options.columns), strict=True):
+    for label, table, wanted in zip(items, tables, requested(tables, options.columns), strict=True):
         if wanted != [] or len(items) == 1:
-            with _blamed(items[table.label], table.label, len(items)):
-                roles[table.label] = find_roles(table, fitting, wanted, is_alone=len(items) == 1)
+            with _blamed(items, label):
+                roles[label] = find_roles(table, settings[label], wanted, is_alone=len(items) == 1)
     # Every input codes a column of categories alike, even one that lacks some of its labels.
-    levels = {
-        name: categories.levels(
-            [t.columns[name] for t in tables if is_text(t.columns.get(name, np.empty(0)))]
-        )
-        for name in {name for found in roles.values() for name in found.categories}
-    }
+    coded = {name for found in roles.values() for name in found.categories}
+    levels = {name: categories.levels(table.columns.get(name) for table in tables) for name in coded}
     parts = {}
-    are_files = all(map(_is_path, items.values()))
     for label, found in roles.items():
-        with _blamed(items[label], label, len(items)):
+        with _blamed(items, label):
             parts[label] = record(found, levels)
 
-    if len(parts) > 1 and (options.combine or combine.default_way(parts, are_files=are_files)) == "join":
-        counts = Counter(name for table in tables for name in table.columns)
-        recording = combine.join(parts, {name for name in counts if counts[name] > 1}, options.resample)
-    else:
-        if options.resample is not None:
-            parts = {label: resampled(part, options.resample) for label, part in parts.items()}
-        recording = combine.stack(parts) if len(parts) > 1 else parts.popitem()[1]
-    if options.resample is not None:
-        note = f"Resampled: each row is the mean over one step ({options.resample})."
-        recording = recording.with_note(note)
-    return recording, tuple(source for table in tables for source in table.sources)
+    recording = combined(parts, tables, options, are_files=all(map(_is_path, items.values())))
+    return replace(recording, sources=tuple(source for table in tables for source in table.sources))
 
 
 def _labelled(data: Any) -> dict[str, Any]:
     """Each input under the label that messages and clashing column names give it."""
-    if (
-        isinstance(data, Mapping)
-        and data
-        and not hasattr(data, "coords")  # xarray's Dataset
-        and all(_is_path(item) or _dimensions(item) > 1 for item in data.values())
-    ):
+    is_dict = isinstance(data, Mapping) and not hasattr(data, "coords")  # xarray's Dataset is one input
+    if is_dict and data and all(_is_path(item) or _dimensions(item) > 1 for item in data.values()):
         return {str(label): item for label, item in data.items()}
     if not isinstance(data, list | tuple) or not data or not all(map(_is_input, data)):
         return {Path(data).stem if _is_path(data) else "data": data}
-    if (
-        all(isinstance(item, np.ndarray) and item.ndim == 1 for item in data)
-        and len({len(item) for item in data}) == 1
-    ):
+    are_vectors = all(isinstance(item, np.ndarray) and item.ndim == 1 for item in data)
+    if are_vectors and len(set(map(len, data))) == 1:
         array = np.array(data)  # the variables or, if there are more of them than values in each, the rows
         return {"data": array.T if len(array) < array.shape[1] else array}
     labels = [f"input{number}" for number in range(1, len(data) + 1)]
@@ -158,7 +136,7 @@ def _is_input(item: Any) -> bool:
     """Whether a list's item is data in itself, and not one row of a nested list."""
     if isinstance(item, Mapping):
         return any(map(_dimensions, item.values()))
-    return _is_path(item) or _dimensions(item) > isinstance(item, list | tuple)
+    return _is_path(item) or _dimensions(item) >= (2 if isinstance(item, list | tuple) else 1)
 
 
 def _dimensions(item: Any) -> int:
@@ -168,11 +146,12 @@ def _dimensions(item: Any) -> int:
 
 
 @contextmanager
-def _blamed(item: Any, label: str, n_inputs: int) -> Iterator[None]:
+def _blamed(items: dict[str, Any], label: str) -> Iterator[None]:
     """Say in a message which input it is about."""
     try:
         yield
     except DataError as error:
-        if not _is_path(item) and n_inputs == 1:
+        is_file = _is_path(items[label])
+        if not is_file and len(items) == 1:
             raise
-        raise DataError(f"{item if _is_path(item) else label}: {error}") from error.__cause__
+        raise DataError(f"{items[label] if is_file else label}: {error}") from error.__cause__

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from causaltoolkit.data.reading.table import plain
+from causaltoolkit.data.reading.table import folded
 
 _NAMES = {
     "date": "date dates datum fecha datetime timestamp yearmonth yyyymm yyyymmdd",
@@ -40,7 +40,7 @@ ROW_NUMBERS = ("index", "id", "row", "obs", "no", "nr", "#", "rownames", "unname
 @lru_cache(maxsize=16_384)
 def time_kind(name: str) -> str | None:
     """The key of `_NAMES` or `_WORDS` that a name belongs to: "Time (s)" is a "time" and "Jahr" a "year"."""
-    kind = _KINDS.get(re.sub(r"[\W_]", "", _UNIT.sub("", plain(name))))
+    kind = _KINDS.get(re.sub(r"[\W_]", "", _UNIT.sub("", folded(name))))
     if kind or is_run_name(name):
         return kind
     return next((kind for kind, words in _WORDS.items() if has_word(name, words)), None)
@@ -48,9 +48,9 @@ def time_kind(name: str) -> str | None:
 
 def has_word(name: str, pattern: str) -> bool:
     """Whether a word of `name` fits the pattern, as "time" does in "open_time" and "openTime"."""
-    words = re.sub(r"[\W\d_]+", " ", plain(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)))
+    words = re.sub(r"[\W\d_]+", " ", folded(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)))
     return bool(re.search(rf"\b(?:{pattern})\b", words))
 
 
 def is_run_name(name: str) -> bool:
-    return bool(_RUN.fullmatch(plain(name)))
+    return bool(_RUN.fullmatch(folded(name)))

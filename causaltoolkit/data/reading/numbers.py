@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from causaltoolkit.data.reading.table import RawTable, sample, tidy
-from causaltoolkit.data.reading.wording import counted, listed, option
+from causaltoolkit.data.reading.wording import counted, option, quoted
 
 MISSING = frozenset(
     {"", ".", "..", "...", "…", "-", "--", "---", "–", "—", ":", "?", "*", "/"}
@@ -102,7 +102,7 @@ def read_numbers(table: RawTable, name: str, *, given: str | None, usual: str | 
         notes.append(f"In {name!r}, {count} such as {tidy(texts[limits[0]])!r} were read as half that limit.")
     if unreadable:
         rows = np.flatnonzero(np.isin(codes, unreadable))
-        shown = listed((cells[place] for place in unreadable), 3)
+        shown = quoted((cells[place] for place in unreadable), 3)
         what = f"{name!r} holds no number in {counted(len(rows), 'cell')} ({shown}; data row {rows[0] + 1:,})"
         if len(rows) > max(1, _TOLERATED_SHARE * len(codes)):
             cure = "Correct or empty those cells, or choose other variables with columns= (--columns)."
@@ -145,14 +145,17 @@ def _codes(column: np.ndarray) -> list[float]:
     ends = [*zip(distinct[:3], counts[:3], strict=True), *zip(distinct[-3:], counts[-3:], strict=True)]
     outer = {value: n for value, n in ends if _may_be_code(value) and (n > 2 or _is_usual_code(value))}
     rest, found = np.setdiff1d(distinct, list(outer)), np.unique(column[np.isinf(column)]).tolist()
-    for value, count in outer.items() if len(rest) > 1 else ():
+    if len(rest) < 2:
+        return found
+    for value, count in outer.items():
         gap = np.abs(rest - value).min() / np.ptp(rest)
         if _is_usual_code(value) and (count > 1 or value < 0 or value > 999):
             is_code = gap > 1 or (value <= -99 and rest[0] >= 0 and count > 1)
         else:  # any other negative number must recur among measurements: a set-point has few values
             is_code = value < 0 and count > 2 and len(rest) > 10
             is_code &= gap > 0.25 if rest[0] >= 0 else gap > 1 and value <= -99
-        found += [value] * bool(is_code)
+        if is_code:
+            found.append(value)
     return found
 
 

@@ -1,4 +1,4 @@
-"""Frames, Series, dicts, arrays and xarray's objects to a RawTable."""
+"""Readers of data in memory: frames, Series, dicts, arrays and xarray's objects."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -107,9 +107,8 @@ def _array_table(array: np.ndarray, options: DataOptions) -> RawTable:
     check_shape(array.size // n_columns, n_columns)
     rows = array.reshape(-1, n_columns)
     if rows.dtype.kind in "fiub":
-        table = RawTable.of(
-            [""] * n_columns, np.asarray(np.ma.filled(rows.astype(float, copy=False), np.nan)).T
-        )
+        unmasked = np.ma.filled(rows.astype(float, copy=False), np.nan)
+        table = RawTable.of([""] * n_columns, np.asarray(unmasked).T)
     else:
         table = frame_table(pd.DataFrame(rows, columns=[""] * n_columns).infer_objects())
     if array.ndim == 3:

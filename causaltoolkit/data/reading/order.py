@@ -1,19 +1,19 @@
-"""Puts a recording's rows in order of run and time, with each stamp once in each run."""
+"""Sorting and deduplication: rows in order of run and time, with each stamp once in each run."""
 
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from causaltoolkit.data.reading import long
 from causaltoolkit.data.reading.calendar import comes_round
 from causaltoolkit.data.reading.counters import drift
 from causaltoolkit.data.reading.dates import as_array
+from causaltoolkit.data.reading.layouts import refuse_stacked
 from causaltoolkit.data.reading.runs import in_repeated_hour, repeats, restarts
 from causaltoolkit.data.reading.steps import Recording
 from causaltoolkit.data.reading.table import RawTable
 from causaltoolkit.data.reading.time_column import Time
-from causaltoolkit.data.reading.wording import EACH_ROW_A_STEP, counted, listed, moment
+from causaltoolkit.data.reading.wording import EACH_ROW_A_STEP, counted, moment, quoted
 from causaltoolkit.errors import DataError
 
 
@@ -41,7 +41,8 @@ def _without_times(recording: Recording, way: str = "none") -> Recording:
 
 
 def _without_unstamped(recording: Recording) -> Recording:
-    if not (unstamped := np.asarray(recording.stamps.isna())).any():
+    unstamped = np.asarray(recording.stamps.isna())
+    if not unstamped.any():
         return recording
     lost = np.count_nonzero(~np.isnan(recording.values[unstamped]).all(axis=1))
     if unstamped.all() or lost > len(unstamped) / 2:
@@ -54,13 +55,12 @@ def _settle_repeats(recording: Recording, table: RawTable, time: Time, group: st
     times, runs = recording.stamps, recording.runs
     if times.is_unique or not (repeated := repeats(times, runs)).any():
         return recording
-    long.refuse_stacked(table, time, group)
+    refuse_stacked(table, time, group)
     contents = pd.util.hash_pandas_object(pd.DataFrame(recording.values), index=False).to_numpy()
     copies = repeats(times, runs, contents)
     if (clashes := times[repeated & ~copies]).empty:
-        return recording.take(
-            ~copies, f"Dropped {counted(copies.sum(), 'row')} that repeated an earlier row."
-        )
+        note = f"Dropped {counted(copies.sum(), 'row')} that repeated an earlier row."
+        return recording.take(~copies, note)
     if in_repeated_hour(clashes):
         note = f"Left a gap at the hour that the end of daylight saving repeats ({moment(clashes[0])})."
         return recording.take(~copies & ~times.isin(clashes), note)
@@ -70,7 +70,7 @@ def _settle_repeats(recording: Recording, table: RawTable, time: Time, group: st
     if recording.run_labels is None and (runs_found := restarts(times)) is not None:
         return _as_runs(recording, runs_found)
     raise DataError(
-        f"Duplicate time stamps in {listed(time.columns)}: {moment(clashes[0])} occurs more than once, with "
+        f"Duplicate time stamps in {quoted(time.columns)}: {moment(clashes[0])} occurs more than once, with "
         f"different values ({counted(len(clashes), 'such row')}). Remove or average those rows, name the "
         f"runs' column with group= or a finer time with time=, or {EACH_ROW_A_STEP}."
     )

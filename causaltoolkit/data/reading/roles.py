@@ -1,11 +1,11 @@
-"""One RawTable to one Recording: which columns are the time, the runs and the variables."""
+"""The roles of a table's columns: the time index, the panel identifier and the variables."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from causaltoolkit.data.reading import categories, layouts, long
+from causaltoolkit.data.reading import categories, layouts
 from causaltoolkit.data.reading.numbers import blank_non_values
 from causaltoolkit.data.reading.order import in_order
 from causaltoolkit.data.reading.runs import find_group, merge_group, run_labels
@@ -13,7 +13,7 @@ from causaltoolkit.data.reading.steps import Recording
 from causaltoolkit.data.reading.table import RawTable, is_text
 from causaltoolkit.data.reading.time_column import Time, find_time, label_order
 from causaltoolkit.data.reading.variables import choose_variables, parse_numbers
-from causaltoolkit.data.reading.wording import counted, listed
+from causaltoolkit.data.reading.wording import counted, quoted
 from causaltoolkit.errors import DataError
 from causaltoolkit.options import ROW_ORDERS, DataOptions
 
@@ -44,7 +44,7 @@ def in_usual_layout(table: RawTable, options: DataOptions) -> tuple[RawTable, Da
     elif options.layout == "long":
         group = _given_group(table, options)
         time = find_time(table, options, group)
-        table = long.widened(table, time, group, by_rounds=options.resample is None)
+        table = layouts.widened(table, time, group, by_rounds=options.resample is None)
         options = replace(options, time=time.columns[0], date_format=None)
     elif table.runs is None:  # a 3-D array has been turned already
         table = layouts.transposed(table)
@@ -66,11 +66,11 @@ def find_roles(table: RawTable, options: DataOptions, wanted: list[str] | None, 
     if options.group is None and table.runs is None:
         group = merge_group(table, find_group(table, time.stamps, [*time.columns, *(wanted or ())]))
     if options.layout is None and options.columns is None:
-        long.refuse_log(table, time, group)
+        layouts.refuse_log(table, time, group)
     found = categories.find(table, wanted, time, group)
     is_guessed = is_alone and options.group is None and group is not None
     if is_guessed and len(choose_variables(table, wanted, [*time.columns, group or ""], found)[0]) == 1:
-        long.refuse_stacked(table, time, None)
+        layouts.refuse_stacked(table, time, None)
     return Roles(table, time, group, wanted, found, str(row_order) if row_order else None)
 
 
@@ -79,12 +79,12 @@ def record(roles: Roles, levels: dict[str, list[str]]) -> Recording:
     table, time, group = roles.table, roles.time, roles.group
     names, left_out = choose_variables(table, roles.wanted, [*time.columns, group or ""], levels)
     if not names:
-        raise DataError(f"There is no column of numbers to analyse among {listed(table.columns)}.")
+        raise DataError(f"There is no column of numbers to analyse among {quoted(table.columns)}.")
     if twins := [name for name in (*time.columns, *names) if name in table.repeated]:
         raise DataError(f"Two columns are named {twins[0]!r}. Rename or remove one.")
     notes = [*table.notes, *time.notes, *left_out]
     if shown := [name for name in time.columns if name not in table.index]:
-        notes.append(f"Took {listed(shown)} as the time, not as a variable.")
+        notes.append(f"Took {quoted(shown)} as the time, not as a variable.")
     notes += table.notes_on([*time.columns, *names])
     columns = categories.as_indicators({name: table.columns[name] for name in names}, levels, notes)
     values = np.stack(list(columns.values()), axis=1)
@@ -95,7 +95,8 @@ def record(roles: Roles, levels: dict[str, list[str]]) -> Recording:
         notes.append(f"Took each {group!r} as a separate run: {counted(len(labels), 'run')}.")
     elif table.runs is not None:
         runs, labels = table.runs, pd.RangeIndex(table.runs[-1] + 1)
-    words = " ".join([*time.columns, *(str(c[0]) for n in time.columns if is_text(c := table.columns[n]))])
+    first_cells = [str(table.columns[name][0]) for name in time.columns if is_text(table.columns[name])]
+    words = " ".join([*time.columns, *first_cells])
     recording = Recording(values, list(columns), time.stamps, runs, labels, tuple(notes), words)
     return in_order(recording, table, time, group, roles.row_order)
 

@@ -1,4 +1,4 @@
-"""Finds which run (subject, trial, country) each row belongs to, and what a repeated time stamp means."""
+"""Detection of panel structure: the run (subject, trial, country) that each row belongs to."""
 
 import numpy as np
 import pandas as pd
@@ -30,7 +30,7 @@ def find_group(table: RawTable, stamps: pd.Index | None, used: list[str]) -> lis
     """The columns that by their names and their values can only be the labels of runs."""
     names = [name for name in table.columns if name in table.index or is_run_name(name)]
     names = [name for name in names if name not in used and are_labels(_tidied(table.columns[name]))]
-    choices = [[name] for name in names] + [names] * (len(names) > 1)
+    choices = [[name] for name in names] + ([names] if len(names) > 1 else [])
     if stamps is not None and stamps.has_duplicates:
         return next((keys for keys in choices if repeats(stamps, _codes(table, keys)).mean() < 0.01), [])
     return next((keys for keys in reversed(choices) if _lie_in_blocks(_codes(table, keys))), [])

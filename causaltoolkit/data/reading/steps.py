@@ -1,9 +1,9 @@
-"""A recording, and its time counted in whole steps, so that a missing step shows as a jump."""
+"""Sampling frequency: time counted in whole steps, so that a gap shows as a jump, and resampling."""
 
 import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import reduce
+from pathlib import Path
 from typing import cast
 
 import numpy as np
@@ -35,6 +35,7 @@ class Recording:
     run_labels: pd.Index | None = None
     notes: tuple[str, ...] = ()
     time_words: str = ""
+    sources: tuple[Path, ...] = ()
 
     @property
     def stamps(self) -> pd.Index:
@@ -64,29 +65,32 @@ def count_steps(recording: Recording) -> tuple[Recording, np.ndarray]:
     """The recording without its market holidays, and each row's step."""
     if recording.times is None or len(recording.runs) < 2:
         return recording, _from_zero(np.arange(len(recording.runs)), recording.runs)
-    step, notes = usual_step(recording), []
+    step = usual_step(recording)
     if step > 0.9 * DAY and getattr(recording.times, "tz", None):
         # Days and longer steps follow the local calendar; shorter ones run on through daylight saving.
         recording = replace(recording, times=recording.dates.tz_localize(None))
     if week := working_week(recording, step):
-        if 0 < (empty := np.isnan(recording.values).all(axis=1)).sum() < len(empty):
+        empty = np.isnan(recording.values).all(axis=1)
+        if empty.any() and not empty.all():
             note = f"Dropped {counted(empty.sum(), 'row')} without values, as market holidays."
             recording = recording.take(~empty, note)
         days = as_array(recording.stamps).astype("datetime64[D]")
         jumps = np.busday_count(days[:-1], days[1:], weekmask=week)
         jumps[jumps <= _LONGEST_HOLIDAY + 1] = 1
-        notes.append("The rows are trading days: weekends and holidays do not count as steps.")
+        note = "The rows are trading days: weekends and holidays do not count as steps."
+        recording = recording.with_note(note)
     else:
         jumps = _jumps(recording, step)
     within = np.diff(recording.runs) == 0
-    if len(gaps := np.flatnonzero(within & (jumps > 1))):
+    gaps = np.flatnonzero(within & (jumps > 1))
+    if len(gaps):
         missing = counted(int((jumps[gaps] - 1).sum()), "missing step")
-        notes.append(
+        recording = recording.with_note(
             f"Time has {counted(len(gaps), 'gap')} ({missing}), the first after "
             f"{moment(recording.stamps[gaps[0]])}. No lag reaches across a gap."
         )
     steps = np.concatenate(([0], np.cumsum(np.where(within, jumps, 0), dtype=int)))
-    return reduce(Recording.with_note, notes, recording), _from_zero(steps, recording.runs)
+    return recording, _from_zero(steps, recording.runs)
 
 
 def _from_zero(steps: np.ndarray, runs: np.ndarray) -> np.ndarray:
@@ -142,9 +146,8 @@ def step_starts(times: pd.Index, step: str | float) -> tuple[pd.Index, float]:
     unit, length, week_end = re.sub("(?<=...)(s|ly)$", "", unit), np.nan, 0
     with suppress(ValueError, OverflowError):
         week_end = _WEEK_ENDS.index(word[2:]) if word.startswith("W-") else 0
-        length = float(number or 1) * (
-            UNITS.get(unit) or (pd.Timedelta(f"1 {unit}").value / 1e9 if unit else 1)
-        )
+        seconds = UNITS.get(unit) or (pd.Timedelta(f"1 {unit}").value / 1e9 if unit else 1)
+        length = float(number or 1) * seconds
     if not isinstance(times, pd.DatetimeIndex):
         if unit or not length > 0:
             raise OptionError(

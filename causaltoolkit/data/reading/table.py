@@ -1,7 +1,7 @@
 """One input as named columns, before any of them has a role."""
 
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TypeGuard
@@ -60,9 +60,8 @@ class RawTable:
 
     @property
     def numeric(self) -> list[str]:
-        return [
-            name for name, c in self.columns.items() if isinstance(c, np.ndarray) and name not in self.index
-        ]
+        columns = self.columns.items()
+        return [name for name, column in columns if isinstance(column, np.ndarray) and name not in self.index]
 
     def is_counter(self, name: str) -> bool:
         if name not in self._counters:
@@ -71,8 +70,8 @@ class RawTable:
 
     def notes_on(self, names: Sequence[str]) -> list[str]:
         """The remarks on columns that are about to be used. A problem with one of them is an error."""
-        for name in filter(self.problems.__contains__, names):
-            raise DataError(self.problems[name])
+        if faulty := [name for name in names if name in self.problems]:
+            raise DataError(self.problems[faulty[0]])
         return [note for name in names for note in self.remarks.get(name, ())]
 
     def replacing(self, other: "RawTable", notes: list[str]) -> "RawTable":
@@ -120,7 +119,7 @@ def tidy(name: object) -> str:
     return unicodedata.normalize("NFC", " ".join(text.split()))
 
 
-def plain(text: str) -> str:
+def folded(text: str) -> str:
     """Lower case without accents, for looking words up."""
     letters = unicodedata.normalize("NFKD", text.casefold())
     return letters if letters.isascii() else "".join(c for c in letters if not unicodedata.combining(c))
@@ -142,7 +141,7 @@ def as_column(cells: pd.Series | pd.Index) -> Column:
     return cells if isinstance(cells, pd.Index) else pd.Index(cells, dtype=cells.dtype)
 
 
-def is_text(column: Column) -> TypeGuard[pd.Index]:
+def is_text(column: Column | None) -> TypeGuard[pd.Index]:
     return isinstance(column, pd.Index) and column.dtype.kind not in "Mm"
 
 
@@ -158,6 +157,14 @@ def sample(column: pd.Index, size: int = 40) -> list[str]:
         filled = column.dropna()
         cells = filled[:: max(1, len(filled) // size)]
     return [str(cell).strip() for cell in cells.tolist()]
+
+
+def holds(test: Callable[[str], object], column: Column) -> bool:
+    """Whether a column is text, and most of its cells pass a test such as `is_date`."""
+    if not is_text(column):
+        return False
+    cells = sample(column, 10)
+    return 2 * sum(bool(test(cell)) for cell in cells) > len(cells)
 
 
 def joined(columns: Sequence[Column]) -> list[str]:

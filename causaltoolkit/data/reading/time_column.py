@@ -1,4 +1,4 @@
-"""Finds the column, or columns, that say when each row was recorded."""
+"""Detection of the time index: the column, or columns, that say when each row was recorded."""
 
 import re
 from collections.abc import Sequence
@@ -9,15 +9,17 @@ import numpy as np
 import pandas as pd
 
 from causaltoolkit.data.reading import calendar, counters, dates
-from causaltoolkit.data.reading.dates import DAY, holds
+from causaltoolkit.data.reading.dates import DAY
 from causaltoolkit.data.reading.names import ROW_NUMBERS, is_run_name, time_kind
 from causaltoolkit.data.reading.numbers import is_missing
-from causaltoolkit.data.reading.table import RawTable, is_text, plain, sample, varies
-from causaltoolkit.data.reading.wording import EACH_ROW_A_STEP, listed, option
+from causaltoolkit.data.reading.table import RawTable, folded, holds, is_text, sample, varies
+from causaltoolkit.data.reading.wording import EACH_ROW_A_STEP, option, quoted
 from causaltoolkit.errors import DataError
 from causaltoolkit.options import ROW_ORDERS, DataOptions
 
 _LABEL_NUMBER = re.compile(r"(?:(?:(?<=^t)|(?<=[a-z] ))-)?\d{1,15}")  # negative only as in t-3 and Day -3
+
+Numeric = dict[str, np.ndarray]
 
 
 @dataclass
@@ -34,31 +36,43 @@ def find_time(table: RawTable, options: DataOptions, group: str | None, *, is_al
     if options.time not in (None, [], *ROW_ORDERS):
         return _named_time(table, options)
     columns = {name: column for name, column in table.columns.items() if name != group}
-    numeric = {name: column for name, column in columns.items() if isinstance(column, np.ndarray)}
     others = {name: column for name, column in columns.items() if isinstance(column, pd.Index)}
-    clocks = [name for name, column in others.items() if is_text(column) and holds(dates.is_clock, column)]
-    found = [name for name, column in others.items() if not is_text(column) or holds(dates.is_date, column)]
-    found = [name for name in found if clocks or varies(others[name])]
-    parts = {} if found else calendar.find_parts(columns, table.unnamed)
+    clocks = [name for name, column in others.items() if holds(dates.is_clock, column)]
+    dated = [name for name, column in others.items() if not is_text(column) or holds(dates.is_date, column)]
+    if name := _finest(table, [name for name in dated if clocks or varies(others[name])]):
+        return _refined(_column_time(table, name, options), table, clocks)
+
+    parts = calendar.find_parts(columns, table.unnamed)
     if "year" in parts and len(parts) > 1:
         return _refined(Time(*calendar.assemble(parts)), table, clocks)
-    if not found:
-        named = {name: column for name, column in numeric.items() if time_kind(name)}
-        ordered = {name: column for name, column in numeric.items() if counters.is_monotonic(column)}
-        found = [name for name, column in (named | ordered).items() if is_coded_time(name, column)]
-        if not found and not named.keys() & ordered:  # a day's number, say, beside a clock
-            pairs = [(a, b) for a in named for b in named if time_kind(a) not in ("time", "count")]
-            found = [a for a, b in pairs if counters.nests(named[a], named[b])]
-            found = sorted(found, key=lambda name: np.count_nonzero(np.diff(named[name])))[:1]
-        found = found or [name for name, column in named.items() if _is_named_time(table, name, column)]
-        found = [name for name in found if time_kind(name) not in ("count", "countdown")] or found
-    if not found and "year" in parts and varies(parts["year"][1]):
+
+    numeric = {name: column for name, column in columns.items() if isinstance(column, np.ndarray)}
+    ordered = {name: column for name, column in numeric.items() if counters.is_monotonic(column)}
+    name = _finest(table, _numeric_times(table, numeric, ordered))
+    if not name and "year" in parts and varies(parts["year"][1]):
         return Time(*calendar.assemble(parts))
-    if len(found) > 1:
-        found.sort(key=lambda name: (-pd.Index(columns[name]).nunique(), name not in table.index))
-    name = next(iter(found or clocks), None) or _labels(others, options, is_alone)
+    name = name or next(iter(clocks), None) or _labels(others, options, is_alone)
     name = name or _count(table, numeric, ordered)
     return Time() if name is None else _refined(_column_time(table, name, options), table, clocks)
+
+
+def _finest(table: RawTable, names: list[str]) -> str | None:
+    """The column with the most distinct values, and in a tie the index."""
+    if len(names) < 2:
+        return next(iter(names), None)
+    return max(names, key=lambda name: (pd.Index(table.columns[name]).nunique(), name in table.index))
+
+
+def _numeric_times(table: RawTable, numeric: Numeric, ordered: Numeric) -> list[str]:
+    """The columns of coded dates, or else a day's number beside a clock, or else numbers named as time."""
+    named = {name: column for name, column in numeric.items() if time_kind(name)}
+    found = [name for name, column in (named | ordered).items() if is_coded_time(name, column)]
+    if not found and not named.keys() & ordered:
+        coarse = [name for name in named if time_kind(name) not in ("time", "count")]
+        found = [name for name in coarse if any(counters.nests(named[name], fine) for fine in named.values())]
+        found = sorted(found, key=lambda name: np.count_nonzero(np.diff(named[name])))[:1]
+    found = found or [name for name, column in named.items() if _is_named_time(table, name, column)]
+    return [name for name in found if time_kind(name) not in ("count", "countdown")] or found
 
 
 def is_coded_time(name: str, column: np.ndarray) -> bool:
@@ -72,7 +86,7 @@ def is_coded_time(name: str, column: np.ndarray) -> bool:
 
 def label_order(column: pd.Index) -> int:
     """1 or -1 if a number in labels such as "Spring 2019" keeps rising or falling, otherwise 0."""
-    cells = [plain(str(cell)) for cell in column[:300].tolist()]
+    cells = [folded(str(cell)) for cell in column[:300].tolist()]
     rows = [_LABEL_NUMBER.findall(cell) or [dates.calendar_number(cell) or 0] for cell in cells]
     width = int(np.median([len(row) for row in rows]))
     for numbers in np.array([row for row in rows if len(row) == width], dtype=float).T:
@@ -108,21 +122,23 @@ def _labels(texts: dict[str, pd.Index], options: DataOptions, is_alone: bool) ->
         is_stamp = kind == "date" or (has_digits and kind not in (None, "count") and column.is_unique)
         if order < 0 or (order > 0 and kind and not is_alone) or (is_stamp and not order):
             ways = {-1: ["newest-first"], 1: ["oldest-first"]}.get(order, ["oldest-first", "newest-first"])
+            falling = ", and its numbers run down" if order < 0 else ""
             raise DataError(
-                f"Column {name!r} looks like time, but {first[:40]!r} cannot be read as a date"
-                f"{', and its numbers run down' * (order < 0)}. Write it like 2024-01-31, or count each row "
-                f"as one step and say which way they run: {' or '.join(option('time', way) for way in ways)}."
+                f"Column {name!r} looks like time, but {first[:40]!r} cannot be read as a date{falling}. "
+                "Write it like 2024-01-31, or count each row as one step and say which way they run: "
+                f"{' or '.join(option('time', way) for way in ways)}."
             )
     return None
 
 
-def _count(table: RawTable, numeric: dict[str, np.ndarray], ordered: dict[str, np.ndarray]) -> str | None:
+def _count(table: RawTable, numeric: Numeric, ordered: Numeric) -> str | None:
     """A column that counts rows or time under any name. Stop if one leaves the rows' order in doubt."""
     counts = [name for name in numeric if table.is_counter(name)]
     rising = [name for name in counts if numeric[name][1] > numeric[name][0]]
     for name in table.index:  # rows that were filtered out leave gaps
-        if name in numeric and (np.diff(numeric[name]) > 0).all():
-            rising += [name] if counters.share_of_usual_step(numeric[name]) > 0.5 else []
+        is_rising = name in numeric and (np.diff(numeric[name]) > 0).all()
+        if is_rising and counters.share_of_usual_step(numeric[name]) > 0.5:
+            rising.append(name)
     # The numbers that a frame or a file gives its rows say nothing: they turn round when the user sorts.
     labels = {"index", "Unnamed: 0"} | (table.unnamed if len(table.unnamed) < len(numeric) else set())
     rivals = [name for name in rising if name not in labels and name.casefold() not in ROW_NUMBERS]
@@ -144,15 +160,14 @@ def _count(table: RawTable, numeric: dict[str, np.ndarray], ordered: dict[str, n
 
 def _named_time(table: RawTable, options: DataOptions) -> Time:
     names = table.require_all(options.time)
-    last = table.columns[names[-1]]
-    clocks = [names.pop()] if len(names) > 1 and is_text(last) and holds(dates.is_clock, last) else []
+    clocks = [names.pop()] if len(names) > 1 and holds(dates.is_clock, table.columns[names[-1]]) else []
     columns = {name: table.columns[name] for name in names}
     for parts in (calendar.find_parts(columns, set()), calendar.parts_in_order(columns)):
         if "year" in parts and len(parts) >= len(names) > 1:
             return _refined(Time(*calendar.assemble(parts)), table, clocks)
     time = _refined(_column_time(table, names[0], options), table, clocks, names[1:])
     if not set(names) <= set(time.columns):
-        raise DataError(f"The columns {listed(names)} make no time. Name the longest unit first.")
+        raise DataError(f"The columns {quoted(names)} make no time. Name the longest unit first.")
     return time
 
 
@@ -160,7 +175,7 @@ def _column_time(table: RawTable, name: str, options: DataOptions) -> Time:
     column, notes, kind = table.columns[name], list[str](), time_kind(name)
     if isinstance(column, np.ndarray) and "%" in (options.date_format or ""):
         column = pd.Index([f"{value:.15g}" for value in column])
-    elif is_text(column) and not options.date_format and holds(re.compile(r"\D+\d+").fullmatch, column):
+    elif not options.date_format and holds(re.compile(r"\D+\d+").fullmatch, column):
         column = column if holds(dates.is_date, column) else calendar.as_numbers(column)
     stamps: pd.Index | None
     if isinstance(column, np.ndarray):
@@ -176,8 +191,9 @@ def _column_time(table: RawTable, name: str, options: DataOptions) -> Time:
         stamps = _past_midnight(dates.read_clocks(column)[0])
     else:
         stamps, notes = dates.read_dates(name, column, options.date_format)
-    for text in column[stamps.isna()].dropna() if is_text(column) and stamps.hasnans else ():
-        if not is_missing(text := str(text).strip()):
+    unread = column[stamps.isna()].dropna() if is_text(column) and stamps.hasnans else ()
+    for text in (str(cell).strip() for cell in unread):
+        if not is_missing(text):
             raise DataError(
                 f"The time column {name!r} holds {text[:40]!r}, which cannot be read as a date. Correct it, "
                 f"{EACH_ROW_A_STEP}, or give date_format a pattern such as %d.%m.%Y."

@@ -1,4 +1,4 @@
-"""Decides which of a table's columns are variables."""
+"""Selection of variables: the columns that the user named, or all that hold measurements."""
 
 from collections.abc import Container, Sequence
 
@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 
 from causaltoolkit.data.reading.calendar import is_calendar_part
-from causaltoolkit.data.reading.dates import holds, is_date
+from causaltoolkit.data.reading.dates import is_date
 from causaltoolkit.data.reading.names import ROW_NUMBERS, time_kind
 from causaltoolkit.data.reading.numbers import decimal_mark, holds_numbers, read_numbers
-from causaltoolkit.data.reading.table import RawTable, is_text, tidy
+from causaltoolkit.data.reading.table import RawTable, holds, is_text, tidy
 from causaltoolkit.data.reading.time_column import is_coded_time
-from causaltoolkit.data.reading.wording import listed
+from causaltoolkit.data.reading.wording import quoted
 from causaltoolkit.errors import DataError, unknown_name
 from causaltoolkit.options import DataOptions
 
@@ -72,7 +72,7 @@ def choose_variables(
             "Leave it out of columns=, or code it as numbers."
         )
     reasons = (("text or dates, not numbers", texts), ("a count of rows or of time", counters))
-    return names, [f"Left out {listed(left)}: {reason}." for reason, left in reasons if left]
+    return names, [f"Left out {quoted(left)}: {reason}." for reason, left in reasons if left]
 
 
 def _match(table: RawTable, wanted: str) -> list[str]:

@@ -14,7 +14,7 @@ def option(name: str, value: str) -> str:
     return f'{name}="{value}" (--{name.replace("_", "-")} {shlex.quote(value)})'
 
 
-def listed(names: Iterable[object], most: int = 6) -> str:
+def quoted(names: Iterable[object], most: int = 6) -> str:
     return text.listed([repr(str(name)) for name in names], most)
 
 

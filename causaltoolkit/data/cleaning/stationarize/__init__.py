@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from causaltoolkit.data.cleaning.stationarize.autoregression import FEWEST_WINDOWS, centred, with_gaps_of
+from causaltoolkit.data.cleaning.stationarize.autoregression import FEWEST_WINDOWS, demeaned
 from causaltoolkit.data.cleaning.stationarize.cleaner import Cleaner
 from causaltoolkit.data.cleaning.stationarize.pretest import is_plainly_stationary
 from causaltoolkit.data.cleaning.stationarize.workspace import Policy
@@ -25,6 +25,7 @@ def stationarize(series: TimeSeries, policy: Policy, record: TreatmentLog) -> Ti
     """Standardized series in, standardized series of the same shape out. The steps join the `record`.
 
     Cells may become NaN. If any value changes, the answer's ``original`` holds the values as they came.
+    A stationary column is differenced too, if it is too short for its persistence to reject a unit root.
     """
     if series.n_rows < FEWEST_WINDOWS + 2 or is_plainly_stationary(series):
         return series
@@ -78,7 +79,7 @@ def _with_other_pieces(series: TimeSeries, first: Cleaner, stops: np.ndarray) ->
         if name not in kept and (name in drifting or _differ_in_level(pieces)):
             first.record.add("curve", {name} - drifting)
             for part in pieces:
-                part[:] = with_gaps_of(part, centred(part))
+                part[:] = demeaned(part)
         if name in first.record.names("line", "curve", "shift"):
             column[stops[:-1]] = np.nan
     return values

@@ -171,6 +171,11 @@ def with_gaps_of(values: np.ndarray, array: np.ndarray) -> np.ndarray:
     return np.where(np.isnan(values), np.nan, array)
 
 
+def demeaned(values: np.ndarray) -> np.ndarray:
+    """Each column less its mean, with NaN in the gaps."""
+    return with_gaps_of(values, centred(values))
+
+
 def sum_of_squares(values: np.ndarray) -> np.ndarray:
     """Each column's sum of squares about its mean."""
     return (centred(values) ** 2).sum(axis=1)

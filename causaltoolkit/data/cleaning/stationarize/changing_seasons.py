@@ -7,8 +7,8 @@ import numpy as np
 from causaltoolkit.data.cleaning.stationarize.autoregression import (
     Autoregression,
     centred,
+    demeaned,
     polynomials,
-    with_gaps_of,
 )
 from causaltoolkit.numerics.least_squares import whitener
 
@@ -66,7 +66,7 @@ def subtract_seasonal_forecast(fit: Autoregression, period: int, is_eligible: np
         return np.zeros(0, dtype=int)
 
     columns = np.flatnonzero(seasonal_z > FOLLOWER_Z)
-    values = with_gaps_of(fit.values[columns], centred(fit.values[columns]))
+    values = demeaned(fit.values[columns])
     # The first cycle only sets the start, so every fit leaves it out.
     plain = least = Autoregression(values[:, period:], fit.order).ssr
     for damping, smoothing in SMOOTHERS:

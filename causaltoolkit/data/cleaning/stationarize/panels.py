@@ -12,8 +12,8 @@ from causaltoolkit.data.cleaning.stationarize.autoregression import (
     ADF_CRITICAL,
     Autoregression,
     centred,
+    demeaned,
     sum_of_squares,
-    with_gaps_of,
 )
 from causaltoolkit.data.cleaning.stationarize.grid import Grid
 from causaltoolkit.numerics.p_values import wilson_hilferty
@@ -84,7 +84,7 @@ def remove_levels(fit: Autoregression, grid: Grid, is_eligible: np.ndarray) -> n
     )
     if has_short_runs(grid):
         # Levels can hardly be told from persistence here, and to miss them is the greater harm.
-        variance = _mean(with_gaps_of(fit.values, centred(fit.values)) ** 2)
+        variance = _mean(demeaned(fit.values) ** 2)
         between = 1 - _mean((fit.values - means) ** 2) / (variance + 1e-100)
         evidence[(between > BETWEEN_SHARE) & (fit.adf < ADF_CRITICAL)] = 10
         means = total / np.where(count > 0, count, np.nan)

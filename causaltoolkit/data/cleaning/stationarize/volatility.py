@@ -8,12 +8,7 @@ import math
 
 import numpy as np
 
-from causaltoolkit.data.cleaning.stationarize.autoregression import (
-    Autoregression,
-    centred,
-    moving_sum,
-    with_gaps_of,
-)
+from causaltoolkit.data.cleaning.stationarize.autoregression import Autoregression, demeaned, moving_sum
 from causaltoolkit.numerics.p_values import wilson_hilferty
 
 SMALLEST_CHANGE = 0.2  # the scale's standard deviation over time, as a share of its mean
@@ -44,8 +39,7 @@ def devolatilize(fit: Autoregression, sizes: np.ndarray, is_eligible: np.ndarray
     typical = sizes.sum(axis=1, keepdims=True) / counted.sum(axis=1, keepdims=True)
     total, weight = moving_sum(moving_sum(np.stack([sizes, counted]), half_width), half_width)
     scale = (total + half_width * typical) / (weight + half_width) / typical
-    values = fit.values[columns]
-    fit.values[columns] = with_gaps_of(values, centred(values)) / scale
+    fit.values[columns] = demeaned(fit.values[columns]) / scale
     return columns
 
 

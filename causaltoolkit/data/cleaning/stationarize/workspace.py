@@ -50,7 +50,7 @@ class Workspace:
     """
 
     def __init__(self, series: TimeSeries, chosen: Mapping[str, str]) -> None:
-        self.series, self.grid, self.record = series, Grid(series), TreatmentLog()
+        self.series, self.grid, self.record = series, Grid(series), TreatmentLog(series.names)
         self.values = self.grid.lay_out(series.values)
         self.has_runs = len(self.grid.starts) > 1
         self.order = order_for(self.values, series.n_rows // len(self.grid.starts))
