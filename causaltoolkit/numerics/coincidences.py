@@ -28,7 +28,7 @@ def close_pairs(steps: np.ndarray, longest: int) -> tuple[np.ndarray, np.ndarray
 
     Examples
     --------
-    >>> first, second, _ = meetings(np.array([3, 5, 20]), 4)
+    >>> first, second, _ = close_pairs(np.array([3, 5, 20]), 4)
     >>> first.tolist(), second.tolist()
     ([0], [1])
     """
