@@ -1,4 +1,4 @@
-"""Gaussian kernels and their finite feature maps."""
+"""Gaussian kernels and their finite feature maps: Nyström's, and random Fourier features."""
 
 import numpy as np
 from scipy.linalg.lapack import dsygv
@@ -8,10 +8,10 @@ JITTER = 1e-6
 
 
 def squared_distances(points: np.ndarray, others: np.ndarray) -> np.ndarray:
-    """Between the rows of two arrays, which may have leading batch axes."""
-    distances = points @ (-2 * others.mT)
-    distances += (points * points).sum(axis=-1)[..., :, None]
-    distances += (others * others).sum(axis=-1)[..., None, :]
+    """Between the rows of two arrays."""
+    distances = points @ (-2 * others.T)
+    distances += (points * points).sum(axis=1)[:, None]
+    distances += (others * others).sum(axis=1)
     return distances
 
 
@@ -35,6 +35,12 @@ def choose_landmarks(points: np.ndarray, count: int) -> np.ndarray:
     return np.searchsorted(weights, (np.arange(count) + 0.5) * (weights[-1] / count))
 
 
+def centre(kernel: np.ndarray) -> np.ndarray:
+    """Subtract each column's mean, in place."""
+    kernel -= np.full(len(kernel), 1 / len(kernel)) @ kernel
+    return kernel
+
+
 def principal_axes(centred: np.ndarray, gram: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The axes of the Nyström features ``centred @ axes``, and the features' squared norms in rising order.
 
@@ -42,37 +48,25 @@ def principal_axes(centred: np.ndarray, gram: np.ndarray) -> tuple[np.ndarray, n
     kernel among the landmarks. Inner products of the features approximate the centred kernel. Their
     columns are orthogonal, so a ridge regression on them takes no further solve, whatever its penalty.
     """
-    metric = gram.copy()
-    metric.flat[:: len(gram) + 1] += JITTER
     # At these sizes the checks in scipy.linalg.eigh take a third as long as the work.
-    spectrum, axes, failed = dsygv(centred.T @ centred, metric)
+    spectrum, axes, failed = dsygv(centred.T @ centred, gram + JITTER * np.eye(len(gram)))
     if failed:
         raise np.linalg.LinAlgError("The kernel's eigenvalues did not converge.")
     return axes, np.maximum(spectrum, 0.0)
 
 
-def centre(kernel: np.ndarray) -> np.ndarray:
-    """Subtract each column's mean, in place."""
-    kernel -= np.full(len(kernel), 1 / len(kernel)) @ kernel
-    return kernel
-
-
-def draw_frequencies(
-    dimension: int, count: int, gamma: float | np.ndarray, rng: np.random.Generator
-) -> np.ndarray:
-    """Random Fourier features of ``exp(-γ d²)``: a column for each, of its frequencies and then its phase."""
-    frequencies = np.sqrt(2 * gamma) * rng.standard_normal((dimension, count))
-    return np.vstack([frequencies, rng.uniform(0, 2 * np.pi, count)])
+def draw_frequencies(dimension: int, gammas: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """A random Fourier feature of ``exp(-γ d²)`` for each γ: a column of frequencies, and then a phase."""
+    frequencies = np.sqrt(2 * gammas) * rng.standard_normal((dimension, len(gammas)))
+    return np.vstack([frequencies, rng.uniform(0, 2 * np.pi, len(gammas))])
 
 
 def mean_embedding(points: np.ndarray, frequencies: np.ndarray) -> np.ndarray:
     """The mean over `points` of the random Fourier features of `draw_frequencies`, less the origin's."""
-    total = np.zeros(frequencies.shape[1])
+    # NumPy's sine is many times faster in single precision, which is all that a forest reads.
+    total, phases = np.zeros(frequencies.shape[1]), frequencies[-1].astype(np.float32)
     for start in range(0, len(points), 2048):
-        # NumPy's sine is many times faster in single precision, which is all that a forest reads.
         half = (points[start : start + 2048] @ (frequencies[:-1] / 2)).astype(np.float32)
         # This is cos(2 half + phase) - cos(phase), without the cancellation near the origin.
-        total -= 2 * (np.sin(half) * np.sin(half + frequencies[-1].astype(np.float32))).sum(
-            axis=0, dtype=float
-        )
+        total -= 2 * (np.sin(half) * np.sin(half + phases)).sum(axis=0, dtype=float)
     return total / len(points)

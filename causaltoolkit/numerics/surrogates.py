@@ -1,4 +1,4 @@
-"""Surrogate series that keep their memory but lose their timing, and p-values from them."""
+"""Surrogate data tests: circular block shifts, and sequential Monte Carlo p-values with a fitted tail."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -13,7 +13,7 @@ Examples
 """
 
 from collections.abc import Iterator
-from functools import cache, partial
+from functools import cache
 from importlib.util import find_spec
 
 import numpy as np
@@ -27,7 +27,7 @@ from causaltoolkit.numerics.least_squares import NEGLIGIBLE, Projection
 from causaltoolkit.options import Options
 from causaltoolkit.ranges import Number, Whole
 from causaltoolkit_methods._nonlinear.conditioning import Baseline
-from causaltoolkit_methods._nonlinear.f_test import Features, FeatureTest, Fits, Moments
+from causaltoolkit_methods._nonlinear.f_test import AddedFits, Features, FeatureTest
 from causaltoolkit_methods._nonlinear.pair_tests import run_on_pairs
 
 SPLINE_SPAN = (0.01, 0.99)  # quantiles; beyond them a smooth goes on as a straight line
@@ -55,11 +55,7 @@ def find_evidence(series: TimeSeries, options: Options, pairs: np.ndarray) -> Ev
             "gc_gam needs the package pygam, which is not installed; it does not support Python 3.15 or "
             "later. Use gc_kernel, which finds curved links too, or install pygam under an earlier Python."
         )
-    splines = options.extra["splines"] or default_splines(series.n_rows)
-    make_test = partial(
-        AdditiveTest, splines=splines, smoothing=options.extra["smoothing"], level=options.level
-    )
-    return run_on_pairs(make_test, series, options, pairs, "gc_gam")
+    return run_on_pairs("gc_gam", AdditiveTest, series, options, pairs)
 
 
 def default_splines(n_rows: int) -> int:
@@ -98,11 +94,12 @@ class AdditiveTest(FeatureTest):
     # Smooths, and straight lines: the limit of infinite smoothing, so that linear links lose little power.
     form_weights = np.array([0.5, 0.5])
 
-    def __init__(self, series: TimeSeries, splines: int, smoothing: float, level: float) -> None:
+    def __init__(self, series: TimeSeries, options: Options) -> None:
+        splines = options.extra["splines"] or default_splines(series.n_rows)
         bases = np.array([smooth_basis(column, splines) for column in series.values.T])
-        super().__init__(series.values, bases, level)
+        super().__init__(series, options, bases)
         self._grams: dict[bytes, dict[int, list[np.ndarray]]] = {}
-        self._penalty = np.append(0.0, np.full(splines - 2, smoothing))
+        self._penalty = np.append(0.0, np.full(splines - 2, options.extra["smoothing"]))
 
     def restrict(self, baseline: Baseline) -> Projection:
         curves = lagged(self.expansions[:, 1:], baseline.nonlinear, baseline.rows)
@@ -125,38 +122,25 @@ class AdditiveTest(FeatureTest):
         for cause in set(causes) - grams.keys():
             added = (smooths(cause, stack).swapaxes(0, 1) for stack in stacks)
             grams[cause] = [features @ features.mT for features in added]
-        tracks, order = self.single[causes].reshape(-1, self.single.shape[-1]), max(map(np.max, stacks))
-        by_lag = np.array(
-            [at_lag(tracks, lag, baseline.rows) @ basis.T for lag in range(1, order + 1)], float
-        )
-        by_lag = by_lag.reshape(order, len(causes), -1, len(basis)).swapaxes(0, 1)
+        bases, order = self.single[causes].reshape(-1, self.single.shape[-1]), max(map(np.max, stacks))
+        products = [at_lag(bases, lag, baseline.rows) @ basis.T for lag in range(1, order + 1)]
+        by_lag = np.array(products, float).reshape(order, len(causes), -1, len(basis)).swapaxes(0, 1)
         for place, stack in enumerate(stacks):
             overlaps = by_lag[:, stack - 1].reshape(len(causes), len(stack), -1, len(basis))
             yield np.array([grams[cause][place] for cause in causes], float), overlaps
 
-    def fit(self, moments: Moments, ssr: float, df_resid: int) -> Fits:
-        width = len(self._penalty)
-        penalties = np.tile(self._penalty, moments.gram.shape[-1] // width) + NEGLIGIBLE * df_resid
-        forms = []
+    def fit(self, gram: np.ndarray, xy: np.ndarray, meat: np.ndarray, ssr: float, df_resid: int) -> AddedFits:
+        """Ridge regressions on all functions of each smooth, and then on its first, the line."""
+        width, forms = len(self._penalty), []
+        penalty = np.tile(self._penalty, gram.shape[-1] // width) + NEGLIGIBLE * df_resid
         for used in (slice(None), slice(None, None, width)):
-            gram, covariances, penalty = (
-                moments.gram[..., used, used],
-                moments.covariances[..., used],
-                penalties[used],
-            )
-            inverse = np.linalg.inv(gram + np.diag(penalty))
-            smoother, params = inverse @ gram, np.matvec(inverse, covariances)
-            explained, trace = np.vecdot(params, covariances), np.linalg.trace(smoother)
-            square = smoother @ smoother
-            forms.append(
-                Fits(
-                    explained,
-                    trace,
-                    square_trace := np.linalg.trace(square),
-                    (square * smoother.mT).sum(axis=(-2, -1)),
-                    (inverse * moments.meat[..., used, used]).sum(axis=(-2, -1)),
-                    ssr - explained - np.vecdot(params, penalty * params),
-                    df_resid - 2 * trace + square_trace,
-                )
-            )
-        return Fits(*np.stack(forms, axis=-1))
+            inverse = np.linalg.inv(gram[..., used, used] + np.diag(penalty[used]))
+            smoother, params = inverse @ gram[..., used, used], np.matvec(inverse, xy[..., used])
+            explained, square = np.vecdot(params, xy[..., used]), smoother @ smoother
+            trace, square_trace = np.linalg.trace(smoother), np.linalg.trace(square)
+            cube_trace = (square * smoother.mT).sum(axis=(-2, -1))
+            robust_trace = (inverse * meat[..., used, used]).sum(axis=(-2, -1))
+            ssr_left = ssr - explained - np.vecdot(params, penalty[used] * params)
+            df_left = df_resid - 2 * trace + square_trace
+            forms.append((explained, trace, square_trace, cube_trace, robust_trace, ssr_left, df_left))
+        return AddedFits(*np.stack(forms, axis=-1))

@@ -10,7 +10,7 @@ from causaltoolkit.learning.simulators.draws import autoregress
 from causaltoolkit.numerics import kernels
 from causaltoolkit.options import Options
 from causaltoolkit_methods._embedding import embedding
-from causaltoolkit_methods._embedding.embedding import embed, spaces, target_features
+from causaltoolkit_methods._embedding.embedding import embed, mean_squared_error, spaces, target_features
 from causaltoolkit_methods._embedding.mmd import Conditionals, TooFewRows, candidate_orders
 from tests.oracles.exact_mmd import Exact
 
@@ -36,12 +36,12 @@ def test_a_prediction_is_made_without_its_own_row():
     rng = np.random.default_rng(0)
     space = next(spaces(rng.normal(size=(25, 2, 1)), [2]))
     target = target_features(rng.normal(size=25))
-    fit = embed(space, 0.2, target, np.zeros(25, dtype=int))
+    resid, features = embed(space, 0.2, target, np.zeros(25, dtype=int)), space.kernel @ space.axes
     for row in (0, 7, 24):
         others = np.arange(25) != row
-        refit = Ridge(0.2).fit(space.features[others], target.T[others])
-        expected = target[:, row] - refit.predict(space.features[[row]])[0]
-        np.testing.assert_allclose(fit.resid[:, row], expected, atol=1e-8)
+        refit = Ridge(0.2).fit(features[others], target.T[others])
+        expected = target[:, row] - refit.predict(features[[row]])[0]
+        np.testing.assert_allclose(resid[:, row], expected, atol=1e-8)
 
 
 def test_the_filter_is_chosen_when_the_cause_is_seen_through_noise():
@@ -51,8 +51,8 @@ def test_the_filter_is_chosen_when_the_cause_is_seen_through_noise():
     space = next(spaces(seen[:, :, None], [1]))
     target = target_features(hidden)
     filtered = embed(space, 0.1, target, np.minimum(np.arange(600), 11))
-    assert filtered.noise_ratio > 0
-    assert filtered.error < 0.98 * embed(space, 0.1, target, np.zeros(600, dtype=int)).error
+    unfiltered = embed(space, 0.1, target, np.zeros(600, dtype=int))
+    assert mean_squared_error(filtered) < 0.98 * mean_squared_error(unfiltered)
 
 
 def test_a_sample_of_a_long_series_picks_the_same_order(monkeypatch):
@@ -97,6 +97,6 @@ def test_orders_follow_the_options_and_the_length(length, options, expected):
 
 
 def test_random_fourier_features_approximate_the_gaussian_kernel():
-    frequencies = kernels.draw_frequencies(2, 20_000, 0.5, np.random.default_rng(0))
+    frequencies = kernels.draw_frequencies(2, np.full(20_000, 0.5), np.random.default_rng(0))
     a, b = (kernels.mean_embedding(np.array([point]), frequencies) for point in ([0.3, -1.0], [1.0, 0.2]))
     assert 2 * np.mean((a - b) ** 2) == pytest.approx(2 - 2 * np.exp(-0.5 * (0.7**2 + 1.2**2)), rel=0.03)

@@ -14,7 +14,8 @@ pygam_models = pytest.importorskip("tests.oracles.pygam_models", reason="pygam i
 
 
 def fitted(values, baseline, lags, splines, smoothing):
-    test = AdditiveTest(TimeSeries.from_array(values), splines, smoothing, level=0.05)
+    options = toolkit.Options(extra={"splines": splines, "smoothing": smoothing})
+    test = AdditiveTest(TimeSeries.from_array(values), options)
     model = test.restrict(baseline)
     resid = model.resid(values[baseline.rows, 1])
     return resid, test.fits(baseline, model, resid, [0], lags)

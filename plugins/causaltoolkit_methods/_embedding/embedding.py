@@ -5,18 +5,11 @@ error. Every prediction that leaves this module was made without the row that it
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from causaltoolkit.numerics.kernels import (
-    centre,
-    choose_landmarks,
-    median_heuristic,
-    principal_axes,
-    squared_distances,
-)
+from causaltoolkit.numerics import kernels
 from causaltoolkit_methods._embedding.kalman import filter_states
 
 # Multiples of the median heuristic's γ. The first is nearly linear, and the only one for long orders.
@@ -40,23 +33,7 @@ TARGET_LANDMARKS = np.array([0.01, 0.12, 0.37, 0.63, 0.88, 0.99])  # quantiles
 TARGET_RANK = 4
 
 
-@dataclass(frozen=True, eq=False)
-class Embedding:
-    """The held-out errors ``φ(y) - μ``, as (features, rows), and the settings that gave them."""
-
-    resid: np.ndarray
-    order: int
-    bandwidth: float
-    ridge: float
-    noise_ratio: float = 0.0
-
-    @cached_property
-    def error(self) -> float:
-        return float(np.vdot(self.resid, self.resid)) / self.resid.shape[1]
-
-
-@dataclass(frozen=True, eq=False)
-class Space:
+class Space(NamedTuple):
     """The feature space of a past under one kernel. See `principal_axes`."""
 
     order: int
@@ -65,19 +42,10 @@ class Space:
     axes: np.ndarray
     spectrum: np.ndarray
 
-    @cached_property
-    def features(self) -> np.ndarray:
-        return self.kernel @ self.axes
 
-
-@dataclass(frozen=True, eq=False)
-class Smoothers:
-    """Kernel regressions on one past, in single precision. The one of ``orders[k]`` lags has the smoother
-    ``F @ F.T``, where F is ``features[:, parts[k]]``."""
-
-    features: np.ndarray
-    parts: list[slice]
-    orders: list[int]
+def mean_squared_error(resid: np.ndarray) -> float:
+    """Of the errors ``φ(y) - μ`` of an embedding, which are (features, rows)."""
+    return float(np.vdot(resid, resid)) / resid.shape[1]
 
 
 def target_features(values: np.ndarray) -> np.ndarray:
@@ -86,7 +54,7 @@ def target_features(values: np.ndarray) -> np.ndarray:
     # Like the median heuristic for normal data, but safe when most values are tied.
     gamma = TARGET_BANDWIDTH / max(values.var(), 1e-12)
     kernel, gram = (np.exp(-gamma * (points[:, None] - landmarks) ** 2) for points in (values, landmarks))
-    axes, _ = principal_axes(centre(kernel), gram)
+    axes, _ = kernels.principal_axes(kernels.centre(kernel), gram)
     return axes[:, -TARGET_RANK:].T @ kernel.T
 
 
@@ -96,26 +64,29 @@ def spaces(past: np.ndarray, orders: Sequence[int]) -> Iterator[Space]:
         points = past[:, :order].reshape(len(past), -1)
         dimension, is_flexible = points.shape[1], order <= LONGEST_FLEXIBLE_ORDER
         # Enough for the quadratic terms of a short past, and for the linear terms of any.
-        rank = max(min(3 + 6 * dimension, 33) * is_flexible, dimension + 6)
-        landmarks = choose_landmarks(points, rank)
-        distances = squared_distances(points, points[landmarks])
-        gamma = median_heuristic(distances[landmarks])
+        rank = max(min(3 + 6 * dimension, 33), dimension + 6) if is_flexible else dimension + 6
+        landmarks = kernels.choose_landmarks(points, rank)
+        distances = kernels.squared_distances(points, points[landmarks])
+        gamma = kernels.median_heuristic(distances[landmarks])
         for bandwidth in BANDWIDTHS if is_flexible else BANDWIDTHS[:1]:
             kernel = np.exp(-gamma * bandwidth * distances)
             gram = kernel[landmarks]
-            yield Space(order, bandwidth, kernel, *principal_axes(centre(kernel), gram))
+            yield Space(order, bandwidth, kernel, *kernels.principal_axes(kernels.centre(kernel), gram))
 
 
-def smoothers(past: np.ndarray, orders: Sequence[int]) -> Smoothers:
-    """One for each of the `spaces`."""
-    blocks, their_orders = [], []
+def smoothers(past: np.ndarray, orders: Sequence[int]) -> tuple[np.ndarray, list[tuple[int, slice]]]:
+    """A kernel regression on each of the `spaces`: the features of all, and each one's order and columns.
+
+    A regression's smoother is ``F @ F.T``, where F is its columns of the single-precision (rows, features).
+    """
+    blocks, parts, start = [], [], 0
     for space in spaces(past, orders):
         ridged = space.spectrum + SMOOTHING * space.spectrum[-1] + 1e-12
         kept = space.spectrum > FAINTEST * ridged
         blocks.append(space.kernel @ (space.axes[:, kept] / np.sqrt(ridged[kept])))
-        their_orders.append(space.order)
-    ends = np.cumsum([0, *(block.shape[1] for block in blocks)]).tolist()
-    return Smoothers(np.hstack(blocks, dtype=np.float32), list(map(slice, ends, ends[1:])), their_orders)
+        parts.append((space.order, slice(start, start + kept.sum())))
+        start += kept.sum()
+    return np.hstack(blocks, dtype=np.float32), parts
 
 
 def tune(past: np.ndarray, orders: Sequence[int], targets: np.ndarray) -> list[tuple[Space, float]]:
@@ -143,27 +114,26 @@ def tune(past: np.ndarray, orders: Sequence[int], targets: np.ndarray) -> list[t
     return [best[target] for target in range(n_targets)]
 
 
-def embed(space: Space, ridge: float, target: np.ndarray, history: np.ndarray) -> Embedding:
-    """Predict the target with the kernel Kalman filter, which may read ``history[row]`` earlier rows.
+def embed(space: Space, ridge: float, target: np.ndarray, history: np.ndarray) -> np.ndarray:
+    """The held-out errors ``φ(y) - μ`` of a kernel Kalman filter that may read ``history[row]`` earlier rows.
 
     r/q rises from 0, which is ridge regression, while the error falls by more than one row's worth.
     """
-    features, n_rows = space.features, len(history)
+    features, n_rows = space.kernel @ space.axes, len(history)
     weighted = features / (space.spectrum + ridge)
     readout = target @ weighted
     leverage = 1 / n_rows + np.einsum("ij,ij->i", features, weighted)
-    held_out = (target - readout @ features.T) / (1 - leverage)
-    fit = Embedding(held_out, space.order, space.bandwidth, ridge)
-    if fit.error * n_rows >= (1 - WORTH_FILTERING) * np.vdot(target, target):
-        return fit
+    best = held_out = (target - readout @ features.T) / (1 - leverage)
+    if mean_squared_error(best) >= (1 - WORTH_FILTERING) * mean_squared_error(target):
+        return best
     follows = np.flatnonzero(history)
     transition = weighted[follows - 1].T @ features[follows]
     for ratio in NOISE_RATIOS:
         states = filter_states(features, transition, ratio, history)
         # The last term takes each row's own target out of the readout (Sherman-Morrison).
         influence = 1 / n_rows + np.einsum("ij,ij->i", states, weighted)
-        filtered = replace(fit, resid=target - readout @ states.T + influence * held_out, noise_ratio=ratio)
-        if filtered.error >= fit.error * (1 - 1 / n_rows):
+        filtered = target - readout @ states.T + influence * held_out
+        if mean_squared_error(filtered) >= mean_squared_error(best) * (1 - 1 / n_rows):
             break
-        fit = filtered
-    return fit
+        best = filtered
+    return best

@@ -42,24 +42,22 @@ def filter_states(
     Parameters
     ----------
     features
-        The observations in feature space, (rows, features). Leading batch axes are allowed.
+        The observations in feature space, (rows, features).
     transition
         The operator: ``state @ transition`` predicts the next state.
     noise_ratio
-        r/q. A filter starts from its first observation, with covariance ``q I``.
+        r/q, above 0. A filter starts from its first observation, with covariance ``q I``.
     history
         It may grow by one from a row to the next, and is 0 in the first row and after a gap.
     """
-    if noise_ratio == 0:
-        return features
-    identity = np.eye(features.shape[-1])
+    identity = np.eye(features.shape[1])
     covariance = identity
-    states, observed = features.copy(), features[..., 1:, :]
+    states, observed = features.copy(), features[1:]
     # The gains do not depend on the observations, so each step advances every row's filter at once.
     for step in range(1, history.max() + 1):
-        predicted = transition.mT @ covariance @ transition + identity
+        predicted = transition.T @ covariance @ transition + identity
         trust = noise_ratio * np.linalg.inv(predicted + noise_ratio * identity)  # I minus the gain
         covariance = noise_ratio * (identity - trust)
-        updated = (states[..., :-1, :] @ transition - observed) @ trust + observed
-        np.copyto(states[..., 1:, :], updated, where=history[1:, None] >= step)
+        updated = (states[:-1] @ transition - observed) @ trust + observed
+        np.copyto(states[1:], updated, where=history[1:, None] >= step)
     return states

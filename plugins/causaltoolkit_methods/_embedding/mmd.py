@@ -1,9 +1,8 @@
-"""The MMD between a variable's next value given a past, and given that past and a cause's."""
+"""The maximum mean discrepancy (MMD) between a variable's conditional laws with and without a cause."""
 
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass
 from itertools import permutations
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -13,15 +12,8 @@ from causaltoolkit.numerics.lags import affordable_order, lag_windows, window_co
 from causaltoolkit.numerics.least_squares import whitener
 from causaltoolkit.options import Options
 from causaltoolkit.text import Note, listed
-from causaltoolkit_methods._embedding.embedding import (
-    LONGEST_FLEXIBLE_ORDER,
-    Embedding,
-    Smoothers,
-    embed,
-    smoothers,
-    target_features,
-    tune,
-)
+from causaltoolkit_methods._embedding import embedding
+from causaltoolkit_methods._embedding.embedding import embed, mean_squared_error, target_features, tune
 from causaltoolkit_methods._nonlinear.long_delays import Copy, propose_copies
 
 WINDOW = 12  # the paper's W: the filter reads this many observations
@@ -44,9 +36,10 @@ def candidate_orders(depth: np.ndarray, options: Options) -> list[int]:
     counts = window_counts(depth, longest)
     wanted = affordable_order(counts, share=0.5, rows_per_lag=4)
     # Long orders that nobody asked for must be cheap in rows.
-    unasked = max(min(wanted, LONGEST_FLEXIBLE_ORDER), affordable_order(counts, share=0.8, rows_per_lag=15))
+    cheap = affordable_order(counts, share=0.8, rows_per_lag=15)
+    highest = wanted if options.max_lag else max(min(wanted, embedding.LONGEST_FLEXIBLE_ORDER), cheap)
     orders = [order for order in ORDERS if order < longest] + [longest]
-    return [order for order in orders if order <= (wanted if options.max_lag else unasked)]
+    return [order for order in orders if order <= highest]
 
 
 def whiten(lags: np.ndarray) -> np.ndarray:
@@ -73,16 +66,16 @@ def innovation(present: np.ndarray, white_lags: np.ndarray) -> np.ndarray:
     return centred - basis[:, :order] @ weights[:order]
 
 
-def mmd_terms(restricted: Embedding, full: Embedding) -> np.ndarray:
+def mmd_terms(restricted: np.ndarray, full: np.ndarray) -> np.ndarray:
     """Two estimates of MMD² at each step, as (rows, 2), in units of the restricted model's mean error.
 
-    The plug-in ``‖μ_full - μ_own‖²`` is biased upwards. The held-out ``‖φ(y) - μ_own‖² - ‖φ(y) - μ_full‖²``
-    is biased downwards.
+    The arguments are the errors of the two embeddings. The plug-in ``‖μ_full - μ_own‖²`` is biased upwards.
+    The held-out ``‖φ(y) - μ_own‖² - ‖φ(y) - μ_full‖²`` is biased downwards.
     """
-    gap = restricted.resid - full.resid
+    gap = restricted - full
     plug_in = (gap * gap).sum(axis=0)
-    held_out = (gap * (restricted.resid + full.resid)).sum(axis=0)
-    return np.column_stack([plug_in, held_out]) / max(restricted.error, 1e-12)
+    held_out = (gap * (restricted + full)).sum(axis=0)
+    return np.column_stack([plug_in, held_out]) / max(mean_squared_error(restricted), 1e-12)
 
 
 class TooFewRows(DataError):
@@ -102,8 +95,7 @@ def untested_notes(series: TimeSeries, pairs: np.ndarray, tested: np.ndarray, an
     return [Note(text, "untested", [series.names[column] for column in np.unique(cells)])]
 
 
-@dataclass(frozen=True, eq=False)
-class Frame:
+class Frame(NamedTuple):
     """The rows that some variables share, and for each how many rows before it the filter may read."""
 
     gappy: tuple[int, ...]  # the variables with gaps, which alone decide the rows
@@ -112,8 +104,7 @@ class Frame:
     history: np.ndarray
 
 
-@dataclass(frozen=True, eq=False)
-class Variable:
+class Variable(NamedTuple):
     """On a frame's rows: the whitened (rows, lags), the `innovation`, and its φ as (features, rows)."""
 
     lags: np.ndarray
@@ -144,19 +135,12 @@ class Conditionals:
         terms = {}
         for cause, effect in permutations(columns, 2):
             restricted, joint = self.given(list({*columns} - {cause}), frame)[effect], full[effect]
-            if joint.error > TOO_COARSE * restricted.error:
-                joint = self._corrected(restricted, cause, frame)
+            if mean_squared_error(joint) > TOO_COARSE * mean_squared_error(restricted):
+                # Nearly deterministic dynamics, which the joint kernel resolves far worse than the restricted
+                # one. So the restricted embedding stays, and its errors are fitted to the cause's past.
+                [joint] = self._embed([restricted - restricted.mean(axis=1, keepdims=True)], [cause], frame)
             terms[cause, effect] = mmd_terms(restricted, joint)
         return terms
-
-    def _corrected(self, restricted: Embedding, cause: int, frame: Frame) -> Embedding:
-        """The restricted embedding plus a fit of its errors to the cause's past.
-
-        For nearly deterministic dynamics, which the joint kernel resolves far worse than the restricted one.
-        """
-        errors = restricted.resid - restricted.resid.mean(axis=1, keepdims=True)
-        [(space, ridge)] = tune(self.past([cause], frame), frame.orders, errors[None])
-        return embed(space, ridge, errors, frame.history)
 
     def frame(self, columns: Sequence[int]) -> Frame:
         """The rows on which these columns can be compared. Gaps in other columns cost none."""
@@ -180,8 +164,8 @@ class Conditionals:
         def build() -> Variable:
             values = self.series.values[:, column]
             lags = whiten(lag_windows(values, range(1, frame.orders[-1] + 1), frame.rows).T)
-            unexpected = innovation(values[frame.rows], lags)
-            return Variable(lags, unexpected, target_features(unexpected))
+            innovations = innovation(values[frame.rows], lags)
+            return Variable(lags, innovations, target_features(innovations))
 
         return self.keep(("variable", column, frame.gappy), build)
 
@@ -196,24 +180,24 @@ class Conditionals:
         lags = [self.variable(column, frame).lags[:, :2] for column in columns]
         return np.tanh(np.hstack(lags, dtype=np.float32))
 
-    def smoothers(self, column: int, frame: Frame) -> Smoothers:
-        """The fixed kernel regressions on one variable's past."""
+    def smoothers(self, column: int, frame: Frame) -> tuple[np.ndarray, list[tuple[int, slice]]]:
+        """The `embedding.smoothers` on one variable's past."""
         key = "smoothers", column, frame.gappy
-        return self.keep(key, lambda: smoothers(self.past([column], frame), frame.orders))
+        return self.keep(key, lambda: embedding.smoothers(self.past([column], frame), frame.orders))
 
-    def given(self, columns: Sequence[int], frame: Frame) -> dict[int, Embedding]:
-        """The embedding of each of these variables given the past of them all."""
+    def given(self, columns: Sequence[int], frame: Frame) -> dict[int, np.ndarray]:
+        """For each of these variables, the errors of its embedding given the past of them all."""
 
-        def build() -> dict[int, Embedding]:
-            targets = np.stack([self.variable(column, frame).target for column in columns])
-            settings = tune(self.past(columns, frame), frame.orders, targets)
-            return {
-                column: embed(space, ridge, target, frame.history)
-                for column, (space, ridge), target in zip(columns, settings, targets, strict=True)
-            }
+        def build() -> dict[int, np.ndarray]:
+            targets = [self.variable(column, frame).target for column in columns]
+            return dict(zip(columns, self._embed(targets, columns, frame), strict=True))
 
         # A subset of three is needed by no larger one.
         return self.keep((frozenset(columns), frame.gappy), build) if len(columns) < 3 else build()
+
+    def _embed(self, targets: list[np.ndarray], columns: Sequence[int], frame: Frame) -> list[np.ndarray]:
+        settings = tune(self.past(columns, frame), frame.orders, np.stack(targets))
+        return [embed(*best, target, frame.history) for best, target in zip(settings, targets, strict=True)]
 
     def keep(self, key: Hashable, build: Callable[[], Kept]) -> Kept:
         """What `build` returns, from memory if this `key` was asked for lately."""

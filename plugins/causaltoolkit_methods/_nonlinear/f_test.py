@@ -1,17 +1,18 @@
 """The F-test of a cause's nonlinear features, given a baseline, that `gc_gam` and `gc_kernel` share."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import fdtrc
 
-from causaltoolkit.numerics.lags import at_lag, by_variable
+from causaltoolkit.data.series import TimeSeries
+from causaltoolkit.numerics.lags import at_lag, batches, by_variable
 from causaltoolkit.numerics.least_squares import NEGLIGIBLE, Projection
 from causaltoolkit.numerics.p_values import cauchy_combination, memory_inflation
-from causaltoolkit.options import DEFAULT_ALPHA
+from causaltoolkit.options import DEFAULT_ALPHA, Options
 from causaltoolkit_methods._nonlinear.conditioning import Baseline
 from causaltoolkit_methods._nonlinear.lag_sets import LagSets
 from causaltoolkit_methods._nonlinear.pair_tests import Finding
@@ -30,19 +31,7 @@ CELLS_AT_ONCE = 2_000_000
 Features = Callable[[int, np.ndarray], np.ndarray]
 
 
-class Moments(NamedTuple):
-    """Of features that the baseline is projected out of, with the leading axes (causes, sets).
-
-    `covariances` are their products with the residuals. `meat` is their Gram matrix with each row weighted
-    by its squared residual over the mean one, as in White's sandwich.
-    """
-
-    gram: np.ndarray
-    covariances: np.ndarray
-    meat: np.ndarray
-
-
-class Fits(NamedTuple):
+class AddedFits(NamedTuple):
     """Models that each add some features to one baseline, as (causes, sets, forms) arrays.
 
     Attributes
@@ -88,9 +77,9 @@ class FeatureTest(ABC):
 
     form_weights = np.ones(1)
 
-    def __init__(self, values: np.ndarray, expansions: np.ndarray, level: float) -> None:
-        self.values, self.expansions = by_variable(values), expansions
-        self._exact_below = max(level, DEFAULT_ALPHA)
+    def __init__(self, series: TimeSeries, options: Options, expansions: np.ndarray) -> None:
+        self.values, self.expansions = by_variable(series.values), expansions
+        self._exact_below = max(options.level, DEFAULT_ALPHA)
 
     @cached_property
     def single(self) -> np.ndarray:
@@ -106,42 +95,41 @@ class FeatureTest(ABC):
         """What a cause adds to that model, in the precision of `expansions`."""
 
     @abstractmethod
-    def fit(self, moments: Moments, ssr: float, df_resid: int) -> Fits:
-        """The unrestricted models, given the restricted one's `ssr` and `df_resid`."""
+    def fit(self, gram: np.ndarray, xy: np.ndarray, meat: np.ndarray, ssr: float, df_resid: int) -> AddedFits:
+        """The unrestricted models, given the restricted one's `ssr` and `df_resid`.
 
-    def __call__(self, baseline: Baseline, causes: Sequence[int], lags: LagSets) -> list[Finding] | None:
+        The arrays describe features that the baseline is projected out of, and have the leading axes
+        (causes, sets). `xy` are their products with the residuals. `meat` is their `gram` matrix with each
+        row weighted by its squared residual over the mean one, as in White's sandwich.
+        """
+
+    def __call__(self, baseline: Baseline, causes: list[int], lags: LagSets) -> dict[int, Finding]:
         model = self.restrict(baseline)
         if model.df_resid < 2:
-            return None
+            return {}
         resid = model.resid(self.values[baseline.effect, baseline.rows])
         if resid @ resid < NEGLIGIBLE * len(resid):  # nothing is left for a cause to explain
-            return [Finding(n_obs=len(resid))] * len(causes)
-        batch = max(CELLS_AT_ONCE // (FEATURES_PER_LAG * lags.order) ** 2, 1)
+            return dict.fromkeys(causes, Finding(n_obs=len(resid)))
         findings: dict[int, Finding] = {}
-        for start in range(0, len(causes), batch):
-            some = list(causes[start : start + batch])
+        for batch in batches(len(causes), CELLS_AT_ONCE // (FEATURES_PER_LAG * lags.order) ** 2):
+            some = causes[batch]
             if len(self.values) >= MANY_VARIABLES and len(some) > 1 and lags.order <= HIGHEST_QUICK_ORDER:
-                fits, is_trusted = self._quick_fits(baseline, model, resid, some, lags)
-                findings.update(zip(some, self._findings(fits, baseline, some, lags), strict=True))
-                is_settled = is_trusted & [findings[cause].p_values > self._exact_below for cause in some]
-                some = np.compress(~is_settled, some).tolist()
-            if some:
-                fits = self.fits(baseline, model, resid, some, lags)
-                findings.update(zip(some, self._findings(fits, baseline, some, lags), strict=True))
-        return [findings[cause] for cause in causes]
+                findings |= self._quick_pass(baseline, model, resid, some, lags)
+            if rest := [cause for cause in some if cause not in findings]:
+                fits = self.fits(baseline, model, resid, rest, lags)
+                findings |= self._findings(fits, baseline, rest, lags)
+        return findings
 
     def fits(
         self, baseline: Baseline, model: Projection, resid: np.ndarray, causes: list[int], lags: LagSets
-    ) -> Fits:
+    ) -> AddedFits:
         """All models of the `causes`, given the restricted `model` and its residuals."""
-        features = self.features(baseline, self.expansions)
-        parts = []
+        features, parts = self.features(baseline, self.expansions), []
         for stack in _stacks(lags, resid):
-            each = [_moments(features(cause, stack), model, resid) for cause in causes]
-            parts.append(
-                self.fit(Moments(*map(np.array, zip(*each, strict=True))), resid @ resid, model.df_resid)
-            )
-        return Fits(*np.concatenate(parts, axis=2))
+            moments = [_moments(features(cause, stack), model, resid) for cause in causes]
+            gram, xy, meat = map(np.array, zip(*moments, strict=True))
+            parts.append(self.fit(gram, xy, meat, resid @ resid, model.df_resid))
+        return AddedFits(*np.concatenate(parts, axis=2))
 
     def raw_products(
         self, baseline: Baseline, causes: list[int], stacks: list[np.ndarray], basis: np.ndarray
@@ -156,54 +144,53 @@ class FeatureTest(ABC):
                 grams.append(added.swapaxes(0, 1) @ added.transpose(1, 2, 0))
             yield np.array(grams, float), np.array(overlaps, float).swapaxes(1, 2)
 
-    def _quick_fits(
+    def _quick_pass(
         self, baseline: Baseline, model: Projection, resid: np.ndarray, causes: list[int], lags: LagSets
-    ) -> tuple[Fits, np.ndarray]:
-        """The same without forming the features' residuals, and whether it can be trusted for each cause."""
-        basis, is_trusted = (
-            np.vstack([model.basis, resid], dtype=np.float32),
-            np.ones(len(causes), dtype=bool),
-        )
-        parts = []
+    ) -> dict[int, Finding]:
+        """The findings of those causes that are clearly no link, without forming the features' residuals."""
+        basis = np.vstack([model.basis, resid], dtype=np.float32)
+        is_trusted, parts = np.ones(len(causes), dtype=bool), []
         for raw, overlaps in self.raw_products(baseline, causes, _stacks(lags, resid), basis):
-            gram = (
-                raw * (1 + QUICK_RIDGE * np.eye(raw.shape[-1])) - overlaps[..., :-1] @ overlaps[..., :-1].mT
-            )
+            with_baseline, xy = overlaps[..., :-1], overlaps[..., -1]
+            gram = raw * (1 + QUICK_RIDGE * np.eye(raw.shape[-1])) - with_baseline @ with_baseline.mT
             is_trusted &= (gram >= TRUSTED_SHARE * raw).diagonal(axis1=-2, axis2=-1).all(axis=(1, 2))
-            parts.append(self.fit(Moments(gram, overlaps[..., -1], gram), resid @ resid, model.df_resid))
-        return Fits(*np.concatenate(parts, axis=2)), is_trusted
+            parts.append(self.fit(gram, xy, gram, resid @ resid, model.df_resid))
+        findings = self._findings(AddedFits(*np.concatenate(parts, axis=2)), baseline, causes, lags)
+        trusted = np.compress(is_trusted, causes).tolist()
+        return {cause: findings[cause] for cause in trusted if findings[cause].p_values > self._exact_below}
 
-    def _findings(self, fits: Fits, baseline: Baseline, causes: list[int], lags: LagSets) -> list[Finding]:
+    def _findings(self, fits: AddedFits, baseline: Baseline, causes: list[int], lags: LagSets) -> dict:
+        """Each cause's `Finding`: the p-value of all its models together, and the F of the best."""
+        n_obs, n_forms = len(baseline.rows), len(self.form_weights)
         memory = _autocorrelation(self.values[[baseline.effect, *causes]], baseline.rows)
-        inflation = memory_inflation(memory[0] * memory[1:], len(baseline.rows))
-        f_values, df, p_values, ssr, df_resid = (
-            array.reshape(len(causes), -1)
-            for array in (*fits.f_test(inflation[:, None, None]), fits.ssr, fits.df_resid)
-        )
-        weights, n_forms = np.outer(lags.weights, self.form_weights).ravel(), len(self.form_weights)
+        inflation = memory_inflation(memory[0] * memory[1:], n_obs)
+        fits = AddedFits(*np.reshape(fits, (len(fits), len(causes), -1)))
+        f_values, df, p_values = fits.f_test(inflation[:, None])
+        weights = np.outer(lags.weights, self.form_weights).ravel()
         combined = cauchy_combination(p_values, weights * (p_values < 1))
         # Among p-values that have underflowed to 0, the better fit wins.
-        ranks = np.lexsort([ssr / df_resid.clip(1), p_values]).argsort()
+        ranks = np.lexsort([fits.ssr / fits.df_resid.clip(1), p_values]).argsort()
         single = ranks[:, : lags.order * n_forms].argmin(axis=1) // n_forms + 1
         best = np.where(weights > 0, ranks, len(weights)).argmin(axis=1)
-        orders = np.array([chosen[-1] for chosen in lags.sets])[best // n_forms]
         cells = (np.arange(len(causes)), best)
-        n_obs = np.full(len(causes), len(baseline.rows))
-        columns = (combined, single, f_values[cells], df[cells], df_resid[cells].clip(0), n_obs, orders)
-        return [Finding(*row) for row in zip(*(column.tolist() for column in columns), strict=True)]
+        orders = np.array([chosen[-1] for chosen in lags.sets])[best // n_forms]
+        tests = (f_values[cells], df[cells], fits.df_resid[cells].clip(0), np.full(len(causes), n_obs))
+        table = np.column_stack([combined, np.abs(np.log10(combined)), single, *tests, orders])
+        return dict(zip(causes, map(Finding._make, table.tolist()), strict=True))
 
 
-def _moments(features: np.ndarray, model: Projection, resid: np.ndarray) -> Moments:
+def _moments(features: np.ndarray, model: Projection, resid: np.ndarray) -> tuple[np.ndarray, ...]:
+    """The arrays that `FeatureTest.fit` takes, for one cause."""
     added = model.resid(features.reshape(-1, len(resid))).reshape(features.shape).swapaxes(0, 1)
-    gram, covariances = added @ added.mT, added @ resid
+    gram, xy = added @ added.mT, added @ resid
     added *= resid * np.sqrt(len(resid) / (resid @ resid))
-    return Moments(gram, covariances, added @ added.mT)
+    return gram, xy, added @ added.mT
 
 
 def _stacks(lags: LagSets, resid: np.ndarray) -> list[np.ndarray]:
-    return lags.stacks(max(CELLS_AT_ONCE // (FEATURES_PER_LAG * len(resid)), 1))
+    return lags.stacks(CELLS_AT_ONCE // (FEATURES_PER_LAG * len(resid)))
 
 
-def _autocorrelation(tracks: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    earlier = at_lag(tracks, 1, rows)
-    return np.vecdot(at_lag(tracks, 0, rows), earlier) / (np.vecdot(earlier, earlier) + NEGLIGIBLE)
+def _autocorrelation(values: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    earlier = at_lag(values, 1, rows)
+    return np.vecdot(at_lag(values, 0, rows), earlier) / (np.vecdot(earlier, earlier) + NEGLIGIBLE)

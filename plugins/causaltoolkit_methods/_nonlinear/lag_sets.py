@@ -1,12 +1,12 @@
-"""Which of a cause's recent lags a nonlinear test tries, alone and together."""
+"""Lag selection: which of a cause's recent lags a nonlinear test tries, alone and together."""
 
-from dataclasses import dataclass
 from itertools import groupby
+from typing import NamedTuple
 
 import numpy as np
 
 from causaltoolkit.data.series import TimeSeries
-from causaltoolkit.numerics.lags import affordable_order, window_counts
+from causaltoolkit.numerics.lags import affordable_order, batches, window_counts
 from causaltoolkit.options import Options
 
 HIGHEST_DEFAULT_ORDER = 8
@@ -16,8 +16,7 @@ SPARE_ROWS = 4
 HIGHEST_ORDER, MOST_LAGGED_VALUES = 400, 20_000_000
 
 
-@dataclass(frozen=True, eq=False)
-class LagSets:
+class LagSets(NamedTuple):
     """The sets of a cause's lags that are tried, with weights that sum to 1.
 
     The first `order` sets are the single lags. They name a link's delay, even where they have no weight.
@@ -39,7 +38,7 @@ class LagSets:
     def stacks(self, most: int) -> list[np.ndarray]:
         """The sets in their order, as (sets, lags) arrays of up to `most` sets of one size."""
         alike = [np.array(list(sets)) for _, sets in groupby(self.sets, len)]
-        return [sets[start : start + most] for sets in alike for start in range(0, len(sets), most)]
+        return [sets[batch] for sets in alike for batch in batches(len(sets), most)]
 
 
 def highest_order(n_rows: int) -> int:

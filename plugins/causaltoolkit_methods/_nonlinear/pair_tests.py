@@ -1,6 +1,6 @@
-"""Runs a nonlinear test on every pair: chooses the lags and the baselines, and gathers the evidence."""
+"""Pairwise conditional Granger tests: runs a nonlinear test on every pair, and gathers the evidence."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -13,13 +13,14 @@ from causaltoolkit.parallel import spread
 from causaltoolkit.text import Note
 from causaltoolkit_methods._nonlinear.conditioning import Baseline, Conditioning
 from causaltoolkit_methods._nonlinear.lag_sets import SPARE_ROWS, LagSets, choose_lags, highest_order
-from causaltoolkit_methods._nonlinear.long_delays import propose_copies, with_copies
+from causaltoolkit_methods._nonlinear.long_delays import Copy, propose_copies, with_copies
 
 
 class Finding(NamedTuple):
     """What a test says of one pair, under the names of `Evidence`. The default is no evidence."""
 
     p_values: float = 1.0
+    scores: float = 0.0  # -log10 of the p-value, which still ranks those that are too small for a float
     lags: int = 0
     statistics: float = 0.0
     df: float = 0.0
@@ -28,18 +29,14 @@ class Finding(NamedTuple):
     orders: int = 0
 
 
-# Gives a finding for each of the causes that share a baseline; None if the rows are too few.
-PairTest = Callable[[Baseline, Sequence[int], LagSets], Iterable[Finding] | None]
+# Gives a finding for each of the causes that share a baseline, or none if the rows are too few.
+PairTest = Callable[[Baseline, list[int], LagSets], dict[int, Finding]]
 
 
 def run_on_pairs(
-    make_test: Callable[[TimeSeries], PairTest],
-    series: TimeSeries,
-    options: Options,
-    pairs: np.ndarray,
-    name: str,
+    name: str, make_test: Callable[..., PairTest], series: TimeSeries, options: Options, pairs: np.ndarray
 ) -> Evidence:
-    """The evidence of the test that `make_test` builds for the series and its delayed copies."""
+    """``make_test(series, options)`` builds the test, for the series together with its delayed copies."""
     lags = choose_lags(series, options)
     if 3 * lags.order + SPARE_ROWS > series.n_rows:
         raise _too_few_rows(name, options.lag or lags.order)
@@ -52,57 +49,59 @@ def run_on_pairs(
     extended, wanted = with_copies(series, copies, pairs)
     conditioning = Conditioning(extended, lags.order, wanted, options.conditional)
     effects = np.flatnonzero(wanted.any(axis=0)).tolist()
-    answers = spread(_test_effect, (make_test(extended), conditioning, lags), effects, options, name)
-    findings = dict(zip(effects, answers, strict=True))
-    for column, copy in enumerate(copies, start=series.n_variables):
-        causes = findings[copy.effect]
-        if late := causes.pop(column, None):
-            p_value, recent = late.p_values / copy.prior, causes.get(copy.cause, Finding())
-            if (p_value, -late.statistics) < (recent.p_values, -recent.statistics):
-                causes[copy.cause] = late._replace(
-                    p_values=p_value, lags=late.lags + copy.shift, orders=late.orders + copy.shift
-                )
-
-    table = np.tile(np.array(Finding()), (*pairs.shape, 1))
-    tested = np.zeros_like(pairs)
-    for effect, causes in findings.items():
-        for cause, finding in causes.items():
-            table[cause, effect], tested[cause, effect] = finding, True
-    if pairs.any() and not tested.any():
+    answers = spread(_test_effect, (make_test(extended, options), conditioning, lags), effects, options, name)
+    matrices = gather(dict(zip(effects, answers, strict=True)), copies, len(pairs))
+    if pairs.any() and not matrices["tested"].any():
         raise _too_few_rows(name, lags.order)
-    notes = _notes(name, lags.order, longest, conditioning.is_screened, options)
-    if len(missed := np.argwhere(pairs & ~tested)):
+
+    notes, tried = [], lags_tried(name, lags.order, longest)
+    if lags.order < (options.max_lag or 0):
+        text = f"The data cannot carry every lag up to max_lag={options.max_lag}: {tried}"
+        notes.append(Note(text, "lags"))
+    elif options.lag is None and options.max_lag is None:
+        notes.append(Note(tried, "lags"))
+    if conditioning.is_screened:
+        text = "With this many variables, each test allows only for those that predict its effect best."
+        notes.append(Note(text, "screened"))
+    if len(missed := np.argwhere(pairs & ~matrices["tested"])):
         example = " -> ".join(series.names[column] for column in missed[0])
         text = f"Too few complete rows to test {len(missed)} of the pairs, such as {example}."
         notes.append(Note(text, "untested", [series.names[column] for column in np.unique(missed)]))
-    arrays: dict = dict(zip(Finding._fields, np.moveaxis(table, -1, 0), strict=True))
-    return Evidence(**arrays, tested=tested, notes=notes)
+    return Evidence(**matrices, notes=notes)
 
 
 def _test_effect(shared: tuple[PairTest, Conditioning, LagSets], effect: int) -> dict[int, Finding]:
     test, conditioning, lags = shared
     findings: dict[int, Finding] = {}
     for baseline, causes in conditioning.baselines(effect):
-        has_room = len(baseline.rows) >= len(baseline.linear) + lags.order + 1 + SPARE_ROWS
-        if has_room and (answers := test(baseline, causes, lags)) is not None:
-            findings.update(zip(causes, answers, strict=True))
+        if len(baseline.rows) >= len(baseline.linear) + lags.order + 1 + SPARE_ROWS:
+            findings |= test(baseline, causes, lags)
     return findings
 
 
-def _notes(name: str, order: int, longest: int, is_screened: bool, options: Options) -> list[Note]:
-    notes = []
+def gather(answers: Mapping[int, Mapping[int, Finding | DataError]], copies: list[Copy], size: int) -> dict:
+    """The matrices of `Evidence` for `size` variables, from ``answers[effect][cause]``.
+
+    A delayed copy pays for the search that proposed it. If it is still the stronger, it speaks for its cause.
+    """
+    table = np.tile(np.array(Finding()), (size + len(copies), size, 1))
+    tested = np.zeros(table.shape[:2], dtype=bool)
+    for effect, causes in answers.items():
+        for cause, answer in causes.items():
+            if isinstance(answer, Finding):
+                table[cause, effect], tested[cause, effect] = answer, True
+    for column, copy in enumerate(copies, start=size):
+        recent, late = Finding(*table[copy.cause, copy.effect]), Finding(*table[column, copy.effect])
+        late = late._replace(p_values=late.p_values / copy.prior, scores=late.scores + np.log10(copy.prior))
+        if (late.scores, late.statistics) > (recent.scores, recent.statistics):
+            late = late._replace(lags=late.lags + copy.shift, orders=late.orders + copy.shift)
+            table[copy.cause, copy.effect], tested[copy.cause, copy.effect] = late, True
+    return dict(zip(Finding._fields, np.moveaxis(table[:size], -1, 0), strict=True), tested=tested[:size])
+
+
+def lags_tried(name: str, order: int, longest: int) -> str:
     scanned = f", and single delays up to {longest:,} steps" if longest > order else ""
-    tried = f"{name} tested lags up to {order}{scanned}."
-    if order < (options.max_lag or 0):
-        notes.append(
-            Note(f"The data cannot carry every lag up to max_lag={options.max_lag}: {tried}", "lags")
-        )
-    elif options.lag is None and options.max_lag is None:
-        notes.append(Note(tried, "lags"))
-    if is_screened:
-        text = "With this many variables, each test allows only for those that predict its effect best."
-        notes.append(Note(text, "screened"))
-    return notes
+    return f"{name} tested lags up to {order}{scanned}."
 
 
 def _too_few_rows(name: str, order: int) -> DataError:

@@ -113,7 +113,8 @@ def _held_out_batch(data: _TrainingSet, task: tuple[int, int]) -> np.ndarray:
 
 
 def _final_batch(data: _TrainingSet, number: int) -> Forest:
-    return from_scikit_learn(_fit(data, data.folds >= 0, (FOLDS, number), ROWS_PER_TREE))
+    every_row = np.ones(len(data.rows), dtype=bool)
+    return from_scikit_learn(_fit(data, every_row, (FOLDS, number), ROWS_PER_TREE))
 
 
 def from_scikit_learn(fitted: Any) -> Forest:

@@ -34,7 +34,7 @@ class MMDFeatures(PairFeatures):
 
     @classmethod
     def draw_frequencies(cls, rng: np.random.Generator) -> np.ndarray:
-        return draw_frequencies(2, cls.per_sequence, np.geomspace(*GAMMAS, cls.per_sequence), rng)
+        return draw_frequencies(2, np.geomspace(*GAMMAS, cls.per_sequence), rng)
 
     def screen(self) -> np.ndarray:
         rough = screen(self.conditionals)

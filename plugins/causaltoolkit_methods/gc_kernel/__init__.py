@@ -13,8 +13,6 @@ Examples
 '->'
 """
 
-from functools import partial
-
 import numpy as np
 
 from causaltoolkit.data.series import TimeSeries
@@ -25,15 +23,9 @@ from causaltoolkit.numerics.least_squares import NEGLIGIBLE, Projection
 from causaltoolkit.options import Options
 from causaltoolkit.ranges import Choice, Number, Whole
 from causaltoolkit_methods._nonlinear.conditioning import Baseline
-from causaltoolkit_methods._nonlinear.f_test import FEATURES_PER_LAG, Features, FeatureTest, Fits, Moments
+from causaltoolkit_methods._nonlinear.f_test import FEATURES_PER_LAG, AddedFits, Features, FeatureTest
 from causaltoolkit_methods._nonlinear.pair_tests import run_on_pairs
-from causaltoolkit_methods.gc_kernel.feature_maps import (
-    Gaussian,
-    Kernel,
-    Polynomial,
-    leading_products,
-    multiply,
-)
+from causaltoolkit_methods.gc_kernel.feature_maps import Gaussian, Polynomial, product_features
 
 # Limits on the rank. Without them a short series would be fitted exactly.
 ROWS_PER_FEATURE = 6
@@ -61,27 +53,22 @@ def describe() -> MethodInfo:
 
 @hookimpl
 def find_evidence(series: TimeSeries, options: Options, pairs: np.ndarray) -> Evidence:
-    name, width, degree = (options.extra[option] for option in ("kernel", "width", "degree"))
-    kernel = Gaussian(width) if name == "gaussian" else Polynomial(1 if name == "linear" else degree)
-    return run_on_pairs(
-        partial(KernelTest, kernel=kernel, level=options.level), series, options, pairs, "gc_kernel"
-    )
+    return run_on_pairs("gc_kernel", KernelTest, series, options, pairs)
 
 
 class KernelTest(FeatureTest):
     """Correlates the baseline's residuals with each direction that the cause adds to the feature space."""
 
-    def __init__(self, series: TimeSeries, kernel: Kernel, level: float) -> None:
-        factors = np.array([kernel.factors(column) for column in series.values.T])
-        super().__init__(series.values, factors, level)
+    def __init__(self, series: TimeSeries, options: Options) -> None:
+        name, width, degree = (options.extra[option] for option in ("kernel", "width", "degree"))
+        kernel = Gaussian(width) if name == "gaussian" else Polynomial(1 if name == "linear" else degree)
+        super().__init__(series, options, np.array([kernel.factors(column) for column in series.values.T]))
         self._kernel = kernel
 
     def restrict(self, baseline: Baseline) -> Projection:
         given = list(lagged(self.expansions, baseline.nonlinear, baseline.rows))
-        most = min(_room(baseline), MOST_BASELINE_FEATURES)
-        products = leading_products(self._kernel.degree, len(given), len(given), most)
-        linear = lagged(self.values, baseline.linear, baseline.rows)
-        return Projection(linear, multiply(self._kernel, given, products))
+        curves = product_features(self._kernel, given, [], min(_room(baseline), MOST_BASELINE_FEATURES))
+        return Projection(lagged(self.values, baseline.linear, baseline.rows), curves)
 
     def features(self, baseline: Baseline, expansions: np.ndarray) -> Features:
         given = list(lagged(expansions, baseline.nonlinear, baseline.rows))
@@ -89,22 +76,21 @@ class KernelTest(FeatureTest):
         def with_the_cause(cause: int, sets: np.ndarray) -> np.ndarray:
             past = [lag_windows(expansions[cause], lags, baseline.rows) for lags in sets.T.tolist()]
             most = max(len(past), min(_room(baseline), FEATURES_PER_LAG * len(past)))
-            products = leading_products(self._kernel.degree, len(past) + len(given), len(past), most)
-            return multiply(self._kernel, past + given, products)
+            return product_features(self._kernel, past, given, most)
 
         return with_the_cause
 
-    def fit(self, moments: Moments, ssr: float, df_resid: int) -> Fits:
+    def fit(self, gram: np.ndarray, xy: np.ndarray, meat: np.ndarray, ssr: float, df_resid: int) -> AddedFits:
         """Along the eigenvectors of the Gram matrix, each weighted by the root of its eigenvalue."""
-        spectrum, axes = np.linalg.eigh(moments.gram)
+        spectrum, axes = np.linalg.eigh(gram)
         largest = spectrum[..., -1:].clip(NEGLIGIBLE)
         is_kept = spectrum > np.maximum(SMALLEST_EIGENVALUE * largest, NEGLIGIBLE * df_resid)
         axes *= (np.where(is_kept, spectrum, np.inf) ** -0.5)[..., None, :]
-        squares, weights = np.vecmat(moments.covariances, axes) ** 2, np.sqrt(is_kept * spectrum / largest)
-        noise = (moments.meat @ axes * axes).sum(axis=-2)
+        squares, weights = np.vecmat(xy, axes) ** 2, np.sqrt(is_kept * spectrum / largest)
+        noise = (meat @ axes * axes).sum(axis=-2)
         summands = (weights * squares, weights, weights**2, weights**3, weights * noise, squares, is_kept)
         *traces, explained, rank = np.sum(summands, axis=-1, keepdims=True)
-        return Fits._make([*traces, ssr - explained, df_resid - rank])
+        return AddedFits._make([*traces, ssr - explained, df_resid - rank])
 
 
 def _room(baseline: Baseline) -> int:

@@ -1,4 +1,4 @@
-"""Kernels as explicit features, so that no Gram matrix of all rows is ever formed.
+"""Explicit feature maps of the kernels, so that no Gram matrix of all rows is ever formed.
 
 Both kernels are sums of products of functions of one coordinate. Those *factors* are computed once for
 each variable, and serve every lag and every pair. A product's weight in the kernel falls quickly with its
@@ -6,10 +6,10 @@ degree, the sum of its factors' numbers, so limiting the rank means keeping the 
 """
 
 from collections import Counter
-from dataclasses import dataclass
 from functools import cache
 from itertools import combinations_with_replacement
 from math import factorial, prod
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,8 +22,7 @@ LANDMARK_QUANTILES = np.r_[0, 0.005, 0.02, np.linspace(0.08, 0.92, 10), 0.98, 0.
 Product = tuple[tuple[int, int], ...]
 
 
-@dataclass(frozen=True)
-class Gaussian:
+class Gaussian(NamedTuple):
     """The product over coordinates of ``1 + k``, where k is the centred Gaussian kernel over its mean.
 
     It spans the same functions as the usual Gaussian kernel and a constant. Centring each coordinate
@@ -37,8 +36,8 @@ class Gaussian:
         """The leading eigenfunctions, by Nyström's method, as (degree, rows); 0 where a value is missing."""
         observed = ~np.isnan(column)
         landmarks = np.quantile(column[observed], LANDMARK_QUANTILES)
-        kernel = self._between(column[observed], landmarks)
-        gram = self._between(landmarks, landmarks)
+        kernel = np.exp(-0.5 * ((column[observed, None] - landmarks) / self.width) ** 2)
+        gram = np.exp(-0.5 * ((landmarks[:, None] - landmarks) / self.width) ** 2)
         means = kernel.mean(axis=0)
         mean = means @ np.linalg.solve(gram + JITTER * np.eye(len(gram)), means)
         kernel -= means
@@ -50,12 +49,8 @@ class Gaussian:
     def scale(self, product: Product) -> float:
         return 1.0
 
-    def _between(self, values: np.ndarray, others: np.ndarray) -> np.ndarray:
-        return np.exp(-0.5 * ((values[:, None] - others) / self.width) ** 2)
 
-
-@dataclass(frozen=True)
-class Polynomial:
+class Polynomial(NamedTuple):
     """The kernel ``(1 + x·x')^degree``."""
 
     degree: int
@@ -69,11 +64,8 @@ class Polynomial:
         return (factorial(self.degree) / prod(map(factorial, [*powers, self.degree - sum(powers)]))) ** 0.5
 
 
-Kernel = Gaussian | Polynomial
-
-
 @cache
-def leading_products(degree: int, n_coordinates: int, n_needed: int, most: int) -> tuple[Product, ...]:
+def _leading_products(degree: int, n_coordinates: int, n_needed: int, most: int) -> tuple[Product, ...]:
     """Up to `most` products that involve one of the first `n_needed` coordinates.
 
     They come by degree, with each further coordinate counted as half a degree more.
@@ -89,12 +81,19 @@ def leading_products(degree: int, n_coordinates: int, n_needed: int, most: int) 
     return tuple(products[:most])
 
 
-def multiply(kernel: Kernel, factors: list[np.ndarray], products: tuple[Product, ...]) -> np.ndarray:
-    """The features, as (products, ..., rows), from each coordinate's `factors`; the first sets the shape."""
+def product_features(kernel: Gaussian | Polynomial, added: list, given: list, most: int) -> np.ndarray:
+    """Up to `most` features that involve an `added` coordinate, as (features, ..., rows).
+
+    `added` and `given` hold each coordinate's factors. The first of `added` sets the shape.
+    """
+    factors = added + given
+    products = _leading_products(kernel.degree, len(factors), len(added), most)
+    # Written in place, which saves a tenth of the time on wide tables.
     features = np.empty((len(products), *factors[0].shape[1:]), factors[0].dtype)
     for feature, product in zip(features, products, strict=True):
-        terms: list = [factors[coordinate][power - 1] for coordinate, power in product]
-        if (scale := kernel.scale(product)) != 1 or len(terms) == 1:
+        terms = [factors[coordinate][power - 1] for coordinate, power in product]
+        scale = kernel.scale(product)
+        if scale != 1 or len(terms) == 1:
             terms.append(scale)
         np.multiply(terms[0], terms[1], out=feature)
         for term in terms[2:]:

@@ -29,7 +29,8 @@ from causaltoolkit.text import Note
 from causaltoolkit_methods._embedding.mmd import Conditionals, TooFewRows, untested_notes
 from causaltoolkit_methods._embedding.score_test import screen
 from causaltoolkit_methods._nonlinear.long_delays import Copy, with_copies
-from causaltoolkit_methods.mmd_test.statistic import Finding, Tester
+from causaltoolkit_methods._nonlinear.pair_tests import Finding, gather, lags_tried
+from causaltoolkit_methods.mmd_test.statistic import Tester
 
 MOST_DRIVERS = 4  # a product kernel on more variables is too coarse to condition on any of them
 DRIVER_LEVEL = 0.2  # divided by the number of candidates
@@ -51,43 +52,24 @@ def describe() -> MethodInfo:
 
 @hookimpl
 def find_evidence(series: TimeSeries, options: Options, pairs: np.ndarray) -> Evidence:
-    conditionals, effects = Conditionals(series, options), np.flatnonzero(pairs.any(axis=0)).tolist()
-    copies, order, longest = conditionals.long_delays(pairs)
-    if copies:
-        conditionals = Conditionals(with_copies(series, copies, pairs)[0], options)
-    rough = screen(conditionals) if options.conditional and series.n_variables >= SCREENED_FROM else None
-    answers = spread(_test_causes, (conditionals, pairs, copies, rough), effects, options, "mmd_test")
-    table = np.zeros((len(Finding._fields), *pairs.shape))
-    tested, refusals = np.zeros_like(pairs), []
-    for effect, findings in zip(effects, answers, strict=True):
-        for cause, found in findings.items():
-            if isinstance(found, TooFewRows):
-                refusals.append(found)
-            else:
-                table[:, cause, effect], tested[cause, effect] = found, True
-    log_p, statistics, orders, lags, n_obs = table
-    notes = untested_notes(series, pairs, tested, refusals)
+    copies, order, longest = Conditionals(series, options).long_delays(pairs)
+    extended, wanted = with_copies(series, copies, pairs)
+    conditionals, effects = Conditionals(extended, options), np.flatnonzero(pairs.any(axis=0)).tolist()
+    is_screened = options.conditional and series.n_variables >= SCREENED_FROM
+    rough = screen(conditionals) if is_screened else np.zeros(wanted.shape)
+    answers = list(spread(_test_causes, (conditionals, wanted, copies, rough), effects, options, "mmd_test"))
+    matrices = gather(dict(zip(effects, answers, strict=True)), copies, len(pairs))
+    del matrices["df"], matrices["df_resid"]  # the statistic has none
+    outcomes = [outcome for causes in answers for outcome in causes.values()]
+    notes = untested_notes(series, pairs, matrices["tested"], outcomes)
     if options.lag is None and longest > order:
-        notes.append(
-            Note(f"mmd_test tested lags up to {order}, and single delays up to {longest:,} steps.", "lags")
-        )
-    return Evidence(
-        p_values=np.exp(log_p),
-        scores=np.abs(log_p) / np.log(10),
-        lags=lags,
-        tested=tested,
-        statistics=statistics,
-        n_obs=n_obs,
-        orders=orders,
-        notes=notes,
-    )
+        notes.append(Note(lags_tried("mmd_test", order, longest), "lags"))
+    return Evidence(**matrices, notes=notes)
 
 
-def _test_causes(
-    shared: tuple[Conditionals, np.ndarray, list[Copy], np.ndarray | None], effect: int
-) -> dict[int, Finding | TooFewRows]:
-    """Each wanted cause of one effect, given the effect's other drivers."""
-    conditionals, pairs, copies, rough = shared
+def _test_causes(shared: tuple[Conditionals, np.ndarray, list[Copy], np.ndarray], effect: int) -> dict:
+    """The `Finding` or the refusal for each wanted cause of one effect, given the effect's other drivers."""
+    conditionals, wanted, copies, rough = shared
     tester = Tester(conditionals, effect)
 
     @cache
@@ -97,38 +79,25 @@ def _test_causes(
         except TooFewRows as refusal:
             return refusal
 
-    def log_p(cause: int, given: frozenset[int] = frozenset()) -> float:
-        found = test(cause, given)
-        return 0.0 if isinstance(found, TooFewRows) else found.log_p
+    def score(cause: int, given: frozenset[int] = frozenset()) -> float:
+        outcome = test(cause, given)
+        return outcome.scores if isinstance(outcome, Finding) else 0.0
 
     # A long delay is one more column, a delayed copy of its cause.
-    delayed = {column: copy for column, copy in enumerate(copies, len(pairs)) if copy.effect == effect}
-    others = [column for column in (*range(len(pairs)), *delayed) if column != effect]
+    n_variables = len(wanted) - len(copies)
+    others = [column for column in range(n_variables) if column != effect]
+    others += [column for column, copy in enumerate(copies, n_variables) if copy.effect == effect]
     drivers: frozenset[int] = frozenset()
     if conditionals.options.conditional and len(others) == 2:
         drivers = frozenset(others)
     elif conditionals.options.conditional and len(others) > 2:
-        candidates = others
-        if rough is not None:
-            cut = np.sort(rough[others, effect])[SHORTLIST - 1]
-            candidates = [
-                column for column in others if rough[column, effect] <= max(cut, DRIVER_LEVEL / len(others))
-            ]
+        level = DRIVER_LEVEL / len(others)
+        cut = max(level, np.sort(rough[others, effect])[:SHORTLIST][-1])
+        candidates = [column for column in others if rough[column, effect] <= cut]
         # Forward selection by the test itself, which sees nonlinear drivers that least squares would miss.
-        level = np.log(DRIVER_LEVEL / len(others))
-        for candidate in sorted(candidates, key=log_p)[:SHORTLIST]:
-            if len(drivers) < MOST_DRIVERS and log_p(candidate, drivers) < level:
+        for candidate in sorted(candidates, key=score, reverse=True)[:SHORTLIST]:
+            if len(drivers) < MOST_DRIVERS and score(candidate, drivers) > -np.log10(level):
                 drivers |= {candidate}
     # The drivers come last: each needs a fit of its own, and all the others share one.
-    wanted = sorted(np.flatnonzero(pairs[:, effect]).tolist(), key=drivers.__contains__)
-    findings = {cause: test(cause, drivers - {cause}) for cause in wanted}
-    for column, copy in delayed.items():
-        if copy.cause in findings and isinstance(late := test(column, drivers - {column}), Finding):
-            late = late._replace(
-                log_p=late.log_p - np.log(copy.prior),
-                order=late.order + copy.shift,
-                lag=late.lag + copy.shift,
-            )
-            if late.log_p < log_p(copy.cause, drivers - {copy.cause}):
-                findings[copy.cause] = late
-    return findings
+    causes = sorted(np.flatnonzero(wanted[:, effect]).tolist(), key=lambda cause: cause in drivers)
+    return {cause: test(cause, drivers - {cause}) for cause in causes}

@@ -1,4 +1,4 @@
-"""The statistic of `mmd_test`, and its law when there is no link.
+"""The statistic of `mmd_test`, and its null law under block sign flips (a wild bootstrap, in closed form).
 
 The full embedding is the restricted one plus a kernel regression of its errors ``e`` on the cause's past.
 The held-out MMD² with the adjustment of Clark & West (2007) is then ``2 Σ H[s, t] <e[s], e[t]>``, over
@@ -6,7 +6,6 @@ the steps s and t in different blocks of time, where H is that regression's smoo
 block's errors are as likely to have the other sign, and the moments under such flips are known exactly.
 """
 
-from dataclasses import dataclass
 from math import cbrt, sqrt
 from typing import NamedTuple
 
@@ -18,6 +17,7 @@ from causaltoolkit.numerics.least_squares import Projection
 from causaltoolkit.numerics.p_values import log_cauchy_combination
 from causaltoolkit_methods._embedding.embedding import target_features, tune
 from causaltoolkit_methods._embedding.mmd import Conditionals, Frame, TooFewRows
+from causaltoolkit_methods._nonlinear.pair_tests import Finding
 
 LEAST_DF_RESID = 6  # fewer leave the sign flips too coarse for three moments to describe
 ROWS_PER_LINEAR_TERM = 6
@@ -28,18 +28,7 @@ CAUCHY_CEILING = 0.98
 TEMPERING = 0.9
 
 
-class Finding(NamedTuple):
-    """One test. `statistic`, in standard deviations, and `order` are those of the strongest candidate."""
-
-    log_p: float
-    statistic: float
-    order: int
-    lag: int
-    n_obs: int
-
-
-@dataclass(frozen=True, eq=False)
-class Restricted:
+class Restricted(NamedTuple):
     """The effect given every past but the cause's. All are (rows, features), in single precision.
 
     Attributes
@@ -69,45 +58,41 @@ class Tester:
         self._latest: dict[tuple, Restricted] = {}
 
     def test(self, cause: int, given: frozenset[int]) -> Finding:
-        conditionals = self.conditionals
-        frame = conditionals.frame([cause, self.effect, *given])
-        if (key := (given, frame.gappy)) not in self._latest:
+        """The statistic, in standard deviations, and the order are those of the strongest candidate."""
+        frame = self.conditionals.frame([cause, self.effect, *given])
+        key = given, frame.gappy
+        if key not in self._latest:
             self._latest = {key: self._restrict([self.effect, *given], frame)}
-        restricted, smoothers = self._latest[key], conditionals.smoothers(cause, frame)
+        restricted, recent = self._latest[key], self.conditionals.recent([cause], frame)
+        smoothers, parts = self.conditionals.smoothers(cause, frame)
         # The leading terms that a product kernel adds: a cause may act only together with another variable.
-        products = np.hstack(
-            [lag[:, None] * restricted.recent for lag in conditionals.recent([cause], frame).T]
-        )
+        products = np.hstack([lag[:, None] * restricted.recent for lag in recent.T])
         products /= np.sqrt(np.einsum("ij,ij->j", products, products) + 1e-9)
-        features = restricted.partial_out(np.hstack([smoothers.features, products]))
-        parts, orders = [*smoothers.parts, slice(-products.shape[1], None)], [*smoothers.orders, 0]
-        statistics, log_p = np.array(held_out_tests(features, parts, restricted)).T
-        best = int(log_p.argmin())
-        if orders[best]:
-            order, lag = orders[best], self._likeliest_lag(cause, orders[best], frame, restricted)
+        parts = [*parts, (recent.shape[1], slice(-products.shape[1], None))]
+        features = restricted.partial_out(np.hstack([smoothers, products]))
+        gains = ((features.T @ restricted.resid).astype(float) ** 2).sum(axis=1)
+        scores = _block_sums(features, restricted.inflated)
+        tests = [flip_test(scores[:, part].reshape(len(scores), -1), gains[part].sum()) for _, part in parts]
+        statistics, log_p = np.array(tests).T
+        best = log_p.argmin()
+        order, part = parts[best]
+        if best == len(parts) - 1:
+            lag = 1 + int(gains[part].reshape(order, -1).sum(axis=1).argmax())
         else:
-            gains = (features[:, parts[best]].T @ restricted.resid) ** 2
-            order = min(2, frame.orders[-1])
-            lag = 1 + int(gains.reshape(order, -1).sum(axis=1).argmax())
+            lag = self._likeliest_lag(cause, order, frame, restricted)
         combined = TEMPERING * float(log_cauchy_combination(log_p, CAUCHY_CEILING))
-        return Finding(combined, statistics[best], order, lag, len(features))
+        p_value, score = np.exp(combined), abs(combined) / np.log(10)
+        return Finding(p_value, score, lag, statistics[best], n_obs=len(features), orders=order)
 
     def _restrict(self, columns: list[int], frame: Frame) -> Restricted:
-        series, past, n_rows = (
-            self.conditionals.series,
-            self.conditionals.past(columns, frame),
-            len(frame.rows),
-        )
-        own = self.conditionals.variable(self.effect, frame)
+        series, n_rows = self.conditionals.series, len(frame.rows)
+        past, own = self.conditionals.past(columns, frame), self.conditionals.variable(self.effect, frame)
         [(space, ridge)] = tune(past, frame.orders, own.target[None])
         # A projection in place of the ridge: shrinkage would leave a part that the cause could pick up.
         linear_order = max(space.order, n_rows // (ROWS_PER_LINEAR_TERM * len(columns)))
         strong = space.spectrum > ridge / 4
-        model = Projection(
-            own.lags.T,
-            past[:, :linear_order].reshape(n_rows, -1).T,
-            (space.features[:, strong] * np.sqrt(n_rows / space.spectrum[strong])).T,
-        )
+        curves = (space.kernel @ space.axes)[:, strong] * np.sqrt(n_rows / space.spectrum[strong])
+        model = Projection(own.lags.T, past[:, :linear_order].reshape(n_rows, -1).T, curves.T)
         if model.df_resid < LEAST_DF_RESID:
             raise TooFewRows(
                 f"{n_rows} complete windows are too few to test the causes of "
@@ -122,27 +107,21 @@ class Tester:
         """The lag, up to `order`, whose value and size alone explain most."""
         if order == 1:
             return 1
-        track = self.conditionals.series.values[:, cause].astype(np.float32)
-        lags = lag_windows(track, range(1, order + 1), frame.rows)
+        values = self.conditionals.series.values[:, cause].astype(np.float32)
+        lags = lag_windows(values, range(1, order + 1), frame.rows)
         features = restricted.partial_out(np.vstack([lags, np.abs(lags)]).T)
         norms = np.einsum("ij,ij->j", features, features)
         explained = ((features.T @ restricted.resid) ** 2).sum(axis=1) / (norms + 1e-6)
         return 1 + int(explained.reshape(2, -1).sum(axis=0).argmax())
 
 
-def held_out_tests(
-    features: np.ndarray, parts: list[slice], restricted: Restricted
-) -> list[tuple[float, float]]:
-    """`flip_test` for each part F of the (rows, features), whose smoother is ``F @ F.T``."""
-    n_rows, inflated = len(features), restricted.inflated
-    block = max(1, int(n_rows ** (1 / 3) / 2))
-    used, in_blocks = n_rows - n_rows % block, (n_rows // block, block, -1)
-    scores = features[:used].reshape(in_blocks).mT @ inflated[:used].reshape(in_blocks)
-    scores[-1] += features[used:].T @ inflated[used:]
-    gains = ((features.T @ restricted.resid).astype(float) ** 2).sum(axis=1)
-    return [
-        flip_test(scores[:, part].astype(float).reshape(len(scores), -1), gains[part].sum()) for part in parts
-    ]
+def _block_sums(features: np.ndarray, resid: np.ndarray) -> np.ndarray:
+    """``features.T @ resid`` over each block of rows. A short remainder joins the last block."""
+    length = max(1, int(len(resid) ** (1 / 3) / 2))
+    used, in_blocks = len(resid) - len(resid) % length, (len(resid) // length, length, -1)
+    sums = features[:used].reshape(in_blocks).mT @ resid[:used].reshape(in_blocks)
+    sums[-1] += features[used:].T @ resid[used:]
+    return sums.astype(float)
 
 
 def flip_test(scores: np.ndarray, gain: float) -> tuple[float, float]:

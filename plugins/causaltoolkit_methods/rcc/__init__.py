@@ -42,7 +42,7 @@ class ScatterFeatures(PairFeatures):
     @classmethod
     def draw_frequencies(cls, rng: np.random.Generator) -> np.ndarray:
         gammas = np.repeat(GAMMAS, FEATURES_PER_SCALE)
-        marginal, joint = (draw_frequencies(2, len(gammas), gammas, rng) for _ in range(2))
+        marginal, joint = (draw_frequencies(2, gammas, rng) for _ in range(2))
         marginal[1] = 0
         return np.hstack([marginal, joint])
 

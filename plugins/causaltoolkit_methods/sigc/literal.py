@@ -28,7 +28,7 @@ class LiteralFeatures(PairFeatures):
 
     @classmethod
     def draw_frequencies(cls, rng: np.random.Generator) -> np.ndarray:
-        return draw_frequencies(1, N_FEATURES, np.geomspace(0.3, 300, N_FEATURES), rng)
+        return draw_frequencies(1, np.geomspace(0.3, 300, N_FEATURES), rng)
 
     def halves(self, group: Group) -> Halves:
         if self.series.depth(group).max() < WINDOW:

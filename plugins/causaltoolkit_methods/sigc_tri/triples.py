@@ -1,4 +1,4 @@
-"""Which triples `sigc_tri` looks at, and their features."""
+"""Conditioning on one third variable at a time: the triples that `sigc_tri` looks at, and their features."""
 
 from functools import cached_property, partial
 from itertools import combinations

@@ -12,7 +12,6 @@ Examples
 '->'
 """
 
-from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import combinations
 
@@ -24,6 +23,7 @@ from causaltoolkit.evidence import Evidence
 from causaltoolkit.hookspec import MethodInfo, hookimpl
 from causaltoolkit.numerics.lags import lag_windows, lagged
 from causaltoolkit.numerics.least_squares import NEGLIGIBLE, Projection
+from causaltoolkit.numerics.p_values import SMALLEST_P
 from causaltoolkit.numerics.ranks import normal_scores
 from causaltoolkit.numerics.surrogates import BlockShifts, StoppingRule, surrogate_test
 from causaltoolkit.options import DEFAULT_ALPHA, Options
@@ -66,11 +66,9 @@ def describe() -> MethodInfo:
 def find_evidence(series: TimeSeries, options: Options, pairs: np.ndarray) -> Evidence:
     rule = StoppingRule(options.extra["surrogates"])
     if options.correction != "none" and pairs.sum() >= MANY_PAIRS:
-        rule = StoppingRule(
-            rule.count, FEW_WINS, BONFERRONI_MARGIN * min(options.level, DEFAULT_ALPHA) / pairs.sum()
-        )
-    make_test = partial(EntropyTest, options=options, rule=rule)
-    return run_on_pairs(make_test, series, options, pairs, "transfer_entropy")
+        overwhelming = BONFERRONI_MARGIN * min(options.level, DEFAULT_ALPHA) / pairs.sum()
+        rule = StoppingRule(rule.count, FEW_WINS, overwhelming)
+    return run_on_pairs("transfer_entropy", partial(EntropyTest, rule=rule), series, options, pairs)
 
 
 class EntropyTest:
@@ -82,68 +80,49 @@ class EntropyTest:
     """
 
     def __init__(self, series: TimeSeries, options: Options, rule: StoppingRule) -> None:
-        tracks = np.ascontiguousarray(series.values.T)
+        values = np.ascontiguousarray(series.values.T)
         # Random numbers belong to a role, not to a column, so that the columns' order does not matter.
         rng = np.random.default_rng([options.seed, 0])
         as_cause, as_effect = 0.5 + TIE_SPAN * (rng.random((2, series.n_rows)) - 0.5)
         self._jitter = rng.uniform(-JITTER, JITTER, (MOST_COORDINATES, series.n_rows))
-        self._causes, self._effects = normal_scores(tracks, as_cause), normal_scores(tracks, as_effect)
-        self._conditions = normal_scores(tracks)
+        self._causes, self._effects = normal_scores(values, as_cause), normal_scores(values, as_effect)
+        self._conditions = normal_scores(values)
         self._runs, self._seed, self._rule = series.runs, options.seed, rule
         self._neighbours = options.extra["neighbours"]
 
-    def __call__(self, baseline: Baseline, causes: Sequence[int], lags: LagSets) -> list[Finding] | None:
+    def __call__(self, baseline: Baseline, causes: list[int], lags: LagSets) -> dict[int, Finding]:
         rows = baseline.rows
         given = lagged(self._conditions, baseline.nonlinear, rows)
         model = Projection(lagged(self._conditions, baseline.linear, rows), *_bends(given))
         if model.df_resid <= lags.order:
-            return None
+            return {}
         effect = _unit_variance(model.resid(self._effects[baseline.effect, rows]))
         if not effect.any():  # nothing is left for a cause to explain
-            return [Finding(n_obs=len(rows))] * len(causes)
+            return dict.fromkeys(causes, Finding(n_obs=len(rows)))
         coordinates = CONDITION_SCALE * given[:MOST_COORDINATES] + self._jitter[: len(given), rows]
         estimator = NeighbourEstimator(to_grid(effect), to_grid(coordinates), self._neighbours)
-        shifts, in_order, findings = BlockShifts(self._runs[rows]), np.arange(len(rows))[None], []
-        for cause in causes:
-            past = _unit_variance(
-                model.resid(lag_windows(self._causes[cause], range(1, lags.order + 1), rows))
-            )
-            chooser = LagChooser(past, effect, lags)
-            information = partial(_information, past, chooser, model, estimator)
-            rng = np.random.default_rng([self._seed, 1])
-            observed = information(in_order)[0]
-            p_value, null = surrogate_test(
-                observed, partial(_surrogates, information, shifts, rng), self._rule
-            )
-            lag, order = chooser.strengths(in_order).argmax() + 1, chooser.best_sets(in_order)[0][-1] + 1
-            findings.append(Finding(p_value, int(lag), observed - null.mean(), n_obs=len(rows), orders=order))
-        return findings
+        shifts, unshifted = BlockShifts(self._runs[rows]), np.arange(len(rows))[None]
 
+        def information(past: np.ndarray, chooser: LagChooser, shuffles: np.ndarray) -> np.ndarray:
+            # A surrogate chooses its own lags and is made a residual again, just as the data were, so
+            # neither step needs a correction.
+            sets = chooser.best_sets(shuffles)
+            chosen = [past[best].take(shuffle, axis=1) for best, shuffle in zip(sets, shuffles, strict=True)]
+            points = to_grid(_unit_variance(model.resid(np.vstack(chosen))))
+            return estimator(np.split(points, np.cumsum([len(best) for best in sets])[:-1]))
 
-def _information(
-    past: np.ndarray,
-    chooser: LagChooser,
-    model: Projection,
-    estimator: NeighbourEstimator,
-    orders: np.ndarray,
-) -> np.ndarray:
-    """The estimate for each of the `orders` of the past's rows.
+        def test(cause: int) -> Finding:
+            windows = lag_windows(self._causes[cause], range(1, lags.order + 1), rows)
+            past = _unit_variance(model.resid(windows))
+            chooser, rng = LagChooser(past, effect, lags), np.random.default_rng([self._seed, 1])
+            estimate = partial(information, past, chooser)
+            observed = estimate(unshifted)[0]
+            p_value, null = surrogate_test(observed, lambda n: estimate(shifts.draw(n, rng)), self._rule)
+            score = abs(np.log10(max(p_value, SMALLEST_P)))
+            lag, order = chooser.strengths(unshifted).argmax() + 1, chooser.best_sets(unshifted)[0][-1] + 1
+            return Finding(p_value, score, int(lag), observed - null.mean(), n_obs=len(rows), orders=order)
 
-    A surrogate chooses its own lags and is made a residual again, just as the data were, so neither step
-    needs a correction.
-    """
-    chosen = [
-        past[best].take(order, axis=1) for best, order in zip(chooser.best_sets(orders), orders, strict=True)
-    ]
-    points = to_grid(_unit_variance(model.resid(np.vstack(chosen))))
-    ends = np.cumsum([len(source) for source in chosen])
-    return estimator(np.split(points, ends[:-1]))
-
-
-def _surrogates(
-    statistic: Callable[[np.ndarray], np.ndarray], shifts: BlockShifts, rng: np.random.Generator, count: int
-) -> np.ndarray:
-    return statistic(shifts.draw(count, rng))
+        return {cause: test(cause) for cause in causes}
 
 
 def _bends(given: np.ndarray) -> list[np.ndarray]:

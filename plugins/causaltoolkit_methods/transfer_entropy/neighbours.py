@@ -6,6 +6,7 @@ Z serve every surrogate of X.
 """
 
 from collections.abc import Sequence
+from math import ceil
 
 import numpy as np
 from scipy.special import digamma
@@ -13,7 +14,6 @@ from scipy.special import digamma
 CELL_ROWS = 255  # so that a count of neighbours fits into a byte
 # Coordinates are 16-bit integers, for speed. The step is far below any distance to a k-th neighbour.
 STEPS_PER_UNIT, LARGEST = 2000, 16_000
-FOLDS = 16  # rows of a distance matrix that are compared as one, since NumPy pays for each row
 MOST_KEPT_CELLS = 100  # whose distances in Y and Z stay in memory, at 260 kB each
 DIGAMMA = digamma(np.arange(CELL_ROWS + 1).clip(1))
 
@@ -37,37 +37,31 @@ class NeighbourEstimator:
         """The information in nats for each of the `sources`, which are X as (coordinates, rows)."""
         totals = np.zeros(len(sources))
         for number, cell in enumerate(self._cells):
-            padded, in_z, in_yz = self._kept[number] if number < len(self._kept) else self._fixed_part(cell)
+            in_z, in_yz = self._kept[number] if number < len(self._kept) else self._fixed_part(cell)
             # NumPy has a vectorized sort for 32 bits on most processors, but for 16 bits on few.
             joint = np.empty(in_z.shape, np.int32)
-            radius = np.empty((FOLDS, len(padded)), np.int16)
-            is_inside = np.empty((3, len(padded) // FOLDS, radius.size), dtype=bool)
-            counts = np.empty((len(sources), 3, radius.size), np.uint8)
-            for x, count in zip(sources, counts, strict=True):
-                in_xz = _distances(x.take(padded, axis=1))
+            counts = np.empty((len(sources), 3, len(cell)), np.uint8)
+            for x, its_counts in zip(sources, counts, strict=True):
+                in_xz = _distances(x.take(cell, axis=1))
                 np.maximum(in_xz, in_z, out=in_xz)
                 joint[:] = np.maximum(in_xz, in_yz)
                 joint.sort()
-                radius[:] = joint[:, self.neighbours]
-                for distances, inside in zip((in_z, in_xz, in_yz), is_inside, strict=True):
-                    np.less(distances.reshape(inside.shape), radius.ravel(), out=inside)
-                np.add.reduce(is_inside.view(np.uint8), axis=1, out=count)
-            # The points strictly inside each point's radius, itself included.
-            counts = counts.reshape(len(sources), 3, FOLDS, -1).sum(axis=2, dtype=np.uint8)[..., : len(cell)]
+                radius = joint[:, self.neighbours].astype(np.int16)
+                # The points strictly inside each point's radius, itself included.
+                for distances, count in zip((in_z, in_xz, in_yz), its_counts, strict=True):
+                    np.add.reduce((distances < radius).view(np.uint8), axis=0, out=count)
             totals += DIGAMMA.take(counts).sum(axis=2) @ [1, -1, -1]
         return DIGAMMA[self.neighbours] + totals / len(self._y)
 
-    def _fixed_part(self, cell: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The cell, padded to whole `FOLDS` with points that are nobody's neighbours, and its distances."""
-        padded = np.append(cell, np.zeros(-len(cell) % FOLDS, dtype=int))
-        in_z = _distances(self._z[:, padded])
-        in_z[len(cell) :] = in_z[:, len(cell) :] = np.iinfo(np.int16).max
-        return padded, in_z, np.maximum(in_z, _distances(self._y[None, padded]))
+    def _fixed_part(self, cell: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The cell's distances in Z, and in Y and Z together."""
+        in_z = _distances(self._z[:, cell])
+        return in_z, np.maximum(in_z, _distances(self._y[None, cell]))
 
 
 def _cells(z: np.ndarray, rows: np.ndarray) -> list[np.ndarray]:
     """Cut the rows along the widest coordinate, again and again, into the fewest cells of equal size."""
-    count = -(-len(rows) // CELL_ROWS)
+    count = ceil(len(rows) / CELL_ROWS)
     if count == 1:
         return [rows]
     inside = z[:, rows]
