@@ -56,8 +56,8 @@ def test_a_swap_mirrors_the_answer_on_columns_that_are_interpolated_on_different
     rows, known = np.arange(300), noise(75, 2)
     values = np.column_stack([np.interp(rows, rows[first::4], known[:, first]) for first in (0, 1)])
     plain, swapped = (toolkit.run(method, ordered) for ordered in (values, values[:, ::-1]))
-    assert np.array_equal(plain.evidence.scores, swapped.evidence.scores.T)
-    assert np.array_equal(plain.links, swapped.links.T)
+    assert np.array_equal(plain.scores.to_numpy(), swapped.scores.to_numpy().T)
+    assert np.array_equal(plain.adjacency.to_numpy(), swapped.adjacency.to_numpy().T)
 
 
 @pytest.mark.parametrize("system", [systems.linear_test_pair, systems.nonlinear_test_pair])
