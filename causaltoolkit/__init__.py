@@ -20,8 +20,8 @@ if TYPE_CHECKING:
     from causaltoolkit.errors import OptionError as OptionError
     from causaltoolkit.errors import PluginError as PluginError
     from causaltoolkit.errors import ToolkitError as ToolkitError
-    from causaltoolkit.evidence import Evidence as Evidence
     from causaltoolkit.hookspec import CausalMethod as CausalMethod
+    from causaltoolkit.hookspec import Evidence as Evidence
     from causaltoolkit.hookspec import MethodInfo as MethodInfo
     from causaltoolkit.hookspec import hookimpl as hookimpl
     from causaltoolkit.learning.model_file import Model as Model
@@ -43,7 +43,7 @@ _HOMES = {
     "Comparison": "results.comparison",
     "DataError": "errors",
     "DataOptions": "options",
-    "Evidence": "evidence",
+    "Evidence": "hookspec",
     "MethodInfo": "hookspec",
     "Model": "learning.model_file",
     "OptionError": "errors",

@@ -12,12 +12,11 @@ from causaltoolkit.data.cleaning.prepare import prepare, reasons_for_setting_asi
 from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.discovery.blocks import Blocks
 from causaltoolkit.discovery.bootstrap import stability
-from causaltoolkit.discovery.common_inputs import given_common_inputs
 from causaltoolkit.discovery.gathering import gather, merge
-from causaltoolkit.discovery.influence import without_chance_meetings
 from causaltoolkit.discovery.links import LinkTable
 from causaltoolkit.discovery.prior import control_columns, named_variables, transformed_columns, wanted_pairs
-from causaltoolkit.discovery.rates import above_empty_bands, in_rows, slow_options, slow_pairs
+from causaltoolkit.discovery.rates import in_rows, slow_options, slow_pairs
+from causaltoolkit.discovery.retest import Retest
 from causaltoolkit.errors import DataError, OptionError
 from causaltoolkit.hookspec import MethodInfo
 from causaltoolkit.learning.model_file import Model
@@ -160,11 +159,7 @@ def _evidence(
 
     links = gather(method, prepared, pairs, options)
     if _is_guarded(method, options):
-        links = links.with_matrices(adjacency=links.decide(options))  # the links to test again
-        links = without_chance_meetings(links, method, prepared, options)
-        links = above_empty_bands(links, method, prepared, options)
-        if prepared.inputs and options.conditional:
-            links = given_common_inputs(links, method, prepared, options)
+        links = Retest(links, method, prepared, options).links
     return links if len(kept) == len(names) else LinkTable.joined([links], names)
 
 

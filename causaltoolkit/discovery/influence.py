@@ -1,22 +1,15 @@
-"""Influential observations: a link must survive the loss of the few rows that carry most of it.
+"""Influential observations: the coincidences of rare events that could carry a link all by themselves.
 
-Two rare events that happen to lie a few steps apart can carry a link all by themselves. Where a link has such
-coincidences, and no more of them than chance would supply, the method is asked again without them. The method
-judges both times, so a link of any form that rests on the other rows stays.
+They count only where they are no more than chance would supply.
 """
 
 import math
-from dataclasses import replace
 
 import numpy as np
 
-from causaltoolkit.data.cleaning.treatment import one_event
 from causaltoolkit.data.series import TimeSeries
-from causaltoolkit.discovery.links import LinkTable
-from causaltoolkit.discovery.retest import Pair, retest, with_reason
+from causaltoolkit.discovery.links import LinkTable, Pair
 from causaltoolkit.numerics.coincidences import by_chance, onsets
-from causaltoolkit.options import Options
-from causaltoolkit.registry import Method
 
 RARE = 3.0  # in standard deviations of a column's innovations
 INFLUENCE = 0.75  # what one pair of values must add to the z-score of a correlation
@@ -24,37 +17,12 @@ LEAST_PRODUCT = 16.0  # in a short series, smaller pairs are the ordinary tail o
 USUAL_LAGS = 12  # these are searched, and those around the link's own lag
 CLEAR_Z = 6.0  # a link with this z-score in the other rows needs no second look
 LEVEL = 0.05  # over all pairs
-MOST_MASKED = 0.05  # of the rows
-MOST_EVENT_NOTES = 3
+
+Meeting = tuple[np.ndarray, np.ndarray]  # the effect's rows in a link's coincidences, and the delay of each
 
 
-def without_chance_meetings(
-    links: LinkTable, method: Method, series: TimeSeries, options: Options
-) -> LinkTable:
-    """The `links`, as far as the method still finds them without such events."""
-    meetings = _chance_meetings(series, links)
-    if not meetings:
-        return links
-    is_masked, suspects = np.zeros(series.n_rows, dtype=bool), np.zeros_like(links["tested"])
-    for (cause, effect), (rows, _) in meetings.items():
-        if np.count_nonzero(is_masked) <= MOST_MASKED * series.n_rows:
-            is_masked[rows] = suspects[series.names.index(cause), series.names.index(effect)] = True
-    mask = np.where(is_masked[:, None], np.nan, 0)
-    original = None if series.original is None else series.original + mask
-    masked = replace(series, values=series.values + mask, original=original)
-    links, lost = retest(links, method, masked, suspects, options)
-
-    lone = [pair for pair in lost if len(meetings[pair][1]) == 1][:MOST_EVENT_NOTES]
-    for pair in lone:
-        row, delay = (int(part[0]) for part in meetings[pair])
-        links = links.with_notes(one_event(series, *pair, max(row - delay, 0), delay))
-    reason = "the evidence is a few rare events, which met no more often than chance would have them"
-    return with_reason(links, [pair for pair in lost if pair not in lone], reason)
-
-
-def _chance_meetings(series: TimeSeries, links: LinkTable) -> dict[Pair, tuple[np.ndarray, np.ndarray]]:
-    """For each link that has such coincidences: the effect's rows in them, and the delay of each."""
-    found = links["adjacency"]
+def chance_meetings(series: TimeSeries, links: LinkTable, found: np.ndarray) -> dict[Pair, Meeting]:
+    """Those of each of the `found` links that has any."""
     columns = np.flatnonzero(found.any(axis=0) | found.any(axis=1))
     if len(columns) == 0:
         return {}
@@ -94,7 +62,7 @@ def _innovations(series: TimeSeries, columns: np.ndarray) -> np.ndarray:
 
 def _meeting(
     cause: np.ndarray, effect: np.ndarray, lags: np.ndarray, reach: np.ndarray, n_pairs: int
-) -> tuple[np.ndarray, np.ndarray] | None:
+) -> Meeting | None:
     n_rows = len(cause)
     bar = _bar(n_rows)
     rows = np.flatnonzero(abs(effect) > RARE)

@@ -10,6 +10,7 @@ import numpy as np
 from causaltoolkit.numerics.p_values import adjust
 from causaltoolkit.options import Options
 
+Pair = tuple[str, str]  # a cause and an effect
 Cells = tuple[np.ndarray, ...]  # the causes and the effects of some pairs
 
 # Each matrix, and what it holds for a pair that was not tested. These come from `Evidence`.

@@ -1,4 +1,4 @@
-"""Mixed frequencies: held, interpolated and filtered columns are tested at the rate of their new values."""
+"""Mixed frequencies: held and interpolated columns are tested at the rate of their new values."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -6,13 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from causaltoolkit.data.cleaning.held import Clock, clocks
-from causaltoolkit.data.cleaning.stationarize.grid import Grid
-from causaltoolkit.data.cleaning.stationarize.noise_floor import oversampling
 from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.discovery.links import LinkTable
-from causaltoolkit.discovery.retest import retest, with_reason
 from causaltoolkit.options import Options
-from causaltoolkit.registry import Method
 from causaltoolkit.text import Note, listed
 
 MOST_CLOCKS = 12  # each costs a run of the method
@@ -63,25 +59,3 @@ def in_rows(links: LinkTable, clock: Clock, pairs: np.ndarray) -> LinkTable:
     if "lags" in links:
         links = links.with_matrices(lags=links["lags"] * clock.interval)
     return replace(links, notes=(Note(text, f"one row in {clock.interval}", names),))
-
-
-def above_empty_bands(links: LinkTable, method: Method, series: TimeSeries, options: Options) -> LinkTable:
-    """The `links` between band-limited columns, as far as the method still finds them at their true rate.
-
-    All rows tell the direction and the lag best, but overstate the evidence.
-    """
-    notes = [note for note in series.notes if isinstance(note, Note) and note.kind == "noise floor"]
-    if not notes or series.original is None:
-        return links
-    is_filtered = np.isin(series.names, notes[-1].columns)
-    suspects = links["adjacency"] & np.outer(is_filtered, is_filtered)
-    if not suspects.any():
-        return links
-    involved = series.original[:, suspects.any(axis=0) | suspects.any(axis=1)]
-    interval = int(np.median(oversampling(Grid(series).lay_out(involved))))
-    if interval < 2:
-        return links
-    slow = series.take(np.flatnonzero(series.steps % interval == 0))
-    slow = replace(slow, steps=slow.steps // interval)
-    links, lost = retest(links, method, slow, suspects, slow_options(options, interval))
-    return with_reason(links, lost, "a filter has left too few independent values to show it")

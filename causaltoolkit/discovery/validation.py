@@ -6,7 +6,7 @@ import numpy as np
 
 from causaltoolkit.discovery.links import EVIDENCE, LinkTable
 from causaltoolkit.errors import PluginError
-from causaltoolkit.evidence import Evidence
+from causaltoolkit.hookspec import Evidence
 
 
 def validate(evidence: object, names: tuple[str, ...], pairs: np.ndarray, method: str) -> LinkTable:

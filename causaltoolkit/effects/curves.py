@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from causaltoolkit.effects.ardl import CELLS_AT_ONCE, SPARE_ROWS, ArdlSystem
-from causaltoolkit.effects.responses import margin
+from causaltoolkit.effects.responses import Curve, margin
 from causaltoolkit.numerics.lags import batches
 from causaltoolkit.numerics.least_squares import NEGLIGIBLE, RobustFit
 
@@ -16,26 +16,6 @@ BEND_SHARE, BEND_LEVEL = 0.25, 1e-4
 BEND_CHI2 = 15.0  # the same level, for the one term of the quick check
 MONOTONE_SHARE = 0.6  # of a curve's ups and downs must add up to its whole rise, for it to have a sign
 MEAN_ABS_TO_SD = np.sqrt(np.pi / 2)
-
-
-@dataclass(frozen=True, eq=False)
-class Curve:
-    """An effect against its cause's value `lag` steps before.
-
-    Attributes
-    ----------
-    values, estimate, low, high
-        The cause's values, and at each the effect's departure from its mean, with a 95% interval.
-    is_spread
-        The curve is of the effect's standard deviation instead.
-    """
-
-    lag: int
-    values: np.ndarray
-    estimate: np.ndarray
-    low: np.ndarray
-    high: np.ndarray
-    is_spread: bool
 
 
 @dataclass(frozen=True, eq=False)

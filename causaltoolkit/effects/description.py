@@ -11,10 +11,9 @@ from causaltoolkit.discovery.blocks import Blocks
 from causaltoolkit.discovery.links import LinkTable
 from causaltoolkit.discovery.prior import position
 from causaltoolkit.effects.ardl import ArdlSystem
-from causaltoolkit.effects.curves import Curve
 from causaltoolkit.effects.link_fit import LinkFit
+from causaltoolkit.effects.responses import Curve, Effects, user_scale
 from causaltoolkit.effects.same_step import find_same_step
-from causaltoolkit.effects.units import Effects, user_scale
 from causaltoolkit.errors import DataError, OptionError
 from causaltoolkit.hookspec import MethodInfo
 from causaltoolkit.numerics.least_squares import NEGLIGIBLE

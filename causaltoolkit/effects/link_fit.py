@@ -5,8 +5,9 @@ import numpy as np
 from causaltoolkit.data.series import TimeSeries, Unit
 from causaltoolkit.discovery.links import LinkTable
 from causaltoolkit.effects.ardl import ORDER, fit_equations
-from causaltoolkit.effects.curves import BEND_SHARE, Curve, fit_bend, may_bend
+from causaltoolkit.effects.curves import BEND_SHARE, fit_bend, may_bend
 from causaltoolkit.effects.peaks import find_peaks
+from causaltoolkit.effects.responses import Curve
 from causaltoolkit.numerics.least_squares import NEGLIGIBLE
 from causaltoolkit.numerics.screening import strongest_drivers
 from causaltoolkit.options import Options

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from causaltoolkit.discovery.prior import position
-from causaltoolkit.effects.curves import Curve
+from causaltoolkit.effects.responses import Curve
 from causaltoolkit.errors import OptionError, unknown_name
 from causaltoolkit.report.canvas import BLUE, MUTED, ORANGE, PLAIN_LEGEND, Drawing, shortened
 from causaltoolkit.report.sentences import Quantity

@@ -9,8 +9,8 @@ from matplotlib.patches import FancyArrowPatch
 
 from causaltoolkit.report.canvas import BLUE, INK, MUTED, ORANGE, PLAIN_LEGEND, inches, wrapped
 from causaltoolkit.report.graph_layout import MAX_ON_CIRCLE, places
+from causaltoolkit.report.grid_plots import Strength
 from causaltoolkit.report.result_view import notable_same_step
-from causaltoolkit.report.strength import Strength
 from causaltoolkit.results.result import Result
 from causaltoolkit.results.tables import known_lags
 

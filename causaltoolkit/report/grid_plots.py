@@ -1,5 +1,8 @@
-"""Pictures made of cells: cause by effect, link by window, link by method."""
+"""Heat maps (cause by effect, link by window, link by method), and the scale of evidence that they share."""
 
+from __future__ import annotations
+
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -8,14 +11,36 @@ from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import ListedColormap
 
+from causaltoolkit.discovery.links import LinkTable
 from causaltoolkit.report.canvas import FAINT, INK, shortened
-from causaltoolkit.report.strength import Strength
 from causaltoolkit.results.result import Result
 from causaltoolkit.results.tables import known_lags
 from causaltoolkit.text import link_text
 
+FULL_AT_DECADES = 8
 SHADES = ListedColormap(colormaps["Blues"](np.linspace(0, 0.9, 256))).with_extremes(bad=FAINT)
 MAX_WITH_LAGS = 30
+
+
+@dataclass(frozen=True, eq=False)
+class Strength:
+    """Evidence as `values` from 0 to 1, and the title and ticks of their colour bar."""
+
+    values: np.ndarray
+    title: str
+    ticks: dict[float, str]
+
+    @classmethod
+    def of(cls, links: LinkTable) -> Strength:
+        scores = links["scores"]
+        if links.is_classifier:
+            return cls(scores, "probability of a link", {0: "0", 0.5: "0.5", 1: "1"})
+        if links.has_p_values:
+            decades = -np.log10(links["p_values"].clip(10.0**-FULL_AT_DECADES))
+            ticks = {0: "1", 0.25: "0.01", 0.5: "1e-4", 0.75: "1e-6", 1: "≤ 1e-8"}
+            return cls(decades / FULL_AT_DECADES, "p-value", ticks)
+        low, high = np.nanmin(scores), np.nanmax(scores)
+        return cls((scores - low) / (high - low or 1), "score", {0: f"{low:.3g}", 1: f"{high:.3g}"})
 
 
 def draw_heatmap(axes: Axes, result: Result, shown: np.ndarray, labels: list[str], side: float) -> None:

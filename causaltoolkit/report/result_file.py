@@ -14,12 +14,10 @@ from causaltoolkit.data.series import Unit
 from causaltoolkit.discovery.links import BLANKS, DECISION, ESTIMATES, EVIDENCE, LinkTable
 from causaltoolkit.discovery.validation import validate
 from causaltoolkit.effects import same_step
-from causaltoolkit.effects.curves import Curve
 from causaltoolkit.effects.description import Description
-from causaltoolkit.effects.responses import Equations
-from causaltoolkit.effects.units import Effects
+from causaltoolkit.effects.responses import Curve, Effects, Equations
 from causaltoolkit.errors import DataError, ToolkitError
-from causaltoolkit.evidence import Evidence
+from causaltoolkit.hookspec import Evidence
 from causaltoolkit.options import CORRECTIONS
 from causaltoolkit.output import AnyPath
 from causaltoolkit.ranges import Choice, Number

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
+from causaltoolkit.data.reading.wording import moment
 from causaltoolkit.report.summary import MAX_LINKS, links_found, more_rows, notes_section, paragraphs
 from causaltoolkit.results.rolling import Rolling
 from causaltoolkit.text import aligned, counted, link_text
@@ -37,9 +38,8 @@ def file_table(rolling: Rolling) -> pd.DataFrame:
 
 def drawing(rolling: Rolling) -> Drawing:
     from causaltoolkit.report.canvas import ORANGE, Drawing
-    from causaltoolkit.report.grid_plots import SHADES, add_colour_bar, link_labels
+    from causaltoolkit.report.grid_plots import SHADES, Strength, add_colour_bar, link_labels
     from causaltoolkit.report.series_plot import plottable
-    from causaltoolkit.report.strength import Strength
 
     strength, is_link = Strength.of(rolling.links), rolling.links["adjacency"]
     cause, effect = _bands(rolling, strength.values)
@@ -93,10 +93,6 @@ def _bands(rolling: Rolling, strength: np.ndarray) -> tuple[np.ndarray, np.ndarr
 def _rows(rolling: Rolling, most: int, arrow: str) -> list[list[str]]:
     spans = rolling.spans.nlargest(most, "windows").sort_index()
     return [["link", "from", "to", "windows"]] + [
-        [link_text(cause, effect, arrow), _when(start), _when(end), f"{windows:,}"]
+        [link_text(cause, effect, arrow), moment(start), moment(end), f"{windows:,}"]
         for cause, effect, start, end, windows in spans.itertuples(index=False)
     ]
-
-
-def _when(time: Any) -> str:
-    return str(time).removesuffix(" 00:00:00") if isinstance(time, pd.Timestamp) else f"{time:.12g}"

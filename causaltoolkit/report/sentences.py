@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from causaltoolkit.data.series import Unit
-from causaltoolkit.effects.units import Effects
+from causaltoolkit.effects.responses import Effects
 from causaltoolkit.results.result import Result
 from causaltoolkit.text import with_interval
 

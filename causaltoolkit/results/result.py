@@ -13,8 +13,8 @@ from causaltoolkit.discovery.links import LinkTable
 from causaltoolkit.discovery.prior import position
 from causaltoolkit.effects import same_step
 from causaltoolkit.effects.description import Description
+from causaltoolkit.effects.responses import unit_name
 from causaltoolkit.effects.spectrum import granger_spectrum
-from causaltoolkit.effects.units import unit_name
 from causaltoolkit.errors import DataError, OptionError
 from causaltoolkit.numerics.p_values import adjust
 from causaltoolkit.ranges import Whole, switch

@@ -21,8 +21,7 @@ from scipy.special import chdtrc, log_ndtr, ndtr
 
 from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.errors import DataError
-from causaltoolkit.evidence import Evidence
-from causaltoolkit.hookspec import MethodInfo, hookimpl
+from causaltoolkit.hookspec import Evidence, MethodInfo, hookimpl
 from causaltoolkit.numerics.least_squares import NEGLIGIBLE
 from causaltoolkit.numerics.p_values import SMALLEST_P, memory_inflation
 from causaltoolkit.options import Options

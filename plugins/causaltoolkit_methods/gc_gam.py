@@ -20,8 +20,7 @@ import numpy as np
 
 from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.errors import PluginError
-from causaltoolkit.evidence import Evidence
-from causaltoolkit.hookspec import MethodInfo, hookimpl
+from causaltoolkit.hookspec import Evidence, MethodInfo, hookimpl
 from causaltoolkit.numerics.lags import at_lag, lag_windows, lagged
 from causaltoolkit.numerics.least_squares import NEGLIGIBLE, Projection
 from causaltoolkit.options import Options

@@ -20,8 +20,7 @@ from scipy.special import chdtrc
 
 from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.errors import DataError
-from causaltoolkit.evidence import Evidence
-from causaltoolkit.hookspec import MethodInfo, hookimpl
+from causaltoolkit.hookspec import Evidence, MethodInfo, hookimpl
 from causaltoolkit.numerics.p_values import SMALLEST_P
 from causaltoolkit.options import Options
 from causaltoolkit.text import Note, listed

@@ -197,3 +197,9 @@ def test_sigc_finds_a_long_delay():
     values = noise(1000, 2)
     values[80:, 1] += 0.6 * values[:-80, 0]
     assert toolkit.run("sigc", values).direction("x0", "x1") == "->"
+
+
+@pytest.mark.parametrize("method", ["sigc", "sigc_tri"])
+def test_too_long_a_lag_is_not_blamed_on_the_model(method):
+    with pytest.raises(toolkit.DataError, match="^The kernel embeddings take up to 200 lags"):
+        toolkit.run(method, np.random.default_rng(0).normal(size=(600, 3)), lag=250)

@@ -11,7 +11,7 @@ from statsmodels.tsa.api import VAR
 import causaltoolkit as toolkit
 from causaltoolkit.discovery.blocks import Blocks
 from causaltoolkit.discovery.validation import validate
-from causaltoolkit.evidence import Evidence
+from causaltoolkit.hookspec import Evidence
 
 NAMES = list("abcde")
 

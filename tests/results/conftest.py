@@ -10,7 +10,7 @@ import causaltoolkit as toolkit
 from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.discovery.validation import validate
 from causaltoolkit.effects.description import describe
-from causaltoolkit.evidence import Evidence
+from causaltoolkit.hookspec import Evidence
 from causaltoolkit.options import DataOptions, Options
 from causaltoolkit.results.provenance import Provenance
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.errors import DataError
-from causaltoolkit.evidence import Evidence
+from causaltoolkit.hookspec import Evidence
 from causaltoolkit.options import Options
 from causaltoolkit.parallel import spread
 from causaltoolkit.text import Note

@@ -8,8 +8,7 @@ import numpy as np
 
 from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.errors import DataError
-from causaltoolkit.evidence import Evidence
-from causaltoolkit.hookspec import hookimpl
+from causaltoolkit.hookspec import Evidence, hookimpl
 from causaltoolkit.learning.model_file import Model, shipped_model
 from causaltoolkit.options import Options
 from causaltoolkit.parallel import spread
@@ -51,11 +50,12 @@ class PairClassifier:
         kind = self.features(model.recipe)
         try:
             forest, positions = Forest.from_arrays(model.arrays), kind.positions(model.features)
-            features = kind(series, options, model.arrays["waves"])
+            frequencies = model.arrays["waves"]
         except (KeyError, ValueError) as error:
             raise DataError(
                 f"The model for {self.name} is damaged, or of a later version ({error}). Train it again."
             ) from None
+        features = kind(series, options, frequencies)
         most_probable = options.extra["decision"] == "most_probable"
         # Only a correction for many tests makes the threshold so strict that the screen can foresee it.
         is_strict = series.n_variables >= SCREENED_FROM and options.correction != "none" and not most_probable

@@ -10,8 +10,7 @@ import numpy as np
 
 from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.errors import ToolkitError
-from causaltoolkit.evidence import Evidence
-from causaltoolkit.hookspec import MethodInfo, hookimpl
+from causaltoolkit.hookspec import Evidence, MethodInfo, hookimpl
 from causaltoolkit.learning.model_file import Model, shipped_model
 from causaltoolkit.numerics.p_values import adjust
 from causaltoolkit.options import Options

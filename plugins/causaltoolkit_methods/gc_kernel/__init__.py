@@ -16,8 +16,7 @@ Examples
 import numpy as np
 
 from causaltoolkit.data.series import TimeSeries
-from causaltoolkit.evidence import Evidence
-from causaltoolkit.hookspec import MethodInfo, hookimpl
+from causaltoolkit.hookspec import Evidence, MethodInfo, hookimpl
 from causaltoolkit.numerics.lags import lag_windows, lagged
 from causaltoolkit.numerics.least_squares import NEGLIGIBLE, Projection
 from causaltoolkit.options import Options

@@ -18,16 +18,14 @@ from dataclasses import replace
 import numpy as np
 
 from causaltoolkit.data.series import TimeSeries
-from causaltoolkit.evidence import Evidence
-from causaltoolkit.hookspec import MethodInfo, hookimpl
+from causaltoolkit.hookspec import Evidence, MethodInfo, hookimpl
 from causaltoolkit.options import Options
 from causaltoolkit.ranges import Choice
 from causaltoolkit.text import Note
 from causaltoolkit_methods._blocks import block_pairs
 from causaltoolkit_methods.gc_var.delay_search import FittedVar
-from causaltoolkit_methods.gc_var.f_tests import merged_f_tests
+from causaltoolkit_methods.gc_var.f_tests import merged_f_tests, with_joint_tests
 from causaltoolkit_methods.gc_var.heteroskedasticity import variance_inflation
-from causaltoolkit_methods.gc_var.joint import with_joint_tests
 from causaltoolkit_methods.gc_var.plan import Plan, make_plan
 
 

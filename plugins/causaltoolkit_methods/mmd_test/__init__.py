@@ -21,8 +21,7 @@ from functools import cache
 import numpy as np
 
 from causaltoolkit.data.series import TimeSeries
-from causaltoolkit.evidence import Evidence
-from causaltoolkit.hookspec import MethodInfo, hookimpl
+from causaltoolkit.hookspec import Evidence, MethodInfo, hookimpl
 from causaltoolkit.options import Options
 from causaltoolkit.parallel import spread
 from causaltoolkit.text import Note

@@ -19,8 +19,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from causaltoolkit.data.series import TimeSeries
-from causaltoolkit.evidence import Evidence
-from causaltoolkit.hookspec import MethodInfo, hookimpl
+from causaltoolkit.hookspec import Evidence, MethodInfo, hookimpl
 from causaltoolkit.numerics.lags import lag_windows, lagged
 from causaltoolkit.numerics.least_squares import NEGLIGIBLE, Projection
 from causaltoolkit.numerics.p_values import SMALLEST_P
