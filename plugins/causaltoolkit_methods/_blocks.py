@@ -4,7 +4,7 @@ from itertools import permutations
 
 import numpy as np
 
-from causaltoolkit.data.series import TimeSeries
+from causaltoolkit import TimeSeries
 
 
 def block_leaders(series: TimeSeries) -> np.ndarray:

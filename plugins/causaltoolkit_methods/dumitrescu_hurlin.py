@@ -19,12 +19,9 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import chdtrc, log_ndtr, ndtr
 
-from causaltoolkit.data.series import TimeSeries
-from causaltoolkit.errors import DataError
-from causaltoolkit.hookspec import Evidence, MethodInfo, hookimpl
+from causaltoolkit import DataError, Evidence, MethodInfo, Options, TimeSeries, hookimpl
 from causaltoolkit.numerics.least_squares import NEGLIGIBLE
 from causaltoolkit.numerics.p_values import SMALLEST_P, memory_inflation
-from causaltoolkit.options import Options
 from causaltoolkit.text import Note, counted, listed
 from causaltoolkit_methods._levels.augmented_var import FEWEST_DF_RESID, OPTIONS, RANGES, AugmentedVar
 from causaltoolkit_methods._levels.unit_roots import persistence

@@ -18,12 +18,9 @@ from importlib.util import find_spec
 
 import numpy as np
 
-from causaltoolkit.data.series import TimeSeries
-from causaltoolkit.errors import PluginError
-from causaltoolkit.hookspec import Evidence, MethodInfo, hookimpl
+from causaltoolkit import Evidence, MethodInfo, Options, PluginError, TimeSeries, hookimpl
 from causaltoolkit.numerics.lags import at_lag, lag_windows, lagged
 from causaltoolkit.numerics.least_squares import NEGLIGIBLE, Projection
-from causaltoolkit.options import Options
 from causaltoolkit.ranges import Number, Whole
 from causaltoolkit_methods._nonlinear.conditioning import Baseline
 from causaltoolkit_methods._nonlinear.f_test import AddedFits, Features, FeatureTest

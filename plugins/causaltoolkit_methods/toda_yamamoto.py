@@ -18,11 +18,8 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import chdtrc
 
-from causaltoolkit.data.series import TimeSeries
-from causaltoolkit.errors import DataError
-from causaltoolkit.hookspec import Evidence, MethodInfo, hookimpl
+from causaltoolkit import DataError, Evidence, MethodInfo, Options, TimeSeries, hookimpl
 from causaltoolkit.numerics.p_values import SMALLEST_P
-from causaltoolkit.options import Options
 from causaltoolkit.text import Note, listed
 from causaltoolkit_methods._blocks import block_pairs
 from causaltoolkit_methods._levels.augmented_var import OPTIONS, RANGES, AugmentedVar

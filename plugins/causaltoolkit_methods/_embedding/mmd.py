@@ -6,11 +6,9 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from causaltoolkit.data.series import TimeSeries
-from causaltoolkit.errors import DataError
+from causaltoolkit import DataError, Options, TimeSeries
 from causaltoolkit.numerics.lags import affordable_order, lag_windows, window_counts
 from causaltoolkit.numerics.least_squares import whitener
-from causaltoolkit.options import Options
 from causaltoolkit.text import Note, listed
 from causaltoolkit_methods._embedding import embedding
 from causaltoolkit_methods._embedding.embedding import embed, mean_squared_error, target_features, tune

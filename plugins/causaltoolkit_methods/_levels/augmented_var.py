@@ -8,11 +8,9 @@ from itertools import combinations
 
 import numpy as np
 
-from causaltoolkit.data.series import TimeSeries
-from causaltoolkit.errors import DataError
+from causaltoolkit import DataError, Options, TimeSeries
 from causaltoolkit.numerics.lags import affordable_order, by_variable, lag_windows, window_counts
 from causaltoolkit.numerics.least_squares import NEGLIGIBLE, LeastSquares, aic
-from causaltoolkit.options import Options
 from causaltoolkit.ranges import Range, Whole, switch
 from causaltoolkit.text import Note
 

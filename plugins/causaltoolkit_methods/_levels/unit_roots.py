@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from causaltoolkit.data.series import TimeSeries
+from causaltoolkit import TimeSeries
 
 LEVEL = 0.05
 # A trend departs from the usual specification, so it needs stronger evidence: against a unit root, and in

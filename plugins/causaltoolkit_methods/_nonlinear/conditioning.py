@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from causaltoolkit.data.series import TimeSeries
+from causaltoolkit import TimeSeries
 from causaltoolkit.numerics.lags import by_variable
 from causaltoolkit.numerics.screening import LaggedCandidates, strongest_drivers
 from causaltoolkit_methods._blocks import block_leaders

@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import fdtrc
 
-from causaltoolkit.data.series import TimeSeries
+from causaltoolkit import Options, TimeSeries
 from causaltoolkit.numerics.lags import at_lag, batches, by_variable
 from causaltoolkit.numerics.least_squares import NEGLIGIBLE, Projection
 from causaltoolkit.numerics.p_values import cauchy_combination, memory_inflation
-from causaltoolkit.options import DEFAULT_ALPHA, Options
+from causaltoolkit.options import DEFAULT_ALPHA
 from causaltoolkit_methods._nonlinear.conditioning import Baseline
 from causaltoolkit_methods._nonlinear.lag_sets import LagSets
 from causaltoolkit_methods._nonlinear.pair_tests import Finding

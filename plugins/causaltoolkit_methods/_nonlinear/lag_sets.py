@@ -5,9 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from causaltoolkit.data.series import TimeSeries
+from causaltoolkit import Options, TimeSeries
 from causaltoolkit.numerics.lags import affordable_order, batches, window_counts
-from causaltoolkit.options import Options
 
 HIGHEST_DEFAULT_ORDER = 8
 HIGHEST_JOINT_ORDER = 3

@@ -8,12 +8,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from causaltoolkit.data.series import TimeSeries
+from causaltoolkit import Options, TimeSeries
 from causaltoolkit.numerics.delays import delay_axis, delay_priors, longest_delay, scan_delays
 from causaltoolkit.numerics.lag_regression import LagRegression
 from causaltoolkit.numerics.lags import by_variable
 from causaltoolkit.numerics.time_axis import TimeAxis
-from causaltoolkit.options import Options
 from causaltoolkit_methods._blocks import block_leaders
 from causaltoolkit_methods._nonlinear.conditioning import shapes
 

@@ -5,10 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from causaltoolkit.data.series import TimeSeries
-from causaltoolkit.errors import DataError
-from causaltoolkit.hookspec import Evidence
-from causaltoolkit.options import Options
+from causaltoolkit import DataError, Evidence, Options, TimeSeries
 from causaltoolkit.parallel import spread
 from causaltoolkit.text import Note
 from causaltoolkit_methods._nonlinear.conditioning import Baseline, Conditioning

@@ -6,11 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from causaltoolkit.data.series import TimeSeries
-from causaltoolkit.errors import DataError
-from causaltoolkit.hookspec import Evidence, hookimpl
-from causaltoolkit.learning.model_file import Model, shipped_model
-from causaltoolkit.options import Options
+from causaltoolkit import DataError, Evidence, Model, Options, TimeSeries, hookimpl
+from causaltoolkit.learning.model_file import shipped_model
 from causaltoolkit.parallel import spread
 from causaltoolkit.ranges import Choice, Whole
 from causaltoolkit_methods._embedding.mmd import TooFewRows, untested_notes

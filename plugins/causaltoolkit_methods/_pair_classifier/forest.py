@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from causaltoolkit.options import Options
+from causaltoolkit import Options
 from causaltoolkit.parallel import spread
 
 SIZES = (100, 200, 500, 1000, 2000)  # the paper's choices

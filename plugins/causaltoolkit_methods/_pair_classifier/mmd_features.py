@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from causaltoolkit.data.series import TimeSeries
+from causaltoolkit import Options, TimeSeries
 from causaltoolkit.numerics.kernels import draw_frequencies, mean_embedding
-from causaltoolkit.options import Options
 from causaltoolkit_methods._embedding.mmd import Conditionals
 from causaltoolkit_methods._embedding.score_test import screen
 from causaltoolkit_methods._pair_classifier import context

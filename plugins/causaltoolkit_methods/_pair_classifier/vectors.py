@@ -7,9 +7,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from causaltoolkit.data.series import TimeSeries
+from causaltoolkit import Options, TimeSeries
 from causaltoolkit.numerics.kernels import mean_embedding
-from causaltoolkit.options import Options
 from causaltoolkit_methods._pair_classifier.forest import Forest
 
 Group = tuple[int, ...]  # columns that are looked at together

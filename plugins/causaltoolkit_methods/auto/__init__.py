@@ -8,12 +8,9 @@ from importlib.util import find_spec
 
 import numpy as np
 
-from causaltoolkit.data.series import TimeSeries
-from causaltoolkit.errors import ToolkitError
-from causaltoolkit.hookspec import Evidence, MethodInfo, hookimpl
-from causaltoolkit.learning.model_file import Model, shipped_model
+from causaltoolkit import Evidence, MethodInfo, Model, Options, TimeSeries, ToolkitError, hookimpl
+from causaltoolkit.learning.model_file import shipped_model
 from causaltoolkit.numerics.p_values import adjust
-from causaltoolkit.options import Options
 from causaltoolkit.ranges import Whole
 from causaltoolkit.text import Note, counted
 from causaltoolkit_methods.auto.prediction import Prediction, predict

@@ -4,9 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from causaltoolkit.data.series import TimeSeries
-from causaltoolkit.learning.model_file import Model
-from causaltoolkit.options import Options
+from causaltoolkit import Model, Options, TimeSeries
 from causaltoolkit.parallel import spread
 from causaltoolkit_methods.auto import network, wide
 from causaltoolkit_methods.auto.evidence import measure

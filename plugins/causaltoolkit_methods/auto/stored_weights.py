@@ -5,8 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from causaltoolkit.errors import DataError
-from causaltoolkit.learning.model_file import Model
+from causaltoolkit import DataError, Model
 from causaltoolkit_methods.auto.network import OUTPUTS, Weights
 
 # Files of format 1 do not name their features. They all read these, in this order.

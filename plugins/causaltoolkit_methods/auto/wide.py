@@ -6,7 +6,7 @@ table show nothing in any of them, and so never cost the full evidence or the ne
 
 import numpy as np
 
-from causaltoolkit.data.series import TimeSeries
+from causaltoolkit import TimeSeries
 from causaltoolkit.numerics.delays import scan_delays
 from causaltoolkit.numerics.p_values import SMALLEST_P
 from causaltoolkit.numerics.screening import strongest_drivers

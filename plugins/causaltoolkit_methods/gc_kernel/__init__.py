@@ -15,11 +15,9 @@ Examples
 
 import numpy as np
 
-from causaltoolkit.data.series import TimeSeries
-from causaltoolkit.hookspec import Evidence, MethodInfo, hookimpl
+from causaltoolkit import Evidence, MethodInfo, Options, TimeSeries, hookimpl
 from causaltoolkit.numerics.lags import lag_windows, lagged
 from causaltoolkit.numerics.least_squares import NEGLIGIBLE, Projection
-from causaltoolkit.options import Options
 from causaltoolkit.ranges import Choice, Number, Whole
 from causaltoolkit_methods._nonlinear.conditioning import Baseline
 from causaltoolkit_methods._nonlinear.f_test import FEATURES_PER_LAG, AddedFits, Features, FeatureTest

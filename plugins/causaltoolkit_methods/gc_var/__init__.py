@@ -17,9 +17,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from causaltoolkit.data.series import TimeSeries
-from causaltoolkit.hookspec import Evidence, MethodInfo, hookimpl
-from causaltoolkit.options import Options
+from causaltoolkit import Evidence, MethodInfo, Options, TimeSeries, hookimpl
 from causaltoolkit.ranges import Choice
 from causaltoolkit.text import Note
 from causaltoolkit_methods._blocks import block_pairs

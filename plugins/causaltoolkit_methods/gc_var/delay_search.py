@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from causaltoolkit import Options
 from causaltoolkit.numerics.delays import Delays, scan_delays
 from causaltoolkit.numerics.lag_regression import LagRegression
 from causaltoolkit.numerics.lags import at_lag
 from causaltoolkit.numerics.time_axis import on_axis
-from causaltoolkit.options import Options
 from causaltoolkit_methods.gc_var.fits import fit_full, fit_screened
 from causaltoolkit_methods.gc_var.plan import Plan
 

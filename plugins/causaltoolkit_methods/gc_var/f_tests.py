@@ -10,7 +10,7 @@ from functools import lru_cache
 import numpy as np
 from scipy.special import fdtrc
 
-from causaltoolkit.hookspec import Evidence
+from causaltoolkit import Evidence
 from causaltoolkit.numerics.delays import delay_priors
 from causaltoolkit.numerics.least_squares import NEGLIGIBLE, LeastSquares
 from causaltoolkit.numerics.p_values import SMALLEST_P, cauchy_combination

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from causaltoolkit import Options
 from causaltoolkit.numerics.lag_regression import LagRegression
 from causaltoolkit.numerics.lags import batches
 from causaltoolkit.numerics.least_squares import JITTER, NEGLIGIBLE, whitener
-from causaltoolkit.options import Options
 from causaltoolkit.parallel import spread
 
 PAIRS_A_TASK = 50_000

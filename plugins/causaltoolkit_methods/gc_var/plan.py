@@ -5,14 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from causaltoolkit.data.series import TimeSeries
-from causaltoolkit.errors import DataError
+from causaltoolkit import DataError, Options, TimeSeries
 from causaltoolkit.numerics.delays import delay_axis, longest_delay
 from causaltoolkit.numerics.lag_regression import LagRegression
 from causaltoolkit.numerics.lags import affordable_order, by_variable, window_counts
 from causaltoolkit.numerics.least_squares import LeastSquares, aic
 from causaltoolkit.numerics.screening import strongest_drivers
-from causaltoolkit.options import Options
 
 HIGHEST_ORDER = 12  # unless max_lag is given
 # Fitted even where the data do not ask for it, as long as it costs few rows: the lags of a weak link may

@@ -20,9 +20,7 @@ from functools import cache
 
 import numpy as np
 
-from causaltoolkit.data.series import TimeSeries
-from causaltoolkit.hookspec import Evidence, MethodInfo, hookimpl
-from causaltoolkit.options import Options
+from causaltoolkit import Evidence, MethodInfo, Options, TimeSeries, hookimpl
 from causaltoolkit.parallel import spread
 from causaltoolkit.text import Note
 from causaltoolkit_methods._embedding.mmd import Conditionals, TooFewRows, untested_notes

@@ -16,8 +16,8 @@ Examples
 
 import numpy as np
 
+from causaltoolkit import MethodInfo, hookimpl
 from causaltoolkit.data.scale import standardize
-from causaltoolkit.hookspec import MethodInfo, hookimpl
 from causaltoolkit.numerics.kernels import draw_frequencies
 from causaltoolkit.text import Note
 from causaltoolkit_methods._embedding.mmd import MIN_WINDOWS, TooFewRows

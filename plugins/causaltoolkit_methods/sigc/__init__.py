@@ -19,9 +19,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from causaltoolkit.data.series import TimeSeries
-from causaltoolkit.hookspec import MethodInfo, hookimpl
-from causaltoolkit.options import Options
+from causaltoolkit import MethodInfo, Options, TimeSeries, hookimpl
 from causaltoolkit.ranges import Choice
 from causaltoolkit_methods._embedding.mmd import Conditionals
 from causaltoolkit_methods._pair_classifier.classify import OPTIONS, RANGES, SAMPLES, PairClassifier

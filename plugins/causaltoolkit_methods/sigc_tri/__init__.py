@@ -14,7 +14,7 @@ Examples
 'none'
 """
 
-from causaltoolkit.hookspec import MethodInfo, hookimpl
+from causaltoolkit import MethodInfo, hookimpl
 from causaltoolkit_methods._pair_classifier.classify import OPTIONS, RANGES, SAMPLES, PairClassifier
 from causaltoolkit_methods.sigc_tri.triples import TripleFeatures
 

@@ -18,14 +18,13 @@ from itertools import combinations
 import numpy as np
 from scipy.special import ndtri
 
-from causaltoolkit.data.series import TimeSeries
-from causaltoolkit.hookspec import Evidence, MethodInfo, hookimpl
+from causaltoolkit import Evidence, MethodInfo, Options, TimeSeries, hookimpl
 from causaltoolkit.numerics.lags import lag_windows, lagged
 from causaltoolkit.numerics.least_squares import NEGLIGIBLE, Projection
 from causaltoolkit.numerics.p_values import SMALLEST_P
 from causaltoolkit.numerics.ranks import normal_scores
 from causaltoolkit.numerics.surrogates import BlockShifts, StoppingRule, surrogate_test
-from causaltoolkit.options import DEFAULT_ALPHA, Options
+from causaltoolkit.options import DEFAULT_ALPHA
 from causaltoolkit.ranges import Whole
 from causaltoolkit_methods._nonlinear.conditioning import Baseline
 from causaltoolkit_methods._nonlinear.lag_sets import LagSets

@@ -10,8 +10,7 @@ from itertools import chain
 
 import numpy as np
 
-from causaltoolkit.data.series import TimeSeries
-from causaltoolkit.options import Options
+from causaltoolkit import Options, TimeSeries
 from causaltoolkit_methods.auto.evidence.character import CLEAR, characterize
 from causaltoolkit_methods.auto.evidence.features import features
 from causaltoolkit_methods.auto.evidence.naming import Names

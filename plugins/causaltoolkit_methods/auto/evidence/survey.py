@@ -4,8 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from causaltoolkit.data.series import TimeSeries
-from causaltoolkit.options import Options
+from causaltoolkit import Options, TimeSeries
 from causaltoolkit.parallel import spread
 from causaltoolkit_methods.auto.evidence.correlogram import Correlogram
 from causaltoolkit_methods.auto.evidence.dictionary import chunks

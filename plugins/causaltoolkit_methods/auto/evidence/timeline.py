@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from causaltoolkit.data.series import TimeSeries
+from causaltoolkit import TimeSeries
 from causaltoolkit.numerics.delays import longest_delay
 from causaltoolkit.numerics.lags import affordable_order, at_lag, by_variable, lag_windows, window_counts
 from causaltoolkit.numerics.ranks import ranks
