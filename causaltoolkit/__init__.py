@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     from causaltoolkit.report.result_file import load_result as load_result
     from causaltoolkit.results.comparison import Comparison as Comparison
     from causaltoolkit.results.result import Result as Result
-    from causaltoolkit.results.rolling import Rolling as Rolling
+    from causaltoolkit.results.rolling_windows import Rolling as Rolling
 
 __version__ = "0.2.0"
 
@@ -50,7 +50,7 @@ _HOMES = {
     "Options": "options",
     "PluginError": "errors",
     "Result": "results.result",
-    "Rolling": "results.rolling",
+    "Rolling": "results.rolling_windows",
     "TimeSeries": "data.series",
     "ToolkitError": "errors",
     "compare": "analyses.compare",

@@ -12,6 +12,7 @@ from io import BytesIO, StringIO
 from itertools import product
 from pathlib import Path
 from tempfile import mkdtemp
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -42,13 +43,21 @@ TIME_ONE_CALL = """import dataclasses, json, sys
 folder, method, *size = sys.argv[1:]
 sys.path.append(folder)
 import causaltoolkit, timing, workload
-causaltoolkit.run(method, workload.series(workload.Size(2, 100)))
+causaltoolkit.run(method, workload.series(workload.Size(2, 100))).notes
 values = workload.series(workload.Size(*map(int, size)))
-print(json.dumps(dataclasses.astuple(timing.time_call(lambda: causaltoolkit.run(method, values), 900))))"""
+timed = timing.time_call(lambda: causaltoolkit.run(method, values).notes, 900)
+print(json.dumps(dataclasses.astuple(timed)))"""
 NUMERICAL = ("numpy", "scipy", "pandas", "sklearn", "statsmodels", "numba", "matplotlib")
 THREE_LINES = """import sys, pandas, statsmodels.tsa.stattools as stats
 frame = pandas.read_csv(sys.argv[1])
 print(stats.grangercausalitytests(frame, 5))"""
+
+
+def full_run(method: str, data: object, **options: Any) -> toolkit.Result:
+    """With the effects fitted, which a Result otherwise puts off until they are read."""
+    result = toolkit.run(method, data, **options)
+    _ = result.notes
+    return result
 
 
 class Stopwatch:
@@ -70,7 +79,7 @@ class Stopwatch:
             return Timing(fault="past its limit")
         return self._time(
             f"{method} {options}",
-            lambda values: toolkit.run(method, values, **options),
+            lambda values: full_run(method, values, **options),
             size,
             cap or self.cap,
         )
@@ -166,8 +175,8 @@ def routes(watch: Stopwatch) -> Iterator[Titled]:
             command = ["-m", "causaltoolkit", "run", data, "--method", method]
             harness = ["-m", "causaltoolkit.bench", "--data", data, "--truth", truth, "--methods", method]
             harness += ["--out", mkdtemp(dir=watch.folder)]
-            toolkit.run(method, untidy(SMALL))  # pays for the imports
-            timings = [time_call(partial(toolkit.run, method, untidy(size)), watch.cap)]
+            full_run(method, untidy(SMALL))  # pays for the imports
+            timings = [time_call(partial(full_run, method, untidy(size)), watch.cap)]
             timings += [time_python(arguments, watch.cap) for arguments in (command, harness)]
             rows.append([method, str(size), *map(str, timings)])
     yield "Untidy data: the last two from the start of Python to its exit", rows
@@ -176,9 +185,9 @@ def routes(watch: Stopwatch) -> Iterator[Titled]:
 def features(watch: Stopwatch) -> Iterator[Titled]:
     page = watch.folder / "report.html"
     work: dict[str, Callable[[pd.DataFrame, toolkit.Result], object]] = {
-        "`run`": lambda frame, _: toolkit.run("gc_var", frame),
-        "`run` with `controls`": lambda frame, _: toolkit.run("gc_var", frame, controls=["x2"]),
-        "`run` with `blocks`": lambda frame, _: toolkit.run("gc_var", frame, blocks={"both": ["x0", "x2"]}),
+        "`run`": lambda frame, _: full_run("gc_var", frame),
+        "`run` with `controls`": lambda frame, _: full_run("gc_var", frame, controls=["x2"]),
+        "`run` with `blocks`": lambda frame, _: full_run("gc_var", frame, blocks={"both": ["x0", "x2"]}),
         "`response`": lambda _, result: result.response("x0", "x1"),
         "`spectrum`": lambda _, result: result.spectrum("x0", "x1"),
         "`tests`": lambda _, result: result.tests,
@@ -187,7 +196,7 @@ def features(watch: Stopwatch) -> Iterator[Titled]:
     rows = [["with `gc_var`"], *([name] for name in work)]
     for size in (Size(4, 200), MEDIUM, WIDE, Size(4, 100_000)):
         frame = untidy(size)
-        result = toolkit.run("gc_var", frame)
+        result = full_run("gc_var", frame)
         rows[0].append(str(size))
         for row, call in zip(rows[1:], work.values(), strict=True):
             if len(row) == 1:
@@ -202,7 +211,7 @@ def longest(watch: Stopwatch) -> Iterator[Titled]:
         if method in watch.methods:
             watch.library(method, SMALL)
             values = series(size) + 2 * np.sin(2 * np.pi * np.arange(size.rows)[:, None] / 24 + np.arange(3))
-            timing = time_call(partial(toolkit.run, method, values), watch.cap)
+            timing = time_call(partial(full_run, method, values), watch.cap)
             rows.append([method, str(size), str(timing), _megabytes(timing)])
     yield "Ten times the rows, with a season", rows
 

@@ -18,7 +18,7 @@ from causaltoolkit.options import Options, split_options
 from causaltoolkit.parallel import spread
 from causaltoolkit.ranges import Whole
 from causaltoolkit.results.provenance import Provenance
-from causaltoolkit.results.rolling import Rolling, stretches
+from causaltoolkit.results.rolling_windows import Rolling, stretches
 from causaltoolkit.text import counted
 
 USUAL_WINDOWS = 400  # past this many, the default step grows, up to a whole window

@@ -7,7 +7,7 @@ import numpy as np
 from causaltoolkit.numerics.lags import at_lag, lag_windows, row_products
 from causaltoolkit.numerics.least_squares import JITTER, LeastSquares
 
-ROWS_AT_ONCE = 20_000  # bounds the memory of the exogenous terms
+ROWS_AT_ONCE = 8000  # bounds the memory of the exogenous terms
 
 
 class LagRegression:

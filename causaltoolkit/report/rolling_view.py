@@ -9,7 +9,7 @@ import pandas as pd
 
 from causaltoolkit.data.reading.wording import moment
 from causaltoolkit.report.summary import MAX_LINKS, links_found, more_rows, notes_section, paragraphs
-from causaltoolkit.results.rolling import Rolling
+from causaltoolkit.results.rolling_windows import Rolling
 from causaltoolkit.text import aligned, counted, link_text
 
 if TYPE_CHECKING:

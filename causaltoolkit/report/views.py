@@ -6,7 +6,7 @@ from causaltoolkit.report import comparison_view, result_view, rolling_view
 from causaltoolkit.results.answer import Answer
 from causaltoolkit.results.comparison import Comparison
 from causaltoolkit.results.result import Result
-from causaltoolkit.results.rolling import Rolling
+from causaltoolkit.results.rolling_windows import Rolling
 
 VIEWS = {Result: result_view, Comparison: comparison_view, Rolling: rolling_view}
 
