@@ -8,12 +8,13 @@ from dataclasses import Field, dataclass, field, fields
 from math import inf, isfinite
 from numbers import Integral, Real
 from textwrap import fill
-from typing import Any
+from typing import Any, TypeVar
 
 from causaltoolkit.errors import OptionError, unknown_name
 
 # Takes an option's name and value. Returns the value in its normal form, or raises OptionError.
 Range = Callable[[str, Any], Any]
+Documented = TypeVar("Documented")
 
 
 @dataclass(frozen=True)
@@ -134,7 +135,7 @@ def check_values(
     }
 
 
-def documented(*kinds: Any) -> Callable[[Any], Any]:
+def documented(*kinds: Any) -> Callable[[Documented], Documented]:
     """A decorator that puts the options of these dataclasses, or of the decorated one, at ``{options}``."""
 
     def decorate(target: Any) -> Any:

@@ -81,7 +81,8 @@ def check_pools_several_runs(method: str, **options: Any) -> None:
 
 def check_answers_the_pairs_asked_for(method: str, **options: Any) -> None:
     """It still finds the link when prior knowledge leaves one pair to test."""
-    result = run(method, linked_frame(bystanders=1), **options | {"causes": ["x"], "effects": ["y"]})
+    options.update(causes=["x"], effects=["y"])
+    result = run(method, linked_frame(bystanders=1), **options)
     _expect_link(result, "when asked for that pair alone")
 
 
@@ -107,7 +108,8 @@ def check_repeats_under_a_seed(method: str, **options: Any) -> None:
         return repr((random.getstate(), np.random.get_state()))  # noqa: NPY002
 
     frame, before = linked_frame(), global_states()
-    first, second = (run(method, frame, **options | {"seed": 7}) for _ in range(2))
+    options.update(seed=7)
+    first, second = (run(method, frame, **options) for _ in range(2))
     _expect_same(first, second, "it ran again with the same seed", tolerance=1e-12)
     _expect(global_states() == before, f"{method} used a global random generator, not options.seed.")
 

@@ -88,14 +88,15 @@ def _jittered(gram: np.ndarray, share: float) -> np.ndarray:
 
 def aic(
     log_det: np.ndarray,
-    n_obs: int,
+    n_obs: np.ndarray | int,
     n_params: np.ndarray,
-    penalty: float = 2,
+    penalty: np.ndarray | float = 2,
     df_resid: np.ndarray | None = None,
 ) -> np.ndarray:
     """Akaike's criterion, from the log of the residuals' sum of squares, or of their matrix's determinant.
 
-    With `df_resid` it is corrected for small samples (Hurvich & Tsai 1993).
+    With `df_resid` it is corrected for small samples (Hurvich & Tsai 1993). A `penalty` of
+    ``log(n_obs)`` makes it BIC.
 
     Examples
     --------

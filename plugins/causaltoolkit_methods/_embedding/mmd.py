@@ -8,7 +8,7 @@ import numpy as np
 
 from causaltoolkit import DataError, Options, TimeSeries
 from causaltoolkit.numerics.lags import affordable_order, lag_windows, window_counts
-from causaltoolkit.numerics.least_squares import whitener
+from causaltoolkit.numerics.least_squares import aic, whitener
 from causaltoolkit.text import Note, listed
 from causaltoolkit_methods._embedding import embedding
 from causaltoolkit_methods._embedding.embedding import embed, mean_squared_error, target_features, tune
@@ -60,7 +60,7 @@ def innovation(present: np.ndarray, white_lags: np.ndarray) -> np.ndarray:
     basis = white_lags @ whitener(white_lags.T @ white_lags).T  # no floor: without noise, nothing is left
     weights = centred @ basis
     mse = np.maximum((centred @ centred - np.cumsum(np.append(0, weights**2))) / n_rows, 1e-14)
-    order = np.argmin(n_rows * np.log(mse) + np.log(n_rows) * np.arange(len(mse)))
+    order = aic(np.log(mse), n_rows, np.arange(len(mse)), penalty=np.log(n_rows)).argmin()
     return centred - basis[:, :order] @ weights[:order]
 
 

@@ -12,7 +12,7 @@ from scipy.special import fdtrc
 
 from causaltoolkit import Evidence
 from causaltoolkit.numerics.delays import delay_priors
-from causaltoolkit.numerics.least_squares import NEGLIGIBLE, LeastSquares
+from causaltoolkit.numerics.least_squares import NEGLIGIBLE, LeastSquares, aic
 from causaltoolkit.numerics.p_values import SMALLEST_P, cauchy_combination
 from causaltoolkit_methods.gc_var.delay_search import FittedVar
 from causaltoolkit_methods.gc_var.fits import SequentialFits
@@ -44,7 +44,7 @@ def merged_f_tests(model: FittedVar, longest: int | None, inflation: np.ndarray 
         evidence = delay_priors(longest)[:order] / np.maximum(fdtrc(orders, df_resid, f_values), SMALLEST_P)
         chosen, nested = evidence.argmax(axis=-1) + 1, evidence.sum(axis=-1)
         if (is_tied := nested > 1e250).any():  # p-values too small to compare
-            bic = df_resid[..., :1] * np.log(ssr) + np.log(df_resid[..., :1]) * orders
+            bic = aic(np.log(ssr), df_resid[..., :1], orders, penalty=np.log(df_resid[..., :1]))
             chosen[is_tied] = bic[is_tied].argmin(axis=-1) + 1
         is_delayed = delays.evidence > nested
         p_values = 1 / np.maximum(nested + delays.evidence, 1 + 1e-12)

@@ -109,7 +109,7 @@ def shared_shocks(fit: Autoregression, sizes: np.ndarray, most: int) -> np.ndarr
     if most <= 0 or (sizes > threshold).sum(axis=0).max() < 2:
         return none
 
-    # Tracks that move together are often large together.
+    # Columns that move together are often large together.
     trimmed = fit.resid * (sizes < threshold)
     trimmed /= np.sqrt((trimmed * trimmed).sum(axis=1, keepdims=True)) + 1e-300
     correlation = abs(trimmed @ trimmed.T - np.eye(n_columns)).max(axis=1) - 2 / math.sqrt(length)
