@@ -1,4 +1,4 @@
-"""Data-generating processes for testing only. No model may be trained or tuned on them.
+"""Data-generating processes for testing. No model is trained on them, but for the paper's linear pairs.
 
 Values have time in the rows; a truth is a ``[cause, effect]`` matrix with an empty diagonal.
 """
