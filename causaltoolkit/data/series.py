@@ -86,6 +86,13 @@ class TimeSeries:
         The names of the columns that look set rather than measured: steps, flags, pulses and schedules.
     run_names
         What the data call each run, if they name them.
+    scales
+        The local noise scale that each value has been divided by, finite and positive; None if nothing was
+        rescaled. ``values * scales`` has each column on one constant scale, as a coefficient needs.
+    has_stated_gaps
+        Whether the user has said which codes mean missing, so that none is to be guessed.
+    sampling_rate
+        Rows a second, if the user gave it.
 
     Examples
     --------
@@ -108,6 +115,9 @@ class TimeSeries:
     exogenous: frozenset[str] = frozenset()
     inputs: frozenset[str] = frozenset()
     run_names: tuple[str, ...] = ()
+    scales: np.ndarray | None = None
+    has_stated_gaps: bool = False
+    sampling_rate: float | None = None
 
     def __post_init__(self) -> None:
         if self.values.shape != (len(self.runs), len(self.names)) or len(self.steps) != len(self.runs):
@@ -115,7 +125,7 @@ class TimeSeries:
         if len(set(self.names)) < len(self.names):
             repeated = next(name for name in self.names if self.names.count(name) > 1)
             raise DataError(f"Two columns are named {repeated!r}. Rename or remove one.")
-        for name in ("values", "runs", "steps", "original"):
+        for name in ("values", "runs", "steps", "original", "scales"):
             if (array := getattr(self, name)) is not None and array.flags.writeable:
                 view = array.view()
                 view.flags.writeable = False
@@ -170,6 +180,7 @@ class TimeSeries:
             values=self.values[:, columns],
             names=tuple(self.names[column] for column in columns),
             original=None if self.original is None else self.original[:, columns],
+            scales=None if self.scales is None else self.scales[:, columns],
         )
 
     def take(self, rows: slice | np.ndarray) -> TimeSeries:
@@ -181,6 +192,7 @@ class TimeSeries:
             steps=self.steps[rows],
             times=None if self.times is None else self.times[rows],
             original=None if self.original is None else self.original[rows],
+            scales=None if self.scales is None else self.scales[rows],
         )
 
     def stretches(self, n_rows: int, count: int) -> TimeSeries:

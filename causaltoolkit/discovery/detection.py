@@ -33,7 +33,7 @@ def detect(method: Method, series: TimeSeries, options: Options) -> tuple[LinkTa
     if options.model is not None:
         options = replace(options, model=_model(method, options.model))
     blocks = Blocks.of(series, options)
-    series = replace(series, blocks=blocks.members)
+    series = replace(series, blocks=blocks.members, sampling_rate=options.sampling_rate)
     wanted = blocks.expand(wanted_pairs(blocks.names, options))
 
     with blas_threads_for(series.values.size):

@@ -83,4 +83,4 @@ def with_copies(series: TimeSeries, copies: list[Copy], pairs: np.ndarray) -> tu
     names = tuple(map(str, range(len(leaders))))
     blocks = {str(leader): tuple(map(str, np.flatnonzero(leaders == leader))) for leader in leaders}
     values = np.column_stack([series.values, *columns])
-    return replace(series, values=values, names=names, original=None, blocks=blocks), wanted
+    return replace(series, values=values, names=names, original=None, scales=None, blocks=blocks), wanted
