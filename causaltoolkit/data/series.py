@@ -88,7 +88,7 @@ class TimeSeries:
         What the data call each run, if they name them.
     scales
         The local noise scale that each value has been divided by, finite and positive; None if nothing was
-        rescaled. ``values * scales`` has each column on one constant scale, as a coefficient needs.
+        rescaled. A coefficient keeps its meaning only in the `unscaled` values.
     has_stated_gaps
         Whether the user has said which codes mean missing, so that none is to be guessed.
     sampling_rate
@@ -160,6 +160,11 @@ class TimeSeries:
         """Whether the rows are one run of consecutive time steps."""
         runs, steps = self.runs, self.steps
         return len(runs) == 0 or bool(runs[0] == runs[-1] and steps[-1] - steps[0] == len(steps) - 1)
+
+    @property
+    def unscaled(self) -> np.ndarray:
+        """The values times their `scales`: each column on one constant scale."""
+        return self.values if self.scales is None else self.values * self.scales
 
     @cached_property
     def reach(self) -> np.ndarray:

@@ -26,14 +26,17 @@ CELLS_AT_ONCE = 100_000  # about what the cache holds
 class ArdlSystem:
     """The equations of a series while they are being built. Each can be fitted anew with other terms.
 
-    A term is one number, a `key` that sorts by effect, regressor and lag.
+    A term is one number, a `key` that sorts by effect, regressor and lag. The equations hold among the
+    unscaled values, and are fitted by weighted least squares.
 
     Attributes
     ----------
     longest
         No term has a longer lag.
+    scales
+        (variables, time): the local noise scales. A row's weight is 1 over the square of its effect's.
     resid, is_used
-        (variables, time): the residuals, 0 where there is none, and where there is one.
+        (variables, time): the residuals over their `scales`, 0 where there is none, and where there is one.
     ssr, df_resid, orders
         For each variable's equation. Every regressor has at least the lags up to its order.
     """
@@ -46,9 +49,12 @@ class ArdlSystem:
         self.longest = min(self.longest, options.max_lag or self.longest)
         axis, constant = TimeAxis(series, self.longest, margin=self.longest), np.ones(series.n_rows)
         # Both are indexed [variable, lag, time]. The last variable is the constant.
-        self._shifted = axis.shifted(axis.place(np.vstack([by_variable(series.values), constant])))
+        self._shifted = axis.shifted(axis.place(np.vstack([by_variable(series.unscaled), constant])))
         self._observed = axis.shifted(axis.place(np.vstack([~np.isnan(series.values.T), constant > 0])))
         length = self._shifted.shape[-1]
+        self.scales: np.ndarray = np.ones((self.size, length))
+        if series.scales is not None:
+            self.scales[:, axis.positions - axis.margin] = series.scales.T
         self.resid, self.is_used = np.zeros((self.size, length)), np.zeros((self.size, length), bool)
         self.ssr, self.df_resid = np.zeros(self.size), np.zeros(self.size, int)
         self.orders = np.ones(self.size, int)
@@ -120,7 +126,7 @@ class ArdlSystem:
         _, variables[:, :count], lags[:, :count] = self._decoded(keys)
         variables[:, -2], variables[:, -1] = self.size, effects
         is_used = self._observed[variables, lags].all(axis=1)
-        fit = RobustFit(self.at(variables, lags), is_used)
+        fit = RobustFit(self.at(variables, lags), is_used / self.scales[effects] ** 2)
         cov, inverse = fit.cov()[:, :-1, :-1], fit.inverse[:, :-1, :-1]
         for row in np.flatnonzero(fit.n_obs > count + SPARE_ROWS).tolist():
             effect = effects[row]

@@ -38,10 +38,12 @@ def may_bend(
     """A quick check of many links: whether the size of the cause at its lag predicts the residuals."""
     folded = abs(system.at(np.arange(system.size), 0))
     folded -= folded.mean(axis=1, keepdims=True)
-    products = np.empty(len(causes))
+    gain = np.empty(len(causes))
     for part in batches(len(causes), CELLS_AT_ONCE // folded.shape[1]):
-        products[part] = np.vecdot(abs(system.at(causes[part], lags[part])), system.resid[effects[part]])
-    gain = products**2 / (np.vecdot(folded, folded)[causes] + NEGLIGIBLE)
+        cause, effect = causes[part], effects[part]
+        scales = system.scales[effect]
+        products = np.vecdot(abs(system.at(cause, lags[part])) / scales, system.resid[effect])
+        gain[part] = products**2 / (np.square(folded[cause] / scales).sum(axis=1) + NEGLIGIBLE)
     is_significant = gain * system.df_resid[effects] > BEND_CHI2 * system.ssr[effects]
     return is_significant & (gain > BEND_SHARE / 2 * explained)
 
@@ -51,7 +53,8 @@ def fit_bend(system: ArdlSystem, cause: int, effect: int, is_spread: bool, lag: 
     from scipy.special import chdtrc
 
     design, variables, lags = system.design(effect)
-    resid, terms = system.resid[effect, system.is_used[effect]], np.flatnonzero(variables[:-1] == cause)
+    is_used, terms = system.is_used[effect], np.flatnonzero(variables[:-1] == cause)
+    resid, scales = system.resid[effect, is_used], system.scales[effect, is_used]
     n_knots = min(max(len(resid) // ROWS_PER_KNOT, 1), MOST_KNOTS, system.df_resid[effect] - SPARE_ROWS)
     if len(terms) == 0 or n_knots < 1:
         return None
@@ -66,15 +69,17 @@ def fit_bend(system: ArdlSystem, cause: int, effect: int, is_spread: bool, lag: 
         return None
 
     if is_spread:
-        target = MEAN_ABS_TO_SD * abs(resid)
+        target = MEAN_ABS_TO_SD * abs(resid) * scales
     else:  # what the other variables leave, so that a lag is credited with its line as well as its bend
-        target = resid + system.params_of(effect)[terms, None] * design[terms]
+        target = resid * scales + system.params_of(effect)[terms, None] * design[terms]
     at_lag, borders = terms[lags[terms] == lag], knots if len(knots) else ends[:1]
-    term = at_lag[0] if len(at_lag) else terms[_binned_gains(design[terms], target, borders).argmax()]
+    term = (
+        at_lag[0] if len(at_lag) else terms[_binned_gains(design[terms], target / scales, borders).argmax()]
+    )
     hinges = np.maximum(design[term] - knots[:, None], 0)
     line = 0 if is_spread else term
     rows = [design[term], design[-2], hinges, target] if is_spread else [design[:-1], hinges, design[-1]]
-    fit = RobustFit(np.vstack(rows))
+    fit = RobustFit(np.vstack(rows), None if is_spread else scales**-2)
     spline = np.append(line, np.arange(-len(knots), 0))
     params, cov = fit.params[0, spline], fit.cov()[np.ix_(spline, spline)]
 

@@ -116,8 +116,9 @@ def estimate(
 ) -> tuple[LinkTable, LinkFit]:
     """The `links` with their estimates, and the fit. Each prepared column belongs to one of the `owners`."""
     if info.models_levels and prepared.n_runs > 1:  # the runs' own means were left to the method
-        means = pd.DataFrame(prepared.values).groupby(prepared.runs).transform("mean").to_numpy()
-        prepared = replace(prepared, values=prepared.values - means)
+        means = pd.DataFrame(prepared.unscaled).groupby(prepared.runs).transform("mean").to_numpy()
+        scales = 1 if prepared.scales is None else prepared.scales
+        prepared = replace(prepared, values=prepared.values - means / scales)
     among_columns, is_joined = links.take(owners, prepared.names), owners[:, None] == owners
     lags_stand = "lags" in links and not info.lags_are_hints
     longest = among_columns["lags"][among_columns["adjacency"]].max(initial=0)

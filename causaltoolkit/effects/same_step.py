@@ -97,7 +97,8 @@ def _innovations(system: ArdlSystem, links: np.ndarray) -> tuple[np.ndarray, np.
     weights = np.zeros(links.shape)
     weights[equations.effects[now], equations.variables[now]] = equations.params[now]
     if len(now):
-        resid = np.linalg.solve(np.eye(len(links)) - weights, resid) * system.is_used
+        resid = np.linalg.solve(np.eye(len(links)) - weights, resid * system.scales)
+        resid *= system.is_used / system.scales
     return _unit_variance(resid, system.is_used), weights.T != 0
 
 

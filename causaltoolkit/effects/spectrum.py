@@ -12,7 +12,7 @@ from causaltoolkit.errors import DataError
 from causaltoolkit.numerics import spectra
 from causaltoolkit.numerics.lag_regression import LagRegression
 from causaltoolkit.numerics.lags import affordable_order, by_variable, window_counts
-from causaltoolkit.numerics.least_squares import aic
+from causaltoolkit.numerics.least_squares import LeastSquares, aic
 from causaltoolkit.options import DEFAULT_ALPHA
 
 FREQUENCIES = np.linspace(0, 0.5, 257)
@@ -48,8 +48,8 @@ def granger_spectrum(
     if not lag:
         highest = LagRegression(values, np.flatnonzero(depth >= order), order)
         order = max(_order_by_aic(highest), min(delay, order))
-    var = LagRegression(values, np.flatnonzero(depth >= order), order).fit()
     pair = np.arange(len(causes)), np.arange(len(causes), len(ends))
+    var = _fit_var(series.select(columns), np.flatnonzero(depth >= order), order, pair[1])
     try:
         threshold = spectra.threshold(var, *pair, FREQUENCIES, settings["alpha"] or DEFAULT_ALPHA)
         causality = spectra.causality(var, *pair, FREQUENCIES)
@@ -63,6 +63,20 @@ def granger_spectrum(
     table = pd.DataFrame({"causality": causality, "threshold": threshold}, frequencies)
     table.attrs = {"unit": "Hz" if rate else "cycles a step", "order": order}
     return table
+
+
+def _fit_var(series: TimeSeries, rows: np.ndarray, order: int, effects: np.ndarray) -> LeastSquares:
+    """Of the unscaled values. The `effects`' equations are weighted, as the threshold needs steady noise."""
+    regression = LagRegression(by_variable(series.unscaled), rows, order)
+    var = regression.fit()
+    if series.scales is not None:
+        weighted = regression.weighted_fit(1 / np.square(series.scales[:, effects]).mean(axis=1))
+        var.params[effects] = weighted.params[effects]
+        # So that `inverse` times the unweighted `sigma` is still the covariance of those coefficients.
+        var.inverse = weighted.inverse * np.mean(
+            weighted.sigma[effects, effects] / var.sigma[effects, effects]
+        )
+    return var
 
 
 def _order_by_aic(highest: LagRegression) -> int:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from causaltoolkit.numerics.lags import at_lag, lag_windows, row_products
+from causaltoolkit.numerics.lags import at_lag, batches, lag_windows, row_products
 from causaltoolkit.numerics.least_squares import JITTER, LeastSquares
 
 ROWS_AT_ONCE = 8000  # bounds the memory of the exogenous terms
@@ -62,6 +62,25 @@ class LagRegression:
         used = np.concatenate([terms, self.n_regressors + targets], axis=-1)
         gram = self.gram[used[..., :, None], used[..., None, :]]
         return LeastSquares(gram, targets.shape[-1], self.n_obs - terms.shape[-1] - self.constant)
+
+    def weighted_fit(
+        self, weights: np.ndarray | None, terms: np.ndarray | None = None, targets: np.ndarray | None = None
+    ) -> LeastSquares:
+        """One `fit` with a weight for each time, if any. Weights need a Gram matrix of their own."""
+        if weights is None:
+            return self.fit(terms, targets)
+        if terms is None or targets is None:
+            terms, targets = np.arange(self.n_regressors), np.arange(self.n_variables)
+        used = np.concatenate([terms, self.n_regressors + targets])
+        gram, totals = np.zeros((len(used), len(used))), np.zeros(len(used))
+        for part in batches(self.n_obs, ROWS_AT_ONCE):
+            times = self.rows[part]
+            design = np.vstack([*self._lags(times), *self.exog(times), at_lag(self.values, 0, times)])[used]
+            gram += (design * weights[times]) @ design.T
+            totals += design @ weights[times]
+        if self.constant:
+            gram -= np.outer(totals, totals / weights[self.rows].sum())
+        return LeastSquares(gram, len(targets), self.n_obs - len(terms) - self.constant)
 
     def resid(self, params: np.ndarray) -> np.ndarray:
         """The centred residuals for (variables, regressors) coefficients, as (variables, `rows`)."""

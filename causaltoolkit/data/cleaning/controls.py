@@ -29,8 +29,9 @@ def without_controls(series: TimeSeries, controls: np.ndarray, *, are_inputs: bo
     """The values of `series` less the contribution of the standardized `controls`, (rows, controls).
 
     Controls that `are_inputs` depend on no column. Each column then gets its own fit, with all their lags.
+    The fit is of the unscaled values, with weights, and what it leaves is divided by the scales again.
     """
-    values, inputs = by_variable(series.values), by_variable(controls)
+    values, inputs = by_variable(series.unscaled), by_variable(controls)
     n_variables, n_rows = values.shape
     if n_rows < 3 * len(inputs) + ROWS_A_REGRESSOR:
         raise DataError(f"{n_rows} rows are too few to condition on these controls. Name fewer.")
@@ -42,14 +43,16 @@ def without_controls(series: TimeSeries, controls: np.ndarray, *, are_inputs: bo
     longest = max(min(LONGEST_DELAY, budget // len(inputs) - 1, run_length // 2), order)
 
     is_unknown = np.isnan(controls).any(axis=1)
-    rest = np.where(is_unknown[:, None], np.nan, series.values)
+    rest = np.where(is_unknown[:, None], np.nan, series.unscaled)
     for columns in groups:
         rows = np.flatnonzero((series.depth(columns) >= order) & ~is_unknown)
         if len(rows) > len(inputs) * (order + 1) + len(columns) * order:
             exog = _Controls(inputs, series.reach)
             shortest = longest if are_inputs else order
-            rest[:, columns] -= _contribution(values[columns], rows, order, exog, shortest, longest).T
-    return rest
+            weights = None if series.scales is None else series.scales.T[columns] ** -2
+            contribution = _contribution(values[columns], weights, rows, order, exog, shortest, longest)
+            rest[:, columns] -= contribution.T
+    return rest if series.scales is None else rest / series.scales
 
 
 class _Controls:
@@ -82,7 +85,13 @@ class _Controls:
 
 
 def _contribution(
-    values: np.ndarray, rows: np.ndarray, order: int, controls: _Controls, shortest: int, longest: int
+    values: np.ndarray,
+    weights: np.ndarray | None,
+    rows: np.ndarray,
+    order: int,
+    controls: _Controls,
+    shortest: int,
+    longest: int,
 ) -> np.ndarray:
     """Of the `controls` to each variable, with the lags and the curvature that the data ask for."""
     regression = controls.regression(values, rows, order, longest)
@@ -100,16 +109,16 @@ def _contribution(
         if change.min() < -LEAST_CURVATURE:
             controls, regression = curved, wider
 
-    params = _sparse_params(regression, np.arange(n_own + len(controls.values) * (delay + 1)))
+    params = _sparse_params(regression, np.arange(n_own + len(controls.values) * (delay + 1)), weights)
     by_lag, every_row = np.split(params[:, n_own:], delay + 1, axis=1), np.arange(values.shape[1])
     impulses = np.zeros(values.shape)
-    for lag, weights in enumerate(by_lag):
-        impulses += weights @ controls.at_lag(lag, every_row)
+    for lag, coefficients in enumerate(by_lag):
+        impulses += coefficients @ controls.at_lag(lag, every_row)
     before = sum(by_lag) @ controls.at_lag(len(every_row), np.flatnonzero(controls.reach == 0))
     return _propagated(impulses, before, params[:, : n_own - 1], controls.reach)
 
 
-def _sparse_params(regression: LagRegression, terms: np.ndarray) -> np.ndarray:
+def _sparse_params(regression: LagRegression, terms: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
     """Each variable's coefficients on the first `terms`, with 0 for other variables that add nothing.
 
     A control that is itself an effect makes their coefficients noisy, and a method would take that noise
@@ -117,15 +126,16 @@ def _sparse_params(regression: LagRegression, terms: np.ndarray) -> np.ndarray:
     """
     variables, order = np.arange(regression.n_variables), regression.order
     full = regression.fit(terms, variables)
-    if len(variables) == 1:
+    if len(variables) == 1 and weights is None:
         return full.params
     full.df_resid = max(full.df_resid, 1)
-    needed = order + LINK_Z * math.sqrt(2 * order) + 2 * math.log(len(variables) - 1)
+    needed = order + LINK_Z * math.sqrt(2 * order) + 2 * math.log(max(len(variables) - 1, 1))
     is_idle = (full.wald(regression.lag_terms) <= needed) & (variables[:, None] != variables)
     params = np.zeros(full.params.shape)
     for effect in variables:
         used = np.delete(terms, regression.lag_terms[is_idle[:, effect]].ravel())
-        params[effect, used] = regression.fit(used, variables[[effect]]).params
+        own_weights = None if weights is None else weights[effect]
+        params[effect, used] = regression.weighted_fit(own_weights, used, variables[[effect]]).params
     return params
 
 

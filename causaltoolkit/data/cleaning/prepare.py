@@ -126,7 +126,7 @@ def _conditioned(
 ) -> TimeSeries:
     """`series` given its `controls`, whose values before any cleaning are the `inputs`."""
     is_control = np.array([name in controls for name in series.names])
-    cleaned = series.values[:, is_control]
+    cleaned = series.unscaled[:, is_control]
     present = [name for name in series.names if name in controls]
     series = series.select(np.flatnonzero(~is_control))
     for name in present:
@@ -134,7 +134,7 @@ def _conditioned(
     record.add("control", present)
     record.add("controlled", series.names, " and ".join(present))
     if series.original is not None:
-        original = without_controls(replace(series, values=series.original), inputs)
+        original = without_controls(replace(series, values=series.original, scales=None), inputs)
         series = replace(series, original=standardize(original))
         # A column may have lost a season that its control has kept, or the reverse. Both forms cover both.
         is_changed = ~np.isclose(cleaned, inputs).all(axis=0)
