@@ -7,6 +7,8 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, fields
+from math import isfinite
+from numbers import Real
 from typing import Any
 
 from causaltoolkit.errors import OptionError, unknown_name
@@ -29,6 +31,7 @@ DEFAULT_ALPHA = 0.05
 CORRECTIONS = ("fdr", "fdr_by", "holm", "bonferroni", "none")
 TRANSFORMS = ("none", "log", "diff", "log_diff", "diff2", "log_diff2", "pct_change", "rate")
 ROW_ORDERS = ("none", "oldest-first", "newest-first")  # the values of `time` that count each row as one step
+KEEP_EVERY_VALUE = "missing=[] (--missing none)"
 
 
 def _correction(name: str, value: Any) -> str:
@@ -185,6 +188,24 @@ def _columns(name: str, value: Any) -> Any:
     return value
 
 
+def _codes(name: str, given: Any) -> tuple[float, ...]:
+    """From a number, a list of numbers, or words such as ``"-77,0"``. ``"none"`` is the empty list."""
+    given = given.tolist() if hasattr(given, "tolist") else given
+    items: list[Any] = []
+    for item in given if is_list(given) and not isinstance(given, Mapping | bytes) else [given]:
+        items += (
+            [number_or_text(word.strip()) for word in item.split(",")] if isinstance(item, str) else [item]
+        )
+    if len(items) == 1 and str(items[0]).lower() == "none":
+        return ()
+    if not all(isinstance(item, Real) and not isinstance(item, bool) for item in items):
+        raise OptionError(
+            f"{name} takes the numbers that mean missing, such as -77 or [-77, 0], not {given!r}. "
+            f"{KEEP_EVERY_VALUE} keeps every number. Text such as 'NA' is missing anyway."
+        )
+    return tuple(dict.fromkeys(float(item) for item in items if isfinite(item)))  # the rest always is missing
+
+
 def _encoding(name: str, value: Any) -> str:
     try:
         "x".encode(value)
@@ -262,6 +283,14 @@ class DataOptions:
         _date_format,
         "'dmy', 'mdy', 'ymd' or a pattern such as '%d.%m.%Y', where a file leaves it open.",
         metavar="FORMAT",
+    )
+    missing: Sequence[float] | None = option(
+        None,
+        _codes,
+        "The numbers that mean missing, such as -77. By default, codes and outages are guessed. "
+        "An empty list, or 'none', keeps every value.",
+        nargs="+",
+        metavar="CODE",
     )
 
     def __post_init__(self) -> None:

@@ -54,6 +54,7 @@ def run(
     encoding: str | None = None,
     decimal: str | None = None,
     date_format: str | None = None,
+    missing: float | Sequence[float] | str | None = None,
     **method_options: Any,
 ) -> Result:
     """Find which series in `data` drives which, by how much, and after how long.

@@ -1,6 +1,7 @@
 """The words of the command line. Each flag is an option of the library, with ``-`` for ``_``."""
 
 import os
+import re
 from argparse import SUPPRESS, ArgumentParser, BooleanOptionalAction, RawDescriptionHelpFormatter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import Field, fields
@@ -33,7 +34,7 @@ EXAMPLES = """examples:
 OWN_OPTIONS = (
     "A method's own options are flags too, as in --kernel VALUE. `causaltoolkit methods` lists them."
 )
-LISTS = ("methods", "columns", "causes", "effects", "forbidden", "controls", "transform", "blocks")
+LISTS = ("methods", "columns", "causes", "effects", "forbidden", "controls", "transform", "blocks", "missing")
 RUNNING = ("seed", "n_jobs", "progress")
 NOT_TAKEN = {"rolling": "bootstrap", "compare": "model"}
 TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
@@ -45,6 +46,8 @@ class Parser(ArgumentParser):
     def __init__(self, prog: str, description: str, epilog: str | None = None, **settings: Any) -> None:
         settings |= {"argument_default": SUPPRESS, "allow_abbrev": False}
         super().__init__(prog, description=description, epilog=epilog, **settings)
+        # Before Python 3.14, argparse takes -1e30 and -77,-88 for flags.
+        self._negative_number_matcher = re.compile(r"-\.?\d")
 
     def error(self, message: str) -> NoReturn:
         raise OptionError(f"{message[:1].upper()}{message[1:]}. See `{self.prog} --help`.")

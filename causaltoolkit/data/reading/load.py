@@ -15,6 +15,7 @@ import pandas as pd
 from causaltoolkit.data.reading import categories
 from causaltoolkit.data.reading.combine import combined
 from causaltoolkit.data.reading.files import file_table
+from causaltoolkit.data.reading.numbers import blank_non_values
 from causaltoolkit.data.reading.objects import object_table
 from causaltoolkit.data.reading.roles import find_roles, in_usual_layout, record
 from causaltoolkit.data.reading.steps import Recording, count_steps
@@ -28,7 +29,8 @@ from causaltoolkit.options import DataOptions
 def load(data: Any, options: DataOptions) -> TimeSeries:
     """One TimeSeries from a DataFrame, Series, dict, array or path, or from a list of these."""
     if isinstance(data, TimeSeries):
-        return data if options.columns is None else _selected(data, options.columns)
+        series = data if options.columns is None else _selected(data, options.columns)
+        return series if options.missing is None else _without_codes(series, options.missing)
     recording, steps = count_steps(_recording(data, options))
     return TimeSeries(
         recording.values,
@@ -40,6 +42,7 @@ def load(data: Any, options: DataOptions) -> TimeSeries:
         sources=recording.sources,
         blocks=categories.blocks(recording.names, recording.values),
         run_names=() if recording.run_labels is None else tuple(joined([recording.run_labels])),
+        has_stated_gaps=options.missing is not None,
     )
 
 
@@ -79,6 +82,12 @@ def _selected(series: TimeSeries, columns: Sequence[str]) -> TimeSeries:
     return series.select([list(table.columns).index(name) for name in wanted or ()])
 
 
+def _without_codes(series: TimeSeries, codes: Sequence[float]) -> TimeSeries:
+    values = series.values.astype(float)
+    notes = blank_non_values(values, series.names, codes)
+    return replace(series, values=values, has_stated_gaps=True).with_notes(*notes)
+
+
 def _recording(data: Any, options: DataOptions) -> Recording:
     items = _labelled(data)
     tables, settings = [], {}
@@ -100,7 +109,7 @@ def _recording(data: Any, options: DataOptions) -> Recording:
     parts = {}
     for label, found in roles.items():
         with _blamed(items, label):
-            parts[label] = record(found, levels)
+            parts[label] = record(found, levels, settings[label])
 
     recording = combined(parts, tables, options, are_files=all(map(_is_path, items.values())))
     return replace(recording, sources=tuple(source for table in tables for source in table.sources))

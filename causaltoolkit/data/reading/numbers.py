@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Container, Iterable, Sequence
 from itertools import islice
 
 import numpy as np
@@ -11,6 +11,7 @@ import pandas as pd
 
 from causaltoolkit.data.reading.table import RawTable, sample, tidy
 from causaltoolkit.data.reading.wording import counted, option, quoted
+from causaltoolkit.options import KEEP_EVERY_VALUE
 
 MISSING = frozenset(
     {"", ".", "..", "...", "…", "-", "--", "---", "–", "—", ":", "?", "*", "/"}
@@ -110,25 +111,53 @@ def read_numbers(table: RawTable, name: str, *, given: str | None, usual: str | 
         notes.append(f"{what}: treated as missing.")
 
 
-def blank_non_values(values: np.ndarray, names: list[str]) -> list[str]:
-    """Turn infinities and codes such as -999 into NaN, in place, and say so."""
+def blank_non_values(
+    values: np.ndarray, names: Sequence[str], stated: Sequence[float] | None, indicators: Container[str] = ()
+) -> list[str]:
+    """Turn infinities and the `stated` codes, or else likely ones, into NaN, in place, and say so.
+
+    The 0 and 1 of `indicators` stand for labels, and are no codes.
+    """
+    if stated is None:
+        codes = _likely_codes(values)
+    else:
+        codes = {at: [*stated, np.inf, -np.inf] for at, name in enumerate(names) if name not in indicators}
+    counts: dict[float, Counter[str]] = {code: Counter() for code in stated or ()}
+    for at, found in codes.items():
+        column = values[:, at]
+        for code in found:
+            with np.errstate(over="ignore"):  # -99.9 is another number once it was stored in single precision
+                is_code = (column == code) | (column == np.float32(code))
+            if is_code.any():
+                counts.setdefault(code, Counter())[names[at]] = int(is_code.sum())
+                column[is_code] = np.nan
+    return [_code_note(code, cells, is_guess=stated is None) for code, cells in counts.items()]
+
+
+def _code_note(code: float, cells: Counter[str], *, is_guess: bool) -> str:
+    if not cells:
+        return f"No value is {code:.10g}, the code given for missing."
+    done = f"Treated {code:.10g} as missing in {counted(cells.total(), 'cell')} of {quoted(cells)}"
+    if is_guess and np.isfinite(code):
+        return f"{done}: it lies far from all else. {KEEP_EVERY_VALUE} keeps it."
+    return f"{done}."
+
+
+def _likely_codes(values: np.ndarray) -> dict[int, list[float]]:
+    """For some of the columns, their infinities and codes such as -999."""
     # NumPy reduces slowly down the rows of a narrow table: turn a small one, and take a tall one by columns.
-    is_tall = len(values) > 100 * len(names)
+    is_tall = len(values) > 100 * values.shape[1]
     whole = np.asfortranarray(values) if values.size < 50_000 else values
     parts = values.T[..., None] if is_tall and whole is values else [whole]
     lows, highs = (np.concatenate([end.reduce(p) for p in parts]).tolist() for end in (np.fmin, np.fmax))
-    suspects = [at for at in range(len(names)) if _may_be_code(lows[at]) or _may_be_code(highs[at])]
+    suspects = [at for at in range(len(lows)) if _may_be_code(lows[at]) or _may_be_code(highs[at])]
     codes = {at: _codes(values[:, at]) for at in suspects}
-    proven, notes = {code for found in codes.values() for code in found if code <= -99}, []
+    proven = {code for found in codes.values() for code in found if code <= -99}
     for at, found in codes.items():
         column = values[:, at]
         if lows[at] in proven - set(found) and not (column[column != lows[at]] < 0).any():
             found.append(lows[at])  # the table's code, as the one value below zero
-        for code in found:
-            count = counted((column == code).sum(), "cell")
-            notes.append(f"{names[at]!r} has {code:g} in {count}, far from all else: treated as missing.")
-            column[column == code] = np.nan
-    return notes
+    return codes
 
 
 def _is_usual_code(value: float) -> bool:

@@ -74,7 +74,7 @@ def find_roles(table: RawTable, options: DataOptions, wanted: list[str] | None, 
     return Roles(table, time, group, wanted, found, str(row_order) if row_order else None)
 
 
-def record(roles: Roles, levels: dict[str, list[str]]) -> Recording:
+def record(roles: Roles, levels: dict[str, list[str]], options: DataOptions) -> Recording:
     """The wanted columns, or all variables. Those with `levels` become indicators."""
     table, time, group = roles.table, roles.time, roles.group
     names, left_out = choose_variables(table, roles.wanted, [*time.columns, group or ""], levels)
@@ -88,7 +88,8 @@ def record(roles: Roles, levels: dict[str, list[str]]) -> Recording:
     notes += table.notes_on([*time.columns, *names])
     columns = categories.as_indicators({name: table.columns[name] for name in names}, levels, notes)
     values = np.stack(list(columns.values()), axis=1)
-    notes += blank_non_values(values, list(columns))
+    indicators = {name for name in columns if not isinstance(table.columns.get(name), np.ndarray)}
+    notes += blank_non_values(values, list(columns), options.missing, indicators)
     runs, labels = np.zeros(table.n_rows, dtype=int), None
     if group is not None:
         runs, labels = pd.factorize(run_labels(group, table.columns[group]))
