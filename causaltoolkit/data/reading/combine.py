@@ -22,14 +22,10 @@ def combined(parts: Parts, tables: list[RawTable], options: DataOptions, *, are_
     step = options.resample
     if len(parts) > 1 and (options.combine or _default_way(parts, are_files=are_files)) == "join":
         counts = Counter(name for table in tables for name in table.columns)
-        whole = _join(parts, {name for name in counts if counts[name] > 1}, step)
-    else:
-        if step is not None:
-            parts = {label: resampled(part, step) for label, part in parts.items()}
-        whole = _stack(parts) if len(parts) > 1 else parts.popitem()[1]
-    if step is None:
-        return whole
-    return whole.with_note(f"Resampled: each row is the mean over one step ({step}).")
+        return _join(parts, {name for name in counts if counts[name] > 1}, step)
+    if step is not None:
+        parts = {label: resampled(part, step) for label, part in parts.items()}
+    return _stack(parts) if len(parts) > 1 else parts.popitem()[1]
 
 
 def _default_way(parts: Parts, *, are_files: bool) -> str:

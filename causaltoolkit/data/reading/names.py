@@ -46,6 +46,13 @@ def time_kind(name: str) -> str | None:
     return next((kind for kind, words in _WORDS.items() if has_word(name, words)), None)
 
 
+def is_plainly_time(name: str) -> bool:
+    """Whether nobody would expect a variable of this name, as they might of "wait_time" or "T"."""
+    if _UNIT.sub("", name).strip() == "T":
+        return False
+    return time_kind(name) not in (None, "count", "countdown") or name.casefold() in ROW_NUMBERS
+
+
 def has_word(name: str, pattern: str) -> bool:
     """Whether a word of `name` fits the pattern, as "time" does in "open_time" and "openTime"."""
     words = re.sub(r"[\W\d_]+", " ", folded(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)))

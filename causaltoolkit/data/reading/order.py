@@ -34,7 +34,7 @@ def _without_times(recording: Recording, way: str = "none") -> Recording:
     """Unless the user says so, the stamps show whether the newest row comes first."""
     if recording.times is not None:
         way = "newest-first" if way == "none" and drift(as_array(recording.times)) < 0 else way
-        recording = replace(recording, times=None).with_note("Counted each row as one step.")
+        recording = replace(recording, times=None)
     if way != "newest-first":
         return recording
     return recording.take(np.arange(len(recording.runs))[::-1], "Reversed the rows, to put the oldest first.")

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from causaltoolkit.data.reading import categories, layouts
+from causaltoolkit.data.reading.names import is_plainly_time
 from causaltoolkit.data.reading.numbers import blank_non_values
 from causaltoolkit.data.reading.order import in_order
 from causaltoolkit.data.reading.runs import find_group, merge_group, run_labels
@@ -83,8 +84,9 @@ def record(roles: Roles, levels: dict[str, list[str]], options: DataOptions) -> 
     if twins := [name for name in (*time.columns, *names) if name in table.repeated]:
         raise DataError(f"Two columns are named {twins[0]!r}. Rename or remove one.")
     notes = [*table.notes, *time.notes, *left_out]
-    if shown := [name for name in time.columns if name not in table.index]:
-        notes.append(f"Took {quoted(shown)} as the time, not as a variable.")
+    doubtful = [name for name in table.numeric if name in time.columns and not is_plainly_time(name)]
+    if doubtful and options.time in (None, *ROW_ORDERS):
+        notes.append(f"Took {quoted(doubtful)} as the time, not as a variable.")
     notes += table.notes_on([*time.columns, *names])
     columns = categories.as_indicators({name: table.columns[name] for name in names}, levels, notes)
     values = np.stack(list(columns.values()), axis=1)
@@ -93,7 +95,8 @@ def record(roles: Roles, levels: dict[str, list[str]], options: DataOptions) -> 
     runs, labels = np.zeros(table.n_rows, dtype=int), None
     if group is not None:
         runs, labels = pd.factorize(run_labels(group, table.columns[group]))
-        notes.append(f"Took each {group!r} as a separate run: {counted(len(labels), 'run')}.")
+        if options.group is None:
+            notes.append(f"Took each {group!r} as a separate run: {counted(len(labels), 'run')}.")
     elif table.runs is not None:
         runs, labels = table.runs, pd.RangeIndex(table.runs[-1] + 1)
     first_cells = [str(table.columns[name][0]) for name in time.columns if is_text(table.columns[name])]
