@@ -154,6 +154,10 @@ def _evidence(
         reasons = reasons_for_setting_aside(prepared)
         raise DataError(" ".join([f"Without {lost}, no pair that you asked for is left.", *reasons]))
     pairs = pairs & [name not in prepared.exogenous for name in prepared.names]
+    for note in prepared.notes:
+        if isinstance(note, Note) and note.kind in ("shares", "tied"):
+            is_member = np.isin(prepared.names, note.columns)
+            pairs &= ~np.outer(is_member, is_member)
     if not pairs.any():
         return LinkTable.blank(names)
 

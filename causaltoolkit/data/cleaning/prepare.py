@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from causaltoolkit.data.cleaning.controls import without_controls
-from causaltoolkit.data.cleaning.redundant import are_independent, redundant_columns, twin_columns
+from causaltoolkit.data.cleaning.formulas import are_independent
+from causaltoolkit.data.cleaning.redundant import Screening, twin_columns
 from causaltoolkit.data.cleaning.stationarize import Policy, stationarize
 from causaltoolkit.data.cleaning.transforms import transformed
 from causaltoolkit.data.cleaning.treatment import TreatmentLog
@@ -64,19 +65,20 @@ def prepare(
     record, transform = TreatmentLog(series.names), transform or {}
     series = _without_infinities(series, record)
     raw = transformed(series, transform, make_stationary and not keep_levels, record)
-    series = _standardized(_without(raw, unusable_columns(raw), record, controls))
-    is_cleared = are_independent(series)
-    if not is_cleared:
-        series = _without(series, _repeats(series, favoured, controls), record, controls)
+    usable = _without(raw, unusable_columns(raw), record, controls)
+    series = _standardized(usable)
+    free = [column for column, name in enumerate(series.names) if name not in controls]
+    parts = (series.select(free), usable.values[:, free]) if controls else (series, usable.values)
+    screen = Screening(*parts, favoured, record)
+    series = _without(series, {free[at]: fault for at, fault in screen.faults.items()}, record, controls)
     inputs = series.values[:, [name in controls for name in series.names]]
     if make_stationary:
         chosen = {name: how for name, how in transform.items() if how != "rate"}
         series = stationarize(series, Policy(raw, chosen, keep_levels), record)
     if inputs.size:
         series = _conditioned(series, inputs, controls, record)
-    if series.original is not None or inputs.size:
-        is_cleared = are_independent(series)
-    if make_stationary and not keep_levels and not is_cleared:
+    is_cleared = screen.is_cleared and series.original is None and not inputs.size
+    if make_stationary and not keep_levels and not (is_cleared or are_independent(series.values)):
         series = _without_twins(series, favoured, record)
     return record.written_into(series)
 
@@ -97,12 +99,6 @@ def _without_infinities(series: TimeSeries, record: TreatmentLog) -> TimeSeries:
         return series
     record.add("infinite", [series.names[column] for column in np.flatnonzero(infinite.any(axis=0))])
     return replace(series, values=np.where(infinite, np.nan, series.values))
-
-
-def _repeats(series: TimeSeries, favoured: Collection[str], controls: Collection[str]) -> dict[int, str]:
-    """The redundant columns among those that are no controls."""
-    columns = [column for column, name in enumerate(series.names) if name not in controls]
-    return {columns[at]: fault for at, fault in redundant_columns(series.select(columns), favoured).items()}
 
 
 def _without(

@@ -1,195 +1,165 @@
-"""Screening for collinearity: copies in other units, weighted sums, and second sensors.
+"""Screening for columns that add nothing: those that others give by a formula, and second sensors.
 
-Beside its parts, such a column makes each of them look needless, and so hides their links.
-Correlations suggest relations; each is then tried on every row that its columns share.
+Beside its sources, such a column makes each of them look needless, and its formula passes for a link.
+`formulas` finds the relations. This module decides which column of each goes.
 """
 
 from collections.abc import Callable, Collection, Iterator
 
 import numpy as np
 
+from causaltoolkit.data.cleaning import formulas
+from causaltoolkit.data.cleaning.formulas import FEW_ROWS, MOST_ROWS, SUSPECT, are_independent, logs, mad
+from causaltoolkit.data.cleaning.treatment import TreatmentLog
+from causaltoolkit.data.cleaning.unusable import PRETEST_ROWS
+from causaltoolkit.data.scale import standardize
 from causaltoolkit.data.series import TimeSeries
-from causaltoolkit.numerics.least_squares import solve
+from causaltoolkit.numerics.lags import by_variable
+from causaltoolkit.numerics.least_squares import NEGLIGIBLE, nested_ssr
 from causaltoolkit.text import listed
 
-# Shares of a column's variance that the others leave unexplained.
-SUSPECT = 0.05  # below this, a link of ordinary strength no longer shows which of two columns it comes from
-FINE = 3e-5  # rounding or noise below this does not tell two copies apart
-EXACT = 1e-9
-SPARE_ROWS = 5  # with fewer rows than this beyond its terms, a relation could hold by chance
-MAX_PRODUCTS = 2e10  # past this many multiplications, the correlations use a sample of the rows
-MOST_ROWS = 20_000  # and a relation's screening never needs more rows than this
-COARSEST_DIGIT = 0.4  # in standard deviations. Values further apart are states or counts, and not rounded
-BEND_SHARE = 0.2  # what is left of an exact relation is far smaller than the column's second differences
 CHANCE = 3.5  # a correlation within this many standard errors of 0 is none
-FEWEST_TWIN_ROWS = 30
+FEWEST_ROWS = 30  # to tell which of two columns leads
 SENSOR_AUTOCORRELATION = 0.5  # the most autocorrelation that still passes for a sensor's noise
 
 
-def redundant_columns(series: TimeSeries, favoured: Collection[str] = ()) -> dict[int, str]:
-    """For each such column of a standardized `series`, what it repeats, in words that can follow its name.
+class Screening:
+    """Finds the `faults` of the computed columns of `series`, which is `raw` standardized.
 
-    Of two copies, a `favoured` one stays, else the one with fewer gaps, else the finer, else the first.
+    A fault is in words that can follow the column's name. Columns that stay, but that arithmetic ties
+    together, go into the `record`.
     """
-    values, names, sample = series.values, series.names, _sample(series.values)
-    digits = _last_digits(values[:MOST_ROWS])
-    found = {
-        copy: f"is a copy of {names[source]!r}, up to its units"
-        for copy, source in _copies(series, favoured, digits, lambda a, b: _holds(values, a, [b], digits))
-    }
-    gaps = np.isnan(sample).sum(axis=0)
-    rest = sorted((column for column in range(len(names)) if column not in found), key=gaps.__getitem__)
-    for total, parts in _suspected_sums(sample, rest, digits, np.array([name in favoured for name in names])):
-        if _holds(values, total, parts, digits):
-            found[total] = f"is a weighted sum of {listed([repr(names[part]) for part in sorted(parts)])}"
-    return found
+
+    def __init__(self, series: TimeSeries, raw: np.ndarray, favoured: Collection[str], record: TreatmentLog):
+        self.series, self.raw, self.record = series, raw, record
+        self.faults: dict[int, str] = {}
+        self.sources: dict[int, list[int]] = {}
+        filters, values = list(formulas.suggested_filters(raw)), series.values
+        self.is_cleared, head = are_independent(values), raw[: 2 * (series.n_variables + PRETEST_ROWS)]
+        if not filters and self.is_cleared and are_independent(logs(head)):
+            return
+        self.delayed = [column for column, _, (_, _, weights) in filters if min(weights) > 0]
+        self.is_favoured = np.array([name in favoured for name in series.names])
+        self.scales = np.array([series.units[name].scale for name in series.names])
+        self.digits = formulas.last_digits(values[:MOST_ROWS])
+        plain = np.array(np.broadcast_arrays(values, self.digits))
+        self.views = plain, np.array([logs(raw), self.digits * self.scales / np.exp(logs(raw))])
+        for copy, source in _copies(series, favoured, self.digits, lambda at: formulas.holds(plain[..., at])):
+            self._add(copy, "is a copy of {}, up to its units", [source])
+        # Of two functions of each other, the one with fewer values goes, else the narrower, like a logarithm.
+        levels = (np.diff(np.sort(values, axis=0), axis=0) > NEGLIGIBLE).sum(axis=0)
+        for column, source, form in sorted(filters, key=lambda at: (levels[at[0]], self.scales[at[0]])):
+            self._try_filter(column, source, *form)
+        for members, rest in formulas.linear_relations(plain, fewest=2):
+            self._add_sum(members, f"is a weighted sum of {{}}{rest}")
+        for members, rest in formulas.linear_relations(self.views[1], fewest=3):
+            self._add_sum(members, f"is a product or ratio of {{}}{rest}")
+
+    def _add(self, column: int, words: str, sources: list[int]) -> None:
+        self.sources[column], names = sources, self.series.names
+        self.faults[column] = words.format(listed([repr(names[source]) for source in sorted(sources)]))
+
+    def _is_free(self, column: int, others: list[int]) -> bool:
+        """Whether `column` is still there, and none of the `others` was set aside for coming from it."""
+        sources = [source for other in others for source in self.sources.get(other, ())]
+        return column not in (*self.sources, *sources) and (not sources or self._is_free(column, sources))
+
+    def _try_filter(
+        self, column: int, source: int, words: str, is_log: bool, weights: dict[int, float]
+    ) -> None:
+        series, is_state, is_wanted = self.series, not self.digits[column], self.is_favoured[column]
+        view = self.views[is_log][..., source]
+        if not self._is_free(column, [source]) or not formulas.is_monotone(series, column, view, weights):
+            return
+        if is_state and (is_wanted or not self.digits[source] or _drives(series.select([column, source]))):
+            return  # a switch that acts on its source, or that follows another switch, is part of the system
+        if min(weights) > 0 and (
+            is_wanted or source in self.delayed or self._ties([source, *self.delayed])[0] < CHANCE
+        ):
+            return  # a delayed effect looks the same, so it stays unless it could hide other links
+        is_total = weights == {0: 1, 1: -1} and self.raw[0, column] == self.raw[0, source]
+        if len(self.sources) + 2 >= series.n_variables and source not in self.sources:
+            self.record.add("tied", [series.names[column], series.names[source]])  # too few would be left
+        elif (is_total or is_wanted) and not self.is_favoured[source] and source not in self.sources:
+            self._add(source, "is the running total of {}" if is_total else "gives {} by a formula", [column])
+        else:
+            self._add(column, f"is a function of {words}", [source])
+
+    def _add_sum(self, members: list[int], words: str) -> None:
+        """Set aside the first of the `members` that can go."""
+        parts = self.raw[:, members][~np.isnan(self.raw[:, members]).any(axis=1)]
+        is_whole = (
+            parts.min() >= 0 and 2 * mad(parts.sum(axis=1)) <= self.digits[members] @ self.scales[members]
+        )
+        if is_whole and self.digits[members].any():
+            self.record.add("shares", [self.series.names[member] for member in members], str(members))
+            members = [members[at] for at in self._ties(members).argsort()]  # the one with least to say goes
+        if free := [member for member in members if self._is_free(member, members)]:
+            total = min(free, key=self.is_favoured.__getitem__)
+            self._add(total, words, [member for member in members if member != total])
+
+    def _ties(self, columns: list[int]) -> np.ndarray:
+        """For each of the `columns`, the largest z-score of its steps with an outsider's, at nearby lags."""
+        steps = by_variable(standardize(np.diff(self.series.values[:MOST_ROWS], axis=0)))
+        others = np.delete(steps, [*columns, *self.sources], axis=0)
+        products = [np.roll(steps[columns], lag, axis=1) @ others.T for lag in range(-FEW_ROWS, FEW_ROWS + 1)]
+        # The steps of white noise are autocorrelated, which makes the variance half as large again.
+        return abs(np.hstack(products)).max(axis=1, initial=0) / np.sqrt(1.5 * steps.shape[1])
+
+
+def _drives(pair: TimeSeries) -> bool:
+    """Whether a switch foretells its source far better than the source's own past, as a thermostat does."""
+    if np.sum(pair.depth() >= FEW_ROWS) < FEWEST_ROWS:
+        return False
+    windows = pair.windows(FEW_ROWS)
+    switch, past = windows.past[:, 0, 0], windows.past[:, 1]
+    if len(set(switch)) == 2 and np.corrcoef(switch, past[:, 0])[0, 1] ** 2 > 1 - 2 * SUSPECT:
+        return True  # no threshold would part the source's values so widely
+    terms = standardize(np.c_[past, np.tanh(past[:, 0]), past[:, 0] ** 2, switch, windows.present[:, 1]])
+    without, within = nested_ssr(terms.T @ terms)[0, -2:]
+    return bool(without - within > without * max(SUSPECT, CHANCE**2 / len(terms)))
 
 
 def twin_columns(series: TimeSeries, favoured: Collection[str]) -> dict[int, str]:
-    """The same for the columns of a cleaned `series` that differ from another only by a sensor's noise.
-
-    Inputs are no sensors: a column that follows one closely is its effect.
-    """
-    if series.n_rows < FEWEST_TWIN_ROWS:
-        return {}
-
-    def are_twins(*pair: int) -> bool:
-        return not any(series.names[column] in series.inputs for column in pair) and _are_twins(series, pair)
-
+    """The faults of the columns of a cleaned `series` that differ from another only by a sensor's noise."""
+    twins = _copies(series, favoured, np.zeros(series.n_variables), lambda pair: _are_twins(series, pair))
     return {
-        twin: f"measures the same as {series.names[source]!r}, up to a little noise"
-        for twin, source in _copies(series, favoured, np.zeros(series.n_variables), are_twins)
+        at: f"measures the same as {series.names[source]!r}, up to a little noise" for at, source in twins
     }
 
 
-def _sample(values: np.ndarray) -> np.ndarray:
-    return values[:: 1 + int(max(values.size * values.shape[1] / MAX_PRODUCTS, len(values) / MOST_ROWS))]
-
-
-def _covariances(rows: np.ndarray) -> np.ndarray:
-    means = np.ones(len(rows)) @ rows / len(rows)
-    return rows.T @ rows / len(rows) - means * means[:, None]
-
-
-def are_independent(series: TimeSeries) -> bool:
-    """A quick look that clears ordinary data: no column is nearly a sum of others."""
-    sample = _sample(series.values)
-    is_complete = ~np.isnan(sample @ np.ones(sample.shape[1]))
-    complete = sample if is_complete.all() else sample.compress(is_complete, axis=0)
-    if 2 * len(complete) <= len(sample):
-        return False
-    try:
-        return bool(np.linalg.cholesky(_covariances(complete)).diagonal().min() ** 2 > SUSPECT)
-    except np.linalg.LinAlgError:
-        return False
-
-
-def _last_digits(values: np.ndarray) -> np.ndarray:
-    """The step to which each column is rounded, or a tiny number."""
-    steps = abs(np.vstack([np.diff(np.sort(values, axis=0), axis=0), np.diff(values, 2, axis=0)]))
-    digits = np.where(steps > 1e-12, steps, np.inf).min(axis=0, initial=np.inf)
-    return np.where(digits < COARSEST_DIGIT, digits, 0)
-
-
 def _copies(
-    series: TimeSeries, favoured: Collection[str], digits: np.ndarray, repeats: Callable[[int, int], bool]
-) -> Iterator[tuple[int, int]]:
-    """Each column that `repeats` the one most like it among those that stay, with that one."""
+    series: TimeSeries, favoured: Collection[str], digits: np.ndarray, repeats: Callable[[list[int]], bool]
+) -> Iterator[list[int]]:
+    """Each column that `repeats` the one most like it among those that stay, with that one.
+
+    A `favoured` one stays, else the one with fewer gaps, else the finer, else the first.
+    """
     gaps = np.isnan(series.values).sum(axis=0)
-    coarseness = np.where(digits**2 / 12 > FINE, digits.round(6), 0)
-    ranking = np.lexsort([coarseness, gaps, np.array([name not in favoured for name in series.names])])
-    unexplained = _unexplained_by_one(_sample(series.values)[:, ranking])
-    unexplained[np.triu_indices(len(ranking))] = 1
-    for copy in np.flatnonzero(unexplained.min(axis=1) < SUSPECT):
-        source = unexplained[copy].argmin()
-        if unexplained[copy, source] < SUSPECT and repeats(int(ranking[copy]), int(ranking[source])):
-            unexplained[:, copy] = 1
-            yield int(ranking[copy]), int(ranking[source])
+    ranking = np.lexsort([digits.round(2), gaps, np.array([name not in favoured for name in series.names])])
+    explained = np.tril(formulas.squared_correlations(series.values[:MOST_ROWS, ranking]), -1)
+    for copy in np.flatnonzero(explained.max(axis=1) > 1 - SUSPECT):
+        pair = ranking[[copy, explained[copy].argmax()]].tolist()
+        if explained[copy].max() > 1 - SUSPECT and repeats(pair):
+            explained[:, copy] = 0
+            yield pair
 
 
-def _unexplained_by_one(values: np.ndarray) -> np.ndarray:
-    """One minus the squared correlation of each two columns, over the rows that both have."""
-    if not np.isnan(values).any():
-        covariances = _covariances(values)
-        scales = np.outer(covariances.diagonal(), covariances.diagonal()).clip(1e-12)
-        return np.where(len(values) > SPARE_ROWS, 1 - covariances**2 / scales, 1.0)
-    present, filled = (~np.isnan(values)).astype(float), np.nan_to_num(values)
-    counts = (present.T @ present).clip(1)
-    sums = filled.T @ present
-    squares = (filled * filled).T @ present - sums * sums / counts
-    products = filled.T @ filled - sums * sums.T / counts
-    return np.where(counts > SPARE_ROWS, 1 - products**2 / (squares * squares.T).clip(1e-12), 1.0)
+def _are_twins(series: TimeSeries, pair: list[int]) -> bool:
+    """Whether the two columns differ by noise alone: it is nearly white, and neither column leads.
 
-
-def _suspected_sums(
-    values: np.ndarray, fullest_first: list[int], digits: np.ndarray, is_favoured: np.ndarray
-) -> Iterator[tuple[int, list[int]]]:
-    """Each column that seems to be a sum, with its parts."""
-    complete = np.logical_and.accumulate(~np.isnan(values[:, fullest_first]), axis=1)
-    enough = complete.sum(axis=0) > np.arange(1, len(fullest_first) + 1) + SPARE_ROWS
-    columns = np.sort(np.array(fullest_first)[enough])
-    if len(columns) < 3 or len(values) <= len(fullest_first) + SPARE_ROWS:
-        return  # with more variables than rows, every column is a sum of the others
-    covariances = _covariances(values[np.ix_(complete[:, len(columns) - 1], columns)])
-
-    # In units of each column's rounding error, a relation that holds up to rounding has a variance near 1.
-    precision = np.sqrt(np.maximum(digits[columns] ** 2 / 12, EXACT))
-    variances, directions = np.linalg.eigh(covariances / np.outer(precision, precision))
-    relations = directions[:, variances < 3].T / precision
-    totals = []
-    for number, relation in enumerate(relations):
-        # The largest weight marks the total rather than a part, in whatever order the columns come.
-        sizes = abs(relation) / abs(relation).max() * np.where(is_favoured[columns], 0.1, 1)
-        total = len(columns) - 1 - int(sizes.round(9)[::-1].argmax())
-        pivot = relation / relation[total]
-        relations -= np.outer(relations[:, total], pivot)  # each total stays in its own relation only
-        relations[number] = pivot
-        totals.append(total)
-    for relation, total in zip(relations, totals, strict=True):
-        is_part = abs(relation) > np.sqrt(abs(relation @ covariances @ relation)) + 1e-7
-        is_part[total] = False
-        if is_part.any():
-            yield int(columns[total]), columns[is_part].tolist()
-
-
-def _holds(values: np.ndarray, total: int, parts: list[int], digits: np.ndarray) -> bool:
-    """Whether `total` is a weighted sum of the `parts`, exactly or up to the rounding of their digits."""
-    table = values[:, [total, *parts]]
-    table = table[~np.isnan(table).any(axis=1)]
-    if len(table) <= len(parts) + SPARE_ROWS:
-        return False
-    table -= table.mean(axis=0)
-    weights = np.r_[1, -solve(table[:, 1:].T @ table[:, 1:], table[:, 0] @ table[:, 1:])]
-    resid = table @ weights
-    unexplained = resid.var() / (table[:, 0].var() + 1e-300)
-    errors = abs(weights) * digits[[total, *parts]]
-    if unexplained < SUSPECT and abs(resid).max() < 0.75 * errors.sum() and resid.var() < errors @ errors / 8:
-        return True
-    if unexplained > EXACT:
-        return False
-    # A shared trend or outlier can dwarf all else. What it leaves is as large as the column's own bends.
-    bends = abs(np.diff(table[:, 0], 2))
-    bends = bends[bends > 0]
-    return len(bends) == 0 or _mad(resid) <= BEND_SHARE * np.median(bends) + 1e-11
-
-
-def _are_twins(series: TimeSeries, pair: tuple[int, ...]) -> bool:
-    """Whether the two columns differ by noise alone: it is nearly white, and neither column leads."""
+    Inputs are no sensors: a column that follows one closely is its effect.
+    """
     values = series.values[: 5 * MOST_ROWS, pair]
     rows = np.flatnonzero(series.depth(pair)[: len(values)] >= 2)
-    if len(rows) < FEWEST_TWIN_ROWS:
+    if len(rows) < FEWEST_ROWS or any(series.names[column] in series.inputs for column in pair):
         return False
     signs = np.array([1, np.sign(np.vecdot(*values[rows].T))]) / (values[rows].std(axis=0) + 1e-300)
     mean, difference = values @ signs / 2, values @ (signs * [1, -1])
-    if _mad(difference[rows]) ** 2 > 2 * SUSPECT * _mad(mean[rows]) ** 2:  # they share only a few peaks
+    if mad(difference[rows]) ** 2 > 2 * SUSPECT * mad(mean[rows]) ** 2:  # they share only a few peaks
         return False
-    if difference[rows].var() < FINE:  # all that parted them was a trend or a season
-        return bool(_mad(difference[rows]) < BEND_SHARE * _mad(mean[rows] - mean[rows - 1]))
+    if difference[rows].var() < NEGLIGIBLE:  # all that parted them was a trend or a season
+        return mad(difference[rows]) < formulas.BEND_SHARE * mad(mean[rows] - mean[rows - 1])
     now, before, slope = difference[rows - 1], difference[rows - 2], mean[rows] - mean[rows - 2]
     autocorrelation, lead = np.corrcoef([now, before, slope])[0, 1:]
     return bool(abs(autocorrelation) < SENSOR_AUTOCORRELATION and abs(lead) * np.sqrt(len(rows)) < CHANCE)
-
-
-def _mad(values: np.ndarray) -> float:
-    """The median absolute deviation."""
-    return float(np.median(abs(values - np.median(values))))

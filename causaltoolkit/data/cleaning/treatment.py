@@ -22,6 +22,17 @@ class Wording:
 
 WORDINGS = {
     "set aside": Wording("set aside: {detail}", "Set aside {quoted}: {each} {detail}.", False),
+    "shares": Wording(
+        "share of a whole: not tested against the other shares",
+        "Tested no link among {quoted}: they add up to a constant, so they move each other by arithmetic. "
+        "If they are shares, give the amounts instead.",
+        False,
+    ),
+    "tied": Wording(
+        "tied to another column by a formula: not tested against it",
+        "Tested no link between {quoted}: one is a function of the other.",
+        False,
+    ),
     "infinite": Wording(
         "infinite values count as missing", "Infinite values in {quoted} count as missing.", False
     ),
