@@ -128,3 +128,8 @@ def test_an_input_with_a_large_effect_is_no_flag_of_it():
 
 def test_two_rising_columns_are_no_functions_of_each_other():
     assert not screened(table().abs().cumsum()).notes
+
+
+def test_a_level_that_starts_at_zero_is_no_running_total_of_its_rises():
+    frame = table().assign(y=lambda t: t.y - t.y[0], rose=lambda t: 1.0 * (t.y.diff() > 0))
+    assert screened(frame).names == ("x", "y", "z")
