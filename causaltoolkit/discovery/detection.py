@@ -1,6 +1,7 @@
 """Causal discovery with one method on one series: check, prepare, gather evidence, test again, decide."""
 
 import os
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -16,7 +17,7 @@ from causaltoolkit.discovery.gathering import gather, merge
 from causaltoolkit.discovery.links import LinkTable
 from causaltoolkit.discovery.prior import control_columns, named_variables, transformed_columns, wanted_pairs
 from causaltoolkit.discovery.rates import in_rows, slow_options, slow_pairs
-from causaltoolkit.discovery.retest import Retest
+from causaltoolkit.discovery.retest import Part, Retest
 from causaltoolkit.errors import DataError, OptionError
 from causaltoolkit.hookspec import MethodInfo
 from causaltoolkit.learning.model_file import Model
@@ -69,16 +70,25 @@ def _examine(
 ) -> tuple[LinkTable, TimeSeries]:
     """The evidence over all columns as they came, and the prepared series."""
     named = named_variables(blocks.names, options)
-    prepared = prepare(
-        series,
-        make_stationary=options.stationarize,
-        favoured={column for name in named for column in blocks.members.get(name, (name,))},
-        transform=transformed_columns(series, options),
-        controls=control_columns(series, options),
-        keep_levels=method.info.models_levels,
-    )
+    favoured = {column for name in named for column in blocks.members.get(name, (name,))}
+    transform, controls = transformed_columns(series, options), control_columns(series, options)
+
+    def prepare_part(names: Collection[str], rows: slice | np.ndarray) -> TimeSeries:
+        part = series.select(
+            [at for at, name in enumerate(series.names) if name in names or name in controls]
+        )
+        return prepare(
+            part.take(rows),
+            make_stationary=options.stationarize,
+            favoured=favoured,
+            transform={name: how for name, how in transform.items() if name in part.names},
+            controls=controls,
+            keep_levels=method.info.models_levels,
+        )
+
+    prepared = prepare_part(set(series.names), slice(None))
     try:
-        return _evidence(method, series.names, wanted, prepared, options), prepared
+        return _evidence(method, series.names, wanted, prepared, options, prepare_part), prepared
     except DataError:
         if prepared.original is None or not options.stationarize:
             raise
@@ -144,7 +154,12 @@ def _model(method: Method, given: object) -> Model:
 
 
 def _evidence(
-    method: Method, names: tuple[str, ...], wanted: np.ndarray, prepared: TimeSeries, options: Options
+    method: Method,
+    names: tuple[str, ...],
+    wanted: np.ndarray,
+    prepared: TimeSeries,
+    options: Options,
+    prepare_part: Part,
 ) -> LinkTable:
     """The evidence over all `names`, of which `prepared` may lack some."""
     kept = prepared.positions_in(names)
@@ -163,7 +178,7 @@ def _evidence(
 
     links = gather(method, prepared, pairs, options)
     if _is_guarded(method, options):
-        links = Retest(links, method, prepared, options).links
+        links = Retest(links, method, prepared, options, prepare_part).links
     return links if len(kept) == len(names) else LinkTable.joined([links], names)
 
 
@@ -176,5 +191,9 @@ def _links_in_resample(
     options: Options,
 ) -> np.ndarray:
     prepared = prepare(resample, make_stationary=False)  # fewer rows can leave a column constant
-    links = _evidence(method, names, pairs, prepared, options)
+
+    def part(columns: Collection[str], rows: np.ndarray) -> TimeSeries:
+        return prepared.select([at for at, name in enumerate(prepared.names) if name in columns]).take(rows)
+
+    links = _evidence(method, names, pairs, prepared, options, part)
     return blocks.pool(links, method.info.tests_blocks).decide(options)

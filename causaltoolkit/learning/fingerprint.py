@@ -40,6 +40,14 @@ def probes() -> dict[str, TimeSeries]:
     arrays |= {name: np.column_stack(columns) for name, columns in _single_runs(rng).items()}
     panel, effects, time = rng.normal(size=(12, 40, 2)), rng.normal(size=(12, 1, 1)), np.arange(40)[:, None]
     arrays["unlike runs"] = np.exp(effects) * (panel + 3 * np.sin(time) + effects * time / 5)
+    arrays["course of runs"] = panel + 3 * rng.normal(size=(40, 1))
+    arrays["curves of runs"] = panel + effects * (time / 8 - 2.5) ** 2
+    arrays["seasons of runs"] = panel + 4 * np.sin(time + 9 * effects)
+    arrays["evoked responses"] = panel + (2 + effects) * 9 * np.exp(-((time / 4 - 5) ** 2))
+    echoes = np.fft.rfft(
+        0.97 ** np.arange(200) * np.sin(np.outer([0.5, 1.2, 2, 2.7], np.arange(200))).sum(axis=0)
+    )
+    arrays["rhythms"] = np.fft.irfft(np.fft.rfft(rng.normal(size=(12, 2, 200))) * echoes).mT
     arrays["levels of runs"] = panel + 3 * effects
     arrays["settling runs"] = panel + 20 * effects * 0.9**time
     arrays["short runs"] = rng.normal(size=(80, 6, 2)) + 3 * rng.normal(size=(80, 1, 1))
@@ -61,17 +69,27 @@ def _single_runs(rng: np.random.Generator) -> dict[str, list[np.ndarray]]:
         "redundant": [x, y, x + y, steps, 3 * steps],
         "degenerate": [x, np.where(time == 9, np.inf, y), np.ones(ROWS)],
         "twin sensors": [x, y, y + z / 20],
-        "counter": [x, (10 + y).reshape(4, -1).cumsum(axis=1).ravel()],
+        "shares": [part / (np.exp(x) + np.exp(y) + np.exp(z)) for part in np.exp([x, y, z])] + [steps],
+        "tied": [x, np.tanh(x)],
+        "counter": [x, np.exp(y).reshape(4, -1).cumsum(axis=1).ravel()],
+        "outage": [x, (y + 20) * (time % 160 > 9 * np.sin(time // 160 + 1))],
+        "shared shock": [x + 7 * (time == 77), y + 7 * (time == 77)],
+        "measured steps": [steps + x / 5, y + np.convolve(steps, 0.95**time)[:ROWS]],
+        "working days": [
+            (9 + x) * (time % 16 < 6) * (time // 16 % 7 < 5) + z / 9,
+            (9 + y) * (time % 16 < 7) + x[::-1] / 9,
+        ],
+        "linked changes": [walk, np.cumsum(y + np.roll(x, 1))],
+        "noise-free season": [np.sin((time % 31) ** 2) + time / 999, y],
         "inputs": [z > 0, steps, np.maximum(y - 0.6, 0), (walk / 4).round(), np.sin(time / 7)],
         "growth": [np.exp(time / 150 + x / 30), np.exp(time / 200 + y / 30)],
-        "growth in steps": [pulses.cumsum(), (1 + pulses.cumsum()) * np.exp(y / 10)],
         "outlier": [x, y + 50 * (time == 77)],
         "many outliers": [x, y + 50 * (rng.random(ROWS) < 0.025)],
         "recurring peaks": [x + 20 * pulses, y + 20 * np.roll(pulses, 5)],
-        "recurring shifts": [steps, y + 8 * np.roll(pulses.cumsum() % 2, 40)],
+        "recurring shifts": [steps, y + 8 * np.roll(steps, 40)],
         "response to steps": [steps, y + np.convolve(steps, 0.95**time)[:ROWS]],
         "response to a schedule": [schedule, y + 6 * np.roll(schedule, 2)],
-        "period of a schedule": [schedule, y + 2 * (time % 24 == 15)],
+        "period of a programme": [time % 37 < 8, y + 3 * np.sin(time / 2)],
         "response to a switch": [switch, y + 3 * np.roll(switch, 2)],
         "trends": [x + time / 30, y + (time / 80 - 3) ** 2],
         "twice integrated": [walk.cumsum(), y],

@@ -70,7 +70,7 @@ class ForwardSelection:
         direction = terms - np.vecmat(shared, basis)
         if (np.vecdot(direction, direction) < 1e-3 * np.vecdot(shared, shared)).any():
             direction -= np.vecmat(np.matvec(basis, direction), basis)  # cancellation has left it askew
-        length = np.sqrt(np.vecdot(direction, direction))
+        length = np.sqrt(np.vecdot(direction, direction)) + 1e-100  # a term may add nothing
         direction /= length[:, None]
         loadings, weight = self.products(direction), np.vecdot(direction, self.resid[active])[:, None]
 

@@ -6,7 +6,7 @@ from statsmodels.tsa.stattools import grangercausalitytests
 
 import causaltoolkit as toolkit
 from causaltoolkit.data.series import TimeSeries
-from causaltoolkit_methods._nonlinear.conditioning import Baseline, Conditioning, Term
+from causaltoolkit_methods._nonlinear.conditioning import Baseline, Conditioning, LaggedVariable
 from causaltoolkit_methods._nonlinear.lag_sets import LagSets
 from causaltoolkit_methods.gc_gam import AdditiveTest, default_splines
 
@@ -53,7 +53,7 @@ def test_its_straight_lines_are_the_linear_granger_test(driven):
     values = driven(lambda cause: 0.2 * cause)
     lags = LagSets.up_to(2, exactly=True)
     rows = np.arange(2, len(values))
-    baseline = Baseline(1, rows, (Term(1, 1), Term(1, 2)), ())
+    baseline = Baseline(1, rows, (LaggedVariable(1, 1), LaggedVariable(1, 2)), ())
     _, fits = fitted(values, baseline, lags, 6, 0.6)
     _, _, p_values = fits._replace(robust_trace=fits.trace).f_test()
     expected = grangercausalitytests(values[:, ::-1], [2])[2][0]["ssr_ftest"][1]

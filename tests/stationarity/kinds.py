@@ -226,3 +226,115 @@ def firms_of_unequal_size(rng):
 @kind()
 def a_diary_of_four_waves(rng):
     return rng.normal(size=(150, 1, 1)) + rng.normal(size=(150, 4, 2))
+
+
+def shops(rng, step, days, opening):
+    """Loads that are high, and noisy, for nine hours a day from Monday to Saturday."""
+    times = pd.date_range("2023-09-06", periods=days * (pd.Timedelta("1D") // pd.Timedelta(step)), freq=step)
+    since = (times.hour + times.minute / 60).to_numpy()[:, None] - opening
+    is_open = (times.day_of_week < 6)[:, None] & (since >= 0) & (since < 9)
+    busy = np.exp(0.25 * np.c_[ar(rng, len(times), 0.6), ar(rng, len(times), 0.6)])
+    return pd.DataFrame(2 + 20 * is_open * busy + 0.5 * rng.normal(size=busy.shape), times, ["x", "y"])
+
+
+@kind()
+def shops_that_open_half_an_hour_apart(rng):
+    return shops(rng, "10min", 15, [8, 8.5])
+
+
+@kind()
+def shops_without_dates(rng):
+    return shops(rng, "30min", 35, [8, 9]).to_numpy()
+
+
+@kind()
+def evoked_waves_of_any_size(rng):
+    since = np.arange(80)[:, None] - [25, 28]
+    wave = 8 * np.sin(since / 5) * np.exp(-((since / 12) ** 2))
+    return rng.normal(1, 0.5, (30, 1, 2)) * wave + rng.normal(size=(30, 80, 2))
+
+
+@kind()
+def summer_months_only(rng):
+    months = pd.date_range("1940", periods=900, freq="MS")
+    seasons = 4 * np.sin(2 * np.pi * (months.month.to_numpy() / 12 + rng.random((2, 1))))
+    return on_dates(rng, months, *seasons)[months.month.isin([5, 6, 7, 8])]
+
+
+@kind()
+def runs_whose_season_has_any_phase(rng):
+    turns = 2 * np.pi * (np.arange(100)[:, None] / 9 + rng.random((6, 1, 1)) + [0, 0.15])
+    return 2 * np.sin(turns) + rng.normal(size=(6, 100, 2))
+
+
+@kind()
+def runs_with_curves_of_their_own(rng):
+    turns = np.arange(120)[:, None] / 25 + 7 * rng.random((5, 1, 1))
+    return 5 * np.sin(turns) + rng.normal(size=(5, 120, 2))
+
+
+@kind()
+def outages_written_as_zero(rng):
+    values = [20, 50] + 4 * np.sin(np.arange(800) / 4)[:, None] + np.c_[ar(rng, 800), ar(rng, 800)] / 2
+    for start in rng.integers(750, size=5):
+        values[start : start + rng.integers(3, 20)] = 0
+    return values
+
+
+@kind("x>y")
+def a_link_between_outages_with_an_odd_code(rng):
+    x = ar(rng, 600)
+    frame = pd.DataFrame({"x": 20 + x, "y": 50 + 0.4 * delayed(x, 1) + ar(rng, 600)})
+    for start in rng.integers(560, size=4):
+        frame.iloc[start : start + rng.integers(3, 20)] = 127
+    return frame
+
+
+@kind("x>y")
+def a_machine_that_is_switched_off(rng):
+    x = 50 + rng.normal(size=1000)
+    for start in rng.integers(950, size=6):
+        x[start : start + rng.integers(10, 30)] = 0
+    return {"x": x, "y": 0.2 * lagging(delayed(x, 2), 5) + 0.5 * rng.normal(size=1000)}
+
+
+@kind()
+def two_waves(rng):
+    since = (np.arange(400)[:, None] - rng.uniform(170, 230, 2)) / rng.uniform(5, 25, 2)
+    return 30 * np.exp(-(since**2)) + np.c_[ar(rng, 400), ar(rng, 400)]
+
+
+@kind()
+def two_products_that_catch_on(rng):
+    since = (np.arange(250)[:, None] - rng.uniform(70, 180, 2)) / rng.uniform(5, 20, 2)
+    return 1000 / (1 + np.exp(-since)) + 3 * rng.normal(size=(250, 2))
+
+
+@kind()
+def two_cups_that_cool(rng):
+    return (
+        20 + 70 * np.exp(-np.arange(300)[:, None] / rng.uniform(10, 80, 2)) + 0.1 * rng.normal(size=(300, 2))
+    )
+
+
+@kind()
+def two_ringing_blows(rng):
+    since = (np.arange(500)[:, None] - rng.integers(100, 110, 2)).clip(0)
+    return 20 * np.exp(-since / 30) * np.sin(since / rng.uniform(3, 4, 2)) + rng.normal(size=(500, 2))
+
+
+@kind("x>y")
+def a_link_under_a_wave(rng):
+    x = ar(rng, 400) + 20 * np.exp(-(((np.arange(400) - 200) / 25) ** 2))
+    return {"x": x, "y": 0.5 * delayed(x, 1) + ar(rng, 400)}
+
+
+@kind()
+def band_passed_noise(rng):
+    return sosfiltfilt(butter(4, [0.05, 0.11], "band", output="sos"), rng.normal(size=(1800, 3)), axis=0)
+
+
+@kind()
+def steep_trends_that_stairs_would_fit(rng):
+    time = np.linspace(0, 1, 1000)[:, None]
+    return 25 / (1 + np.exp(-10 * (time - rng.uniform(0.3, 0.7, 2)))) + np.c_[ar(rng, 1000), ar(rng, 1000)]

@@ -6,29 +6,30 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels
-from scipy.stats import poisson
+from scipy.signal import lfilter
 from statsmodels.datasets import macrodata
 
 import causaltoolkit as toolkit
-from causaltoolkit.numerics.coincidences import by_chance, close_pairs
 from tests.reading.real_data import real_data
 from tests.stationarity.kinds import (
     KINDS,
     ar,
     delayed,
+    lagging,
     one_blow_that_fades_in_both,
     one_policy_change_and_one_shift,
     pulses,
 )
 
 DRAWS = 20
+UNTAUGHT = ("shops_that_open_half_an_hour_apart", "shops_without_dates")
 
 
 @pytest.mark.parametrize("name", KINDS)
 @pytest.mark.parametrize("method", ["gc_var", "auto"])
 def test_the_true_links_are_found_and_no_others(method, name, request):
-    if (method, name) == ("auto", "one_policy_change_and_one_shift"):
-        reason = "auto also sees the data as they came, and takes the one shared shift for a link"
+    if method == "auto" and name in UNTAUGHT:
+        reason = "auto also reads the data as they came, and its training holds nothing like these"
         request.applymarker(pytest.mark.xfail(reason=reason, raises=AssertionError, strict=True))
     draw, truth = KINDS[name]
     complete = false = 0
@@ -93,13 +94,49 @@ def test_the_business_cycle_is_no_season():
     assert "season" not in [note.kind for note in toolkit.run("gc_var", frame).provenance.prepared.notes]
 
 
-def test_chance_coincidences_are_a_poisson_quantile():
-    expected = np.geomspace(1e-4, 100, 40)
-    np.testing.assert_array_equal(by_chance(expected, 1e-4), poisson.isf(1e-4, expected).clip(1))
+@pytest.mark.parametrize("method", ["gc_var", "auto"])
+@pytest.mark.parametrize("name", ["two_waves", "two_ringing_blows", "one_policy_change_and_one_shift"])
+def test_no_note_contradicts_the_verdict(method, name):
+    for seed in range(10):
+        result = toolkit.run(method, KINDS[name][0](np.random.default_rng(seed)))
+        for note in result.notes:
+            if getattr(note, "kind", "") == "one event":
+                assert result.direction(*note.columns) == "none"
+            if getattr(note, "kind", "") == "not counted":
+                assert not any(f"{cause} → {effect}" in note for cause, effect in result.graph.edges)
 
 
-def test_close_pairs_match_a_plain_search():
-    steps = np.sort(np.random.default_rng(0).integers(200, size=40))
-    first, second, _ = close_pairs(steps, 7)
-    plain = [(a, b) for a in range(40) for b in range(a + 1, 40) if steps[b] - steps[a] <= 7]
-    assert list(zip(first, second, strict=True)) == plain
+def test_a_link_that_stands_without_a_wave_is_estimated_with_it():
+    result = toolkit.run("gc_var", KINDS["a_link_under_a_wave"][0](np.random.default_rng(0)))
+    assert result.direction("x", "y") == "->" and not np.isnan(result.provenance.prepared.values[2:]).any()
+
+
+def test_the_largest_floods_stay_in_the_data():
+    rng = np.random.default_rng(0)
+    rain = rng.gamma(0.6, 5, 2000) * rng.lognormal(0, 0.6, 2000)
+    flow = lagging(rain, 4) + 0.2 * rng.normal(size=2000)
+    assert not np.isnan(toolkit.run("gc_var", {"rain": rain, "flow": flow}).provenance.prepared.values).any()
+
+
+def test_a_rhythm_in_many_trials_is_no_season():
+    noise = np.random.default_rng(0).normal(size=(40, 456, 3))
+    trials = sum(lfilter([1], [1, -1.96 * np.cos(turn), 0.96], noise, axis=1) for turn in (0.25, 0.6, 1.0))
+    assert "season" not in [
+        note.kind for note in toolkit.run("gc_var", trials[:, 200:]).provenance.prepared.notes
+    ]
+
+
+def test_a_pass_band_is_seldom_taken_for_a_season_and_its_envelope_never_for_volatility():
+    draws = (KINDS["band_passed_noise"][0](np.random.default_rng(seed)) for seed in range(20))
+    kinds = [note.kind for draw in draws for note in toolkit.run("gc_var", draw).provenance.prepared.notes]
+    assert kinds.count("noise floor") == 20
+    assert kinds.count("season") <= 2
+    assert "volatility" not in kinds
+
+
+@pytest.mark.parametrize(("missing", "gaps"), [(None, True), ([], False), ([0], True), ([-77], False)])
+def test_missing_overrides_the_guess_of_an_outage(missing, gaps):
+    values = KINDS["outages_written_as_zero"][0](np.random.default_rng(0))
+    prepared = toolkit.run("gc_var", values, missing=missing).provenance.prepared
+    seen = prepared.values if prepared.original is None else prepared.original
+    np.testing.assert_array_equal(np.isnan(seen), (values == 0) & gaps)

@@ -56,7 +56,8 @@ ADDED = {
     "swelling season": (3 * (2 + np.sin(TIME / 60)) * np.sin(2 * np.pi * TIME / 12), "season of 12 steps"),
     "shift": (3.0 * (TIME >= 250), "level shifts from x0 and x1"),
     "spell": (3.0 * ((TIME >= 100) & (TIME < 220)), "level shifts"),
-    "shock": (12.0 * np.isin(TIME, [150, 151]), "shock shared by several columns, at row 151"),
+    "shift on a trend": (0.1 * TIME + 6.0 * (TIME >= 250), "level shifts from x0 and x1, at row 251"),
+    "shock": (12.0 * np.isin(TIME, [150, 151]), "outliers in x0 and x1, at row 151 to row 152."),
     "typing error": (9999.0 * (TIME == 77) * [0, 1], "outliers in x1, at row 78."),
 }
 
@@ -346,3 +347,39 @@ def test_standardize_holds_at_any_offset_and_scale(offset, scale):
 
 def test_standardize_turns_a_constant_into_zeros():
     assert not standardize(np.full((7, 1), 0.1)).any()
+
+
+def test_a_period_is_a_time_where_the_rate_is_known():
+    values = noise() + 4 * np.sin(2 * np.pi * TIME / 5)
+    notes = toolkit.run("gc_var", values, sampling_rate=250).notes
+    assert "Removed a cycle of 20 ms (50 Hz) from x0 and x1." in notes
+
+
+@pytest.mark.parametrize("form", ["square", "size of the noise"])
+def test_a_walk_keeps_its_level_if_it_acts_through_it_in_a_curved_way(form):
+    def keeps_level(rng):
+        steps, shocks = rng.normal(size=(2, 400))
+        level = np.r_[0, steps.cumsum()[:-1]]
+        effect = (
+            shocks + 2 * standardize(level[:, None])[:, 0] ** 2
+            if form == "square"
+            else shocks * (level - level.min() + 1)
+        )
+        return cleaned(np.c_[steps.cumsum(), effect]).units["x0"].differences == 0
+
+    assert share(keeps_level) >= 0.7
+
+
+def test_shifts_that_another_column_repeats_much_later_are_kept():
+    level = (
+        8.0 * np.array([0, 1, 3, 1, 2, 0, 2])[np.searchsorted([90, 250, 370, 560, 690, 850], np.arange(1000))]
+    )
+    series = cleaned(noise(shape=(1000, 2)) + np.c_[level, np.roll(level, 60)])
+    assert all("level kept: a link acts through it" in steps for steps in series.treatment.values())
+
+
+def test_a_column_that_its_terms_would_empty_is_a_schedule():
+    values = np.c_[np.sin((TIME % 31) ** 2) + 1e-3 * TIME, noise()]
+    series = cleaned(values)
+    assert series.exogenous == {"x0"}
+    np.testing.assert_allclose(series.values[:, 0], standardize(values)[:, 0], atol=1e-9)

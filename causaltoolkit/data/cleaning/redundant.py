@@ -77,7 +77,7 @@ class Screening:
             is_wanted or source in self.delayed or self._ties([source, *self.delayed])[0] < CHANCE
         ):
             return  # a delayed effect looks the same, so it stays unless it could hide other links
-        rest = abs(self.raw[:FEW_ROWS, column].cumsum() - self.raw[:FEW_ROWS, source])
+        rest = abs(self.raw[: FEW_ROWS**2, column].cumsum() - self.raw[: FEW_ROWS**2, source])
         is_total = weights == {0: 1, 1: -1} and rest.max() <= FEW_ROWS * view[1, 0] * self.scales[source]
         if len(self.sources) + 2 >= series.n_variables and source not in self.sources:
             self.record.add("tied", [series.names[column], series.names[source]])  # too few would be left

@@ -69,11 +69,8 @@ WORDINGS = {
         "course common to the runs subtracted", "Subtracted the course that all runs share from {names}."
     ),
     "season": Wording("{detail} removed", "Removed {detail} from {names}."),
-    "driven season": Wording(
-        "{detail} kept: an input explains it",
-        "Kept {detail} in {names}: it has the shape of an input's schedule.",
-        False,
-    ),
+    "weekdays": Wording("its size fitted for each day of the week"),
+    "varying size": Wording("its size and timing fitted in each run"),
     "changing season": Wording(
         "forecast from earlier cycles subtracted",
         "Subtracted what earlier cycles predict from {names}: the season changes over time.",
@@ -87,25 +84,28 @@ WORDINGS = {
     "second difference": Wording(
         "differenced again", "Took the changes of {names} a second time: the first changes still wandered."
     ),
-    "cointegrated": Wording(
-        "level kept: cointegration",
-        "Kept the levels of {names}: a link acts through a wandering level, as in cointegration.",
+    "level kept": Wording(
+        "level kept: a link acts through it",
+        "Kept the levels of {names}: another column moves with them, as in cointegration.",
         False,
     ),
-    "driven level": Wording(
-        "level kept: it moves with another column's steps",
-        "Kept the levels of {names}: steps in one column are followed by moves in another.",
-        False,
-    ),
+    "response": Wording("slow or seasonal moves kept: an input explains them", changes_values=False),
     "recurring": Wording("peaks kept: they recur with another column's", changes_values=False),
-    "shock": Wording("shared shock left out{at}", "Left out a shock shared by several columns{at}."),
+    "outage": Wording(
+        "outages left out{at}",
+        "Took one value of {names}, far from all others, for an outage{at}. missing=[] keeps it.",
+    ),
     "outlier": Wording("outliers left out{at}", "Left out outliers in {names}{at}."),
     "patched": Wording(
-        "outliers replaced by the value before{at}",
-        "Replaced outliers in {names} by the value before them{at}.",
+        "outliers replaced by the median around them{at}",
+        "Replaced outliers in {names} by the median around them{at}.",
     ),
     "volatility": Wording(
         "divided by its local volatility", "Evened out the slowly changing volatility of {names}."
+    ),
+    "seasonal volatility": Wording(
+        "divided by its volatility at each point of the cycle",
+        "Evened out the noise of {names}, whose size follows the cycle.",
     ),
     "noise floor": Wording(
         "noise added to fill its empty frequency bands",
@@ -138,9 +138,6 @@ class TreatmentLog:
     def names(self, *kinds: str) -> set[str]:
         """The columns that had a step of any of these kinds."""
         return {name for (kind, _), columns in self.steps.items() if kind in kinds for name in columns}
-
-    def withdraw(self, *kinds: str) -> None:
-        self.steps = {step: columns for step, columns in self.steps.items() if step[0] not in kinds}
 
     def forget(self, name: str) -> None:
         for columns in self.steps.values():
@@ -189,9 +186,8 @@ def moment(series: TimeSeries, first: int, last: int | None = None) -> str:
 def one_event(series: TimeSeries, first: str, second: str, row: int, delay: int) -> Note:
     """The note on an event that shows in column `first` at `row`, and in `second` `delay` steps later."""
     when = moment(series, row)
-    order = f"{first} moved first and {second} {_elapsed(series, row, delay)} later"
     text = (
-        f"At {when}, {order if delay else f'{first} and {second} moved together'}. "
+        f"At {when}, {first} moved first and {second} {_elapsed(series, row, delay)} later. "
         "One shared event cannot be told from a common cause, so it does not count as a link."
     )
     return Note(text, "one event", (first, second), (when,))
@@ -215,5 +211,5 @@ def _spells(series: TimeSeries, rows: Iterable[int]) -> list[str]:
     return [moment(series, *spell) for spell in spells]
 
 
-def _at(times: Sequence[str], most: int = 6) -> str:
+def _at(times: Sequence[str], most: int = 3) -> str:
     return f", at {listed(times, most)}" if times else ""

@@ -21,7 +21,7 @@ ROWS_PER_NONLINEAR_TERM, MOST_NONLINEAR_TERMS = 30, 6
 N_SHAPES = 3
 
 
-class Term(NamedTuple):
+class LaggedVariable(NamedTuple):
     variable: int
     lag: int
 
@@ -32,8 +32,8 @@ class Baseline:
 
     effect: int
     rows: np.ndarray
-    linear: tuple[Term, ...]
-    nonlinear: tuple[Term, ...]
+    linear: tuple[LaggedVariable, ...]
+    nonlinear: tuple[LaggedVariable, ...]
 
 
 def shapes(values: np.ndarray) -> np.ndarray:
@@ -100,19 +100,23 @@ class Conditioning:
         closeness = np.abs(self._values[:, :-1] @ self._values[effect, 1:])
         return [other for other in np.argsort(-closeness).tolist() if other != effect]
 
-    def _baseline(self, effect: int, rows: np.ndarray, best: Sequence[Term], others: list[int]) -> Baseline:
+    def _baseline(
+        self, effect: int, rows: np.ndarray, best: Sequence[LaggedVariable], others: list[int]
+    ) -> Baseline:
         # A row that lacks a strong term is dropped, up to half of the rows. Otherwise the mean stands in.
         fewest = len(rows) / 2
         for variable, lag in best:
             if self._has_gaps[variable] and len(kept := rows[self._observed[variable, rows - lag]]) >= fewest:
                 rows = kept
         variables = [effect, *others[: _room_for_others(len(rows), self.order)]]
-        linear = [Term(variable, lag) for variable in variables for lag in range(1, self.order + 1)]
+        linear = [LaggedVariable(variable, lag) for variable in variables for lag in range(1, self.order + 1)]
         best = best[: max(1, len(rows) // ROWS_PER_LINEAR_TERM)]
         nonlinear = best[: min(max(1, len(rows) // ROWS_PER_NONLINEAR_TERM), MOST_NONLINEAR_TERMS)]
         return Baseline(effect, rows, tuple(dict.fromkeys([*linear, *best])), tuple(nonlinear))
 
-    def _best_terms(self, cases: list[tuple[int, int | None]]) -> dict[tuple[int, int | None], list[Term]]:
+    def _best_terms(
+        self, cases: list[tuple[int, int | None]]
+    ) -> dict[tuple[int, int | None], list[LaggedVariable]]:
         """For each effect and block to leave out, forward selection among the `shapes` of all lags.
 
         Unlike linear screening it sees a driver that acts through its size alone. The effect's last value
@@ -133,8 +137,8 @@ class Conditioning:
         )
         best = {}
         for case, numbers in zip(cases, chosen, strict=True):
-            terms = [Term(number // width, number % self.order + 1) for number in numbers]
-            best[case] = list(dict.fromkeys([Term(case[0], 1), *terms]))
+            terms = [LaggedVariable(number // width, number % self.order + 1) for number in numbers]
+            best[case] = list(dict.fromkeys([LaggedVariable(case[0], 1), *terms]))
         return best
 
 

@@ -1,4 +1,4 @@
-"""Transformation to stationarity: removes seasons, trends, breaks, outliers and unit roots."""
+"""Transformation to stationarity: one regression for each column, whose nuisance terms are subtracted."""
 
 import math
 from dataclasses import replace
@@ -6,19 +6,19 @@ from itertools import pairwise
 
 import numpy as np
 
-from causaltoolkit.data.cleaning.stationarize.autoregression import FEWEST_WINDOWS, demeaned
-from causaltoolkit.data.cleaning.stationarize.cleaner import Cleaner
+from causaltoolkit.data.cleaning.stationarize.autoregression import FEWEST_WINDOWS
+from causaltoolkit.data.cleaning.stationarize.cleaner import clean
+from causaltoolkit.data.cleaning.stationarize.columns import Columns, Policy
 from causaltoolkit.data.cleaning.stationarize.pretest import is_plainly_stationary
-from causaltoolkit.data.cleaning.stationarize.workspace import Policy
 from causaltoolkit.data.cleaning.treatment import TreatmentLog
-from causaltoolkit.data.scale import standardize_rows
+from causaltoolkit.data.scale import standardize, standardize_rows
 from causaltoolkit.data.series import TimeSeries
 
 __all__ = ["Policy", "stationarize"]
 
 # Longer series are cleaned piece by piece, which bounds the memory.
 PIECE_CELLS, SHORTEST_PIECE = 600_000, 20_000
-STRETCHES, LEVEL_RATIO = 16, 8  # an F statistic above this has a chance of under 1%
+FAINTEST_DRIFT = 0.03  # between the pieces' means, in standard deviations
 
 
 def stationarize(series: TimeSeries, policy: Policy, record: TreatmentLog) -> TimeSeries:
@@ -30,16 +30,27 @@ def stationarize(series: TimeSeries, policy: Policy, record: TreatmentLog) -> Ti
     if series.n_rows < FEWEST_WINDOWS + 2 or is_plainly_stationary(series):
         return series
     n_pieces = math.ceil(series.n_rows / max(PIECE_CELLS // series.n_variables, SHORTEST_PIECE))
-    first = Cleaner(series, policy, slice(0, series.n_rows // n_pieces)).clean()
-    steps, schedules, values = first.record, first.record.names("schedule"), first.rows()
-    if n_pieces > 1:
-        values = _with_other_pieces(series, first, np.arange(1, n_pieces + 1) * series.n_rows // n_pieces)
-        schedules -= steps.names("irregular")
-        steps.withdraw("schedule", "irregular")
-        steps.add("schedule", schedules)
+    borders = (np.arange(n_pieces + 1) * series.n_rows // n_pieces).tolist()
+    values, scales = np.empty(series.values.T.shape), None
+    steps, places = TreatmentLog(series.names), series.positions_in(policy.raw.names)
+    is_schedule, first = np.ones(series.n_variables, dtype=bool), None
+    for start, stop in pairwise(borders):
+        piece = Columns(series.take(slice(start, stop)) if n_pieces > 1 else series, policy)
+        clean(piece, policy.raw.values[start:stop, places], like=first)
+        first, values[:, start:stop] = first or piece, piece.grid.at_rows(piece.values)
+        is_schedule &= piece.is_schedule
+        steps.extend(piece.record, start)
+        if piece.scales.shape[1] > 1:
+            scales = np.ones(series.values.shape) if scales is None else scales
+            scales[start:stop] = piece.grid.at_rows(piece.scales).T
+    assert first is not None
+    if n_pieces > 1 and not policy.keep_levels:
+        _join(values, borders[1:-1], first, steps)
+    steps.add("schedule", np.compress(is_schedule, series.names).tolist())
     record.extend(steps)
     if not steps.steps:
         return series
+
     units = dict(series.units)
     for column, name in enumerate(series.names):
         unit = units[name]
@@ -48,46 +59,32 @@ def stationarize(series: TimeSeries, policy: Policy, record: TreatmentLog) -> Ti
             scale=1.0 if first.is_logged[column] else unit.scale,
             is_log=unit.is_log or bool(first.is_logged[column]),
             differences=unit.differences + int(first.differences[column]),
-            wanders=bool(first.is_cointegrated_walk[column]),
+            wanders=bool(first.is_tied_walk[column]),
         )
-    series = replace(
-        series,
-        units=units,
-        inputs=frozenset(steps.names("input", "schedule")),
-        exogenous=frozenset(schedules),
-        notes=(*series.notes, *first.notes()),
-    )
+    inputs, schedules = frozenset(steps.names("input", "schedule")), frozenset(steps.names("schedule"))
+    series = replace(series, units=units, inputs=inputs, exogenous=schedules)
     if not steps.changes_values:
         return series
-    return replace(series, original=series.values).with_values(values, standardize_rows(values))
+    original = series.values
+    if outages := steps.steps.get(("outage", "")):  # they are gaps, in the data as they came too
+        original = original.copy()
+        for name, rows in outages.items():
+            original[list(rows), series.names.index(name)] = np.nan
+        original = standardize(original)
+    return replace(series, original=original, scales=scales).with_values(values, standardize_rows(values))
 
 
-def _with_other_pieces(series: TimeSeries, first: Cleaner, stops: np.ndarray) -> np.ndarray:
-    """All cleaned rows. Later pieces take the first's logarithms and differences, and add to its record."""
-    values = np.empty((series.n_variables, series.n_rows))
-    values[:, : stops[0]] = first.rows()
-    for start, stop in pairwise(stops.tolist()):
-        piece = Cleaner(series, first.policy, slice(start, stop)).clean(like=first)
-        values[:, start:stop] = piece.rows()
-        piece.record.add("irregular", set(series.names) - piece.record.names("schedule"))
-        first.record.extend(piece.record, start)
-    # A drift can be too slow to show within any one piece. What is left of it are steps between the pieces.
-    drifting = first.record.names("line", "curve", "shift")
-    kept = first.record.names("input", "schedule", "cointegrated", "driven level") | set(first.policy.chosen)
-    for column, name in zip(values, series.names, strict=True):
-        pieces = np.split(column[None], stops[:-1], axis=1)
-        if name not in kept and (name in drifting or _differ_in_level(pieces)):
-            first.record.add("curve", {name} - drifting)
-            for part in pieces:
-                part[:] = demeaned(part)
-        if name in first.record.names("line", "curve", "shift"):
-            column[stops[:-1]] = np.nan
-    return values
-
-
-def _differ_in_level(pieces: list[np.ndarray]) -> bool:
-    """Whether the pieces' means differ far more than those of the stretches within a piece suggest."""
-    means = np.array(
-        [[np.nansum(part) / part.size for part in np.array_split(piece[0], STRETCHES)] for piece in pieces]
-    )
-    return bool(STRETCHES * means.mean(axis=1).var(ddof=1) > LEVEL_RATIO * means.var(axis=1, ddof=1).mean())
+def _join(values: np.ndarray, borders: list[int], first: Columns, steps: TreatmentLog) -> None:
+    """Take out the steps between the pieces, which their own terms or a drift too slow for any one leave."""
+    kept, drifting = steps.names("level kept", "response"), steps.names("line", "curve", "shift")
+    for column, name, is_process in zip(values, first.names, first.is_process, strict=True):
+        pieces = np.split(column, borders)
+        means = [np.nansum(piece) / max(np.count_nonzero(~np.isnan(piece)), 1) for piece in pieces]
+        if (
+            is_process
+            and name not in kept
+            and (name in drifting or np.std(means) > FAINTEST_DRIFT * np.nanstd(column))
+        ):
+            steps.add("curve", {name} - drifting)
+            column -= np.repeat(means, [len(piece) for piece in pieces])
+            column[borders] = np.nan

@@ -39,9 +39,18 @@ class Grid:
     def run_of_step(self) -> np.ndarray:
         return np.repeat(np.arange(len(self.starts)), np.diff(self.starts, append=self.length))
 
-    @property
+    @cached_property
     def step_in_run(self) -> np.ndarray:
         return np.arange(self.length) - self.starts[self.run_of_step]
+
+    @property
+    def progress(self) -> np.ndarray:
+        """How much of its run has passed at each step, from 0 to 1."""
+        return self.step_in_run / (self.stops - self.starts)[self.run_of_step]
+
+    @property
+    def run_length(self) -> float:
+        return self.series.n_rows / len(self.starts)
 
     def lay_out(self, values: np.ndarray) -> np.ndarray:
         """(rows, columns) as (columns, steps of the grid)."""
@@ -54,3 +63,7 @@ class Grid:
     def rows_at(self, steps: np.ndarray) -> np.ndarray:
         """The first row at or after each of these steps of the grid."""
         return np.minimum(np.searchsorted(self.positions, steps), self.series.n_rows - 1)
+
+    def at_rows(self, values: np.ndarray) -> np.ndarray:
+        """(columns, steps of the grid) as (columns, rows)."""
+        return values if self.length == self.series.n_rows else values[:, self.positions]

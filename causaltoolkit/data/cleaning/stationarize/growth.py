@@ -5,8 +5,9 @@ Their trends and seasons multiply, so subtracting them would leave a part that o
 
 import numpy as np
 
-from causaltoolkit.data.cleaning.stationarize.autoregression import Autoregression, centred, with_gaps_of
-from causaltoolkit.data.cleaning.stationarize.grid import Grid
+from causaltoolkit.data.cleaning.stationarize.autoregression import Autoregression
+from causaltoolkit.data.cleaning.stationarize.columns import Columns
+from causaltoolkit.data.cleaning.stationarize.smoothing import centred
 
 STRETCHES = 8  # or the runs, if there are more
 FEWEST_ROWS = 48
@@ -18,15 +19,14 @@ LEAST_GAIN = 5.0  # of all the growing columns together
 FOLLOWER_GAIN = -10.0  # a growing column goes with the others unless it does worse than this
 
 
-def growing_columns(fit: Autoregression, raw: np.ndarray, grid: Grid, is_eligible: np.ndarray) -> np.ndarray:
+def growing_columns(data: Columns, raw: np.ndarray) -> np.ndarray:
     """The eligible columns to log: most of those that grow, or none. `raw` holds them in the user's units."""
-    is_slow = fit.autocorrelation > LEAST_SLOW_SHARE
-    columns = np.flatnonzero(is_eligible & is_slow & (fit.n_obs >= FEWEST_ROWS))
-    is_positive = np.fmin.reduce(raw.T[columns], axis=1) > 0
-    if not is_positive.any():
+    columns, grid = np.flatnonzero(data.may_difference), data.grid
+    is_positive = np.fmin.reduce(raw[columns], axis=1) > 0
+    if not is_positive.any() or grid.series.n_rows < FEWEST_ROWS:
         return columns[:0]
     # The logarithm where there is one, in units of the geometric mean, as Box and Cox (1964) have it.
-    values = grid.lay_out(raw[:, columns])
+    values = raw[columns]
     np.log(values, out=values, where=is_positive[:, None])
     deviations = centred(values)
     is_panel = len(grid.starts) > STRETCHES
@@ -40,8 +40,9 @@ def growing_columns(fit: Autoregression, raw: np.ndarray, grid: Grid, is_eligibl
     if not (grows & is_steady & is_positive).any():
         return columns[:0]
 
-    logs = with_gaps_of(values, deviations)[grows & is_positive]
-    gains = Autoregression(np.exp(logs.clip(max=100)), fit.order).gain(Autoregression(logs, fit.order).ssr)
+    logs = np.where(np.isnan(values), np.nan, deviations)[grows & is_positive]
+    in_levels = Autoregression(np.exp(logs.clip(max=100)), data.order)
+    gains = in_levels.gain(Autoregression(logs, data.order).ssr / in_levels.ssr, 0)
     is_follower = gains > FOLLOWER_GAIN
     is_most = 2 * np.count_nonzero(is_follower) > np.count_nonzero(grows & (is_steady | is_positive))
     if is_most and gains[is_follower].sum() > LEAST_GAIN:

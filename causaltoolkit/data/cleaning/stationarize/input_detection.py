@@ -51,20 +51,19 @@ def _is_quantized(values: np.ndarray, levels: np.ndarray) -> bool:
     return bool(is_creeping and usual < USUAL_VALUE_SHARE * len(values))
 
 
-def schedules(fit: Autoregression, calendar: list[Cycle], inputs: dict[int, str]) -> dict[int, int]:
+def schedules(fit: Autoregression, calendar: list[Cycle]) -> dict[int, int]:
     """The columns that their own past or the calendar predicts exactly, each with its whole period or 0."""
-    values, found = fit.values, {}
-    peaks = values > np.fmax.reduce(values, axis=1, keepdims=True) - TOLERANCE
+    peaks = fit.values > np.fmax.reduce(fit.values, axis=1, keepdims=True) - TOLERANCE
+    is_repeated = peaks.sum(axis=1) >= FEWEST_REPEATS
     is_smooth = fit.ssr < SMOOTH * fit.gram[:, -1, -1] + 1e-24
-    for column in np.flatnonzero((peaks.sum(axis=1) >= FEWEST_REPEATS) | is_smooth).tolist():
-        own = values[column]
-        if period := _period(own, peaks[column]):
+
+    found = {}
+    for column in np.flatnonzero(is_repeated | is_smooth).tolist():
+        own = fit.values[column]
+        period = _period(own, peaks[column])
+        is_dated = is_repeated[column] and any(_follows(own, cycle) for cycle in calendar)
+        if period or is_dated or (is_smooth[column] and _has_recurrence(own)):
             found[column] = period
-        elif column in inputs:
-            if any(_follows(own, cycle) for cycle in calendar):
-                found[column] = 0
-        elif is_smooth[column] and _has_recurrence(own):
-            found[column] = 0
     return found
 
 

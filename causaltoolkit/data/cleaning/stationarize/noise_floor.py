@@ -6,7 +6,8 @@ so tests find links in them. With a little noise added, it is an ordinary series
 
 import numpy as np
 
-from causaltoolkit.data.cleaning.stationarize.autoregression import Autoregression, centred
+from causaltoolkit.data.cleaning.stationarize.autoregression import Autoregression
+from causaltoolkit.data.cleaning.stationarize.smoothing import centred
 
 SMOOTH = 0.1  # the autoregression leaves a filtered column less than this share of its variance
 FEWEST_ROWS = 100

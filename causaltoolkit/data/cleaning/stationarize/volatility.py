@@ -1,69 +1,73 @@
-"""Devolatilization: a correction for slowly changing variance that several columns share.
+"""Heteroskedasticity: a scale for the noise that differs by run, by season or over time.
 
 One such column alone makes no false link, and may be the effect of a true link on the variance. A link
-that acts on the variance within a few steps is faster than the scale that is divided out, and stays.
+that acts on the variance within a few steps is faster than these scales, and stays.
 """
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
-from causaltoolkit.data.cleaning.stationarize.autoregression import Autoregression, demeaned, moving_sum
-from causaltoolkit.numerics.p_values import wilson_hilferty
+from causaltoolkit.data.cleaning.stationarize.smoothing import centred, class_totals, moving_sum
+from causaltoolkit.data.cleaning.stationarize.terms import penalty
 
-SMALLEST_CHANGE = 0.2  # the scale's standard deviation over time, as a share of its mean
-MOST_AUTOCORRELATION = 0.85  # a level that is built from many innovations does not follow their present size
-# Two columns need this squared z-score beyond the search's; any other then needs that z-score.
-SEARCH_MARGIN, FOLLOWER_Z = 6.5, 2.5
-LARGEST_SIZE = 5.0  # a larger residual is an event, and says no more about the volatility
-STRETCHES, SHORTEST_STRETCH, LONGEST_STRETCH = 12, 5, 25  # that are compared; then joined to so many:
-LONG_STRETCHES = 4
-CLUSTERING = 3.0  # what the sizes' first autocorrelation adds to the variance of a stretch's mean
-NARROWEST, WIDEST = 4, 15  # half-widths of the two moving means that give the scale
+LARGEST_SIZE = 6.0  # in mean sizes. A larger value is an event, and says no more about the volatility
+SMALLEST_CHANGE = 0.2  # the scale's standard deviation, as a share of its mean; less hardly affects a test
+PRIOR = 0.5  # the weight of the mean size in each scale, in cells
+WIDEST = 15  # the half-width of the two moving sums that give a scale over time
 
 
-def devolatilize(fit: Autoregression, sizes: np.ndarray, is_eligible: np.ndarray) -> np.ndarray:
-    """Divide the columns whose volatility changes by their local scale, in place, and return them."""
-    n_columns, length = sizes.shape
-    counted = sizes > 0
-    is_eligible = is_eligible & fit.is_noisy & (fit.autocorrelation < MOST_AUTOCORRELATION)
-    if np.count_nonzero(is_eligible) < 2:
-        return np.zeros(0, dtype=int)
-    evidence = _evidence(np.minimum(sizes, LARGEST_SIZE), counted) * is_eligible
-    if np.count_nonzero(evidence > math.sqrt(2 * math.log(n_columns) + SEARCH_MARGIN)) < 2:
-        return np.zeros(0, dtype=int)
-
-    columns = np.flatnonzero(evidence > FOLLOWER_Z)
-    half_width = min(max(round(math.sqrt(length) / 2), NARROWEST), WIDEST)
-    sizes, counted = sizes[columns], counted[columns]
-    typical = sizes.sum(axis=1, keepdims=True) / counted.sum(axis=1, keepdims=True)
-    total, weight = moving_sum(moving_sum(np.stack([sizes, counted]), half_width), half_width)
-    scale = (total + half_width * typical) / (weight + half_width) / typical
-    fit.values[columns] = demeaned(fit.values[columns]) / scale
-    return columns
+def scales_by_class(noise: np.ndarray, classes: np.ndarray) -> np.ndarray:
+    """For each cell, the mean size of the `noise` in its class, in the columns where that varies."""
+    sizes = _sizes(noise)
+    return _scales(
+        sizes, _is_uneven(sizes, classes), lambda cells: class_totals(cells, classes)[..., classes]
+    )
 
 
-def _evidence(sizes: np.ndarray, counted: np.ndarray) -> np.ndarray:
-    """A z-score for the differences in size between stretches of each column, short ones or long ones."""
-    length = sizes.shape[1]
-    starts = np.arange(0, length, min(max(length // STRETCHES, SHORTEST_STRETCH), LONGEST_STRETCH))
-    totals = np.add.reduceat(sizes, starts, axis=1)
-    counts = np.add.reduceat(counted, starts, axis=1, dtype=float)
-    count = counts.sum(axis=1) + 1e-9
-    mean = totals.sum(axis=1) / count
-    variance = (sizes * sizes).sum(axis=1) / count - mean**2 + 1e-9
-    totals -= counts * mean[:, None]
-    # Sizes that resemble only their neighbours, as in skewed or chaotic data, are no slow change.
-    near, far = (np.vecdot(sizes[:, lag:], sizes[:, :-lag]) / (length - lag) for lag in (1, SHORTEST_STRETCH))
-    clustering = 1 + CLUSTERING * np.maximum((near - far) / variance, 0)
-    evidence = np.zeros(len(sizes))
-    for _ in range(2):
-        between = (totals**2 / np.maximum(counts, 1)).sum(axis=1)
-        df = np.maximum((counts > 0).sum(axis=1) - 1, 1)
-        ratio = between / df / np.maximum(variance - between / count, 1e-9) * np.maximum(1 - df / count, 0)
-        z = wilson_hilferty(ratio / clustering, df)
-        matters = between - df * variance > count * (SMALLEST_CHANGE * mean) ** 2
-        evidence = np.maximum(evidence, z * matters)
-        starts = np.arange(0, totals.shape[1], max(totals.shape[1] // LONG_STRETCHES, 1))
-        totals, counts = np.add.reduceat(totals, starts, axis=1), np.add.reduceat(counts, starts, axis=1)
-    return evidence
+def scales_over_time(resid: np.ndarray) -> np.ndarray:
+    """For each cell, the smoothed size of the `resid` around it, in the columns where that varies."""
+    length = resid.shape[1]
+    reach = min(round(math.sqrt(length) / 2), WIDEST)
+    totals = np.add.reduceat(abs(resid), np.arange(0, length, 3 * reach), axis=1)[:, :-1]
+    if np.count_nonzero(totals.std(axis=1) > SMALLEST_CHANGE * totals.mean(axis=1)) < 2:
+        return np.ones((len(resid), 1))  # a quick look clears most data
+    sizes = _sizes(np.where(resid == 0, np.nan, resid)).clip(max=LARGEST_SIZE)
+    quarters, stretches = np.arange(length) * 4 // length, np.arange(length) // (3 * reach)
+    is_uneven = _is_uneven(sizes, quarters) | _is_uneven(sizes, stretches)
+    return _scales(
+        sizes, is_uneven, lambda cells: moving_sum(moving_sum(cells, reach), reach) / (2 * reach + 1)
+    )
+
+
+def _sizes(noise: np.ndarray) -> np.ndarray:
+    means = np.nansum(abs(noise), axis=1) / np.count_nonzero(~np.isnan(noise), axis=1).clip(1)
+    return abs(noise) / (means[:, None] + 1e-100)
+
+
+def _is_uneven(sizes: np.ndarray, classes: np.ndarray) -> np.ndarray:
+    """An analysis of variance of the sizes between the classes."""
+    deviations, counts = centred(sizes.clip(max=LARGEST_SIZE)), class_totals(~np.isnan(sizes), classes)
+    means = class_totals(deviations, classes) / counts.clip(1)
+    n_obs, df = counts.sum(axis=1), np.count_nonzero(counts, axis=1).clip(2) - 1
+    between = np.vecdot(counts, means**2)
+    within = np.vecdot(deviations, deviations) - between + 1e-100
+    variance = within / (n_obs - df - 1).clip(1)
+    # Sizes that only resemble their neighbours, as in skewed or chaotic data, are no change of scale.
+    products = deviations[:, 1:] * deviations[:, :-1]
+    adjacent = np.count_nonzero(products, axis=1) / n_obs.clip(1)
+    rho = ((products.sum(axis=1) - adjacent * between) / within + df / n_obs.clip(1)).clip(0, 1)
+    is_significant = between / variance * (1 - rho) / (1 + rho) > penalty(df) + 2 * math.log(len(sizes))
+    return is_significant & (between - df * variance > n_obs * SMALLEST_CHANGE**2)
+
+
+def _scales(
+    sizes: np.ndarray, is_uneven: np.ndarray, pooled: Callable[[np.ndarray], np.ndarray]
+) -> np.ndarray:
+    """The mean of the other sizes that are `pooled` with each cell. A weight must not depend on its cell."""
+    if np.count_nonzero(is_uneven) < 2:
+        return np.ones((len(sizes), 1))
+    cells = np.stack([np.nan_to_num(sizes), ~np.isnan(sizes)])
+    totals, counts = (pooled(cells) - cells).clip(0)
+    return np.where(is_uneven[:, None], (totals + PRIOR) / (counts + PRIOR), 1)
