@@ -383,3 +383,14 @@ def test_a_column_that_its_terms_would_empty_is_a_schedule():
     series = cleaned(values)
     assert series.exogenous == {"x0"}
     np.testing.assert_allclose(series.values[:, 0], standardize(values)[:, 0], atol=1e-9)
+
+
+def test_a_column_that_its_season_explains_to_the_last_digit_is_searched_no_further():
+    for seed in range(120, 320):
+        rng = np.random.default_rng(seed)
+        rows, period = int(rng.integers(24, 60)), int(rng.integers(4, 13))
+        time = np.arange(rows)
+        timer = (time % period == rng.integers(period)) * rng.uniform(0.5, 3) + rng.normal()
+        timer[rng.integers(rows, size=2)] += rng.normal(0, 9, 2)
+        values = np.c_[rng.normal(size=rows) + 3 * np.sin(2 * np.pi * time / period), timer]
+        assert np.isfinite(toolkit.run("gc_var", values).scores).all(axis=None)

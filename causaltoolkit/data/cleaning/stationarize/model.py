@@ -52,6 +52,7 @@ class ColumnModels:
             if len(active) == 0:
                 break
             fit = Autoregression(self.resid[active], data.order, active)
+            fit = fit.where(fit.is_noisy)  # what a perfect term leaves is rounding error
         if any(self.parts):
             self.fit = Autoregression(self.resid, data.order)
 
