@@ -68,6 +68,14 @@ DIGESTS = {
         "unrelated measured pairs with a link",
         {f"{rows:,} rows": Figure("measured", "unrelated", f"T={rows}", -1) for rows in (100, 500, 3000)},
     ),
+    "measured_networks": Digest(
+        "measured networks",
+        {
+            "AUROC": Figure("measured_networks", "overall", "AUROC", is_optional=True),
+            "link F1": Figure("measured_networks", "overall", "link F1", is_optional=True),
+            "shared-driver pairs with an arrow": Figure("measured_networks", "shared_driver", "mean", -1),
+        },
+    ),
     "pairs": Digest(
         "Tuebingen pairs and rivers",
         {
@@ -159,6 +167,11 @@ HEADLINE = {
     ),
     "the same, first 300 rows ↓": ("recordings", "errors, 300 rows"),
     "unrelated measured pairs of 500 rows with a link ↓": ("unrelated", "500 rows"),
+    "measured pairs that only share a driver, with an arrow ↓": (
+        "measured_networks",
+        "shared-driver pairs with an arrow",
+    ),
+    "ten measured networks: link F1": ("measured_networks", "link F1"),
     "12 Tuebingen pairs, all linked: accuracy": ("pairs", "accuracy"),
     "eight simulated families that it never trained on: link F1": ("held_out", "link F1"),
     "unlinked pairs with a link, in the worst of ten kinds ↓": ("false_links", "unlinked: worst kind"),

@@ -1,6 +1,6 @@
 """Runs the cells behind the manual's figures: ``python -m benchmarks.published ours|peers [FOLDER]``.
 
-The samples are as many as about 15 processor minutes allow for our methods, and 8 for the outside tools.
+The samples are as many as about 20 processor minutes allow for our methods, and 10 for the outside tools.
 """
 
 import time
@@ -40,6 +40,7 @@ PLANS = {
         Step("measured", "auto gc_var sigc sigc_tri rcc"),
         Step("measured", NONLINEAR, samples=150),
         Step("measured", "transfer_entropy", samples=60),
+        Step("measured_networks", "auto gc_var sigc"),
         Step("real_world", EVERY, RECORDED),
         Step("real_world", "auto gc_var sigc", WINDOWS),
         Step("structural", "auto gc_var"),
@@ -59,6 +60,8 @@ PLANS = {
     ],
     "peers": [
         Step("measured", "statsmodels_var varlingam pcmci_plus"),
+        Step("measured_networks", "statsmodels_var varlingam"),
+        Step("measured_networks", "pcmci_plus", ("pairs",)),  # three of the networks take it many minutes
         Step("structural", "statsmodels_var varlingam pcmci_plus", ("same step",)),
         Step("real_world", "statsmodels_var varlingam pcmci_plus", RECORDED),
         Step("networks", "statsmodels_var"),

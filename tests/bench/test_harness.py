@@ -288,6 +288,7 @@ def test_a_dask_scheduler_gives_the_serial_answers(bench):
 def test_a_plugin_that_fails_to_load_is_a_marked_cell(bench, monkeypatch):
     broken = EntryPoint("broken", "no_such_module", registry.GROUP)
     monkeypatch.setattr(registry, "_announced", lambda: {"broken": [broken]})
+    monkeypatch.setattr(registry, "_loaded", {})  # other modules' fixtures may have loaded methods
     correlation_method("corr")
     table = bench()
     assert table["value"].to_dict() == {"broken": 0, "corr": 1, BASELINE: 0}

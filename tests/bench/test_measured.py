@@ -84,3 +84,18 @@ def test_a_missing_folder_is_explained(tmp_path, monkeypatch):
     monkeypatch.setenv("CAUSALTOOLKIT_DATA", str(tmp_path / "nothing"))
     with pytest.raises(toolkit.DataError, match="CAUSALTOOLKIT_DATA"):
         bench.run("measured")
+
+
+def test_in_a_network_an_indirect_pair_is_false_and_among_followers_any_arrow_is(folder):
+    network = {"kind": "network", "links": [["a", "b"], ["b", "c"]], "indirect": [["a", "c"]], "absent": []}
+    entries = [{"name": "right", **network}, {"name": "wrong", "kind": "hidden_driver", "links": []}]
+    (folder / "recordings.json").write_text(json.dumps(entries))
+    results = bench.run("measured_networks", Alphabetical)
+    assert len(bench.run("measured_networks", "gc_var", n_jobs=2).to_frame())
+    assert figures(results, "overall")["value"]["link F1"] == pytest.approx(2 * 2 / (2 + 3))
+    assert figures(results, "shared_driver")["value"]["mean"] == 1
+
+
+def test_a_folder_of_other_recordings_is_not_taken_for_the_networks(folder):
+    with pytest.raises(toolkit.DataError, match="no entry of the kind 'network'"):
+        load_suite("measured_networks")

@@ -1,3 +1,12 @@
 """The suites. Each module's `tables` declares data sets and their tables, and runs nothing."""
 
-NAMES = ("measured", "real_world", "synthetic", "false_links", "held_out", "structural", "networks")
+NAMES = (
+    "measured",
+    "measured_networks",
+    "real_world",
+    "synthetic",
+    "false_links",
+    "held_out",
+    "structural",
+    "networks",
+)

@@ -1,6 +1,5 @@
-"""Measured recordings whose links are known, and unrelated pairs. docs/harness.md gives their layout."""
+"""Measured recordings whose links are known, and unrelated pairs."""
 
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -10,15 +9,11 @@ import pandas as pd
 from causaltoolkit.bench import metrics
 from causaltoolkit.bench.data_sets import DataSet, Sample
 from causaltoolkit.bench.downloads import find_folder
+from causaltoolkit.bench.recordings import CATALOGUE, LONG, as_series, first_rows, read_catalogue, read_table
 from causaltoolkit.bench.suite import Column, ScoreTable, across, by_metric
-from causaltoolkit.bench.truth import known_links, read_json
-from causaltoolkit.data.reading.load import load
-from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.errors import DataError
-from causaltoolkit.options import DataOptions
 
-CATALOGUE = "recordings.json"
-LONG, SHORT = 5000, 300  # the first rows of each recording that are read
+SHORT = 300  # rows
 UNRELATED_LENGTHS, UNRELATED_PAIRS = (100, 500, 3000), 300
 RECORDINGS_IN_A_TABLE = 6
 # A stretch with more gaps or fewer values than this says little about false links.
@@ -30,54 +25,26 @@ MEASURES = {"missed": metrics.missed, "false": metrics.false_rate, "direction": 
 
 def tables() -> list[ScoreTable]:
     folder = find_folder("measured", [CATALOGUE])
-    entries, shown = _catalogue(folder), []
+    entries, shown = read_catalogue(folder), []
     title = f"{len(entries)} recordings in {len({entry['family'] for entry in entries.values()})} families"
     for rows in (LONG, SHORT):
-        recordings = [_recording(folder, entry, rows) for entry in entries.values()]
+        recordings = [first_rows(folder, entry, rows) for entry in entries.values()]
         columns = [Column("errors", ERRORS, recordings), *by_metric(MEASURES, *recordings)]
         shown.append(ScoreTable(f"first_{rows}", f"{title}, first {rows:,} rows", columns))
     unrelated = across(metrics.any_false_link, {f"T={n}": _unrelated(folder, n) for n in UNRELATED_LENGTHS})
     shown.append(ScoreTable("unrelated", "Unrelated measured pairs: share with a link", unrelated))
-    each = [Column(name, ERRORS, [_recording(folder, entry, LONG)]) for name, entry in entries.items()]
+    each = [Column(name, ERRORS, [first_rows(folder, entry, LONG)]) for name, entry in entries.items()]
     for number, start in enumerate(range(0, len(each), RECORDINGS_IN_A_TABLE), 1):
         columns = each[start : start + RECORDINGS_IN_A_TABLE]
         shown.append(ScoreTable(f"each_{number}", f"Errors in each recording, first {LONG:,} rows", columns))
     return shown
 
 
-def _catalogue(folder: Path) -> dict[str, dict]:
-    """By name, each recording's ``name``, ``family``, ``links`` and ``absent`` pairs."""
-    if not (folder / CATALOGUE).is_file():
-        raise DataError(
-            f"The measured suite needs a folder with {CATALOGUE}, and there is none at or beside {folder}. "
-            "Name one in CAUSALTOOLKIT_DATA: the recordings are neither shipped nor downloaded."
-        )
-    entries = read_json(folder / CATALOGUE)
-    if not isinstance(entries, list) or not all(
-        isinstance(entry, dict) and entry.keys() >= {"name", "links"} for entry in entries
-    ):
-        raise DataError(f"{folder / CATALOGUE} must be a list of entries, each with a name and links.")
-    return {entry["name"]: {"family": entry["name"], "absent": [], **entry} for entry in entries}
-
-
-def _recording(folder: Path, entry: dict, rows: int) -> DataSet:
-    """The first `rows` of a recording. Its columns are shuffled, since most files have the cause first."""
-
-    def make(*_: object) -> Sample:
-        frame = _table(folder / "recordings" / f"{entry['name']}.csv", rows)
-        if "time" in frame:
-            frame = frame.set_index(pd.to_datetime(frame.pop("time")))
-        series = _series(frame[np.random.default_rng(0).permutation(frame.columns)])
-        return series, known_links(entry, series.names)
-
-    return DataSet(f"{entry['name']}, first {rows}", make, family=entry["family"], refusal_finds_nothing=True)
-
-
 def _unrelated(folder: Path, rows: int) -> DataSet:
     """Pairs that are each made of random stretches of `rows` from two different tables."""
 
     def make(rng: np.random.Generator, number: int) -> Sample:
-        return _series(_unrelated_frames(folder, rows)[number]), np.zeros((2, 2), dtype=bool)
+        return as_series(_unrelated_frames(folder, rows)[number]), np.zeros((2, 2), dtype=bool)
 
     name = f"unrelated, T={rows}"
     return DataSet(name, make, UNRELATED_PAIRS, batch=30, can_shorten=True, refusal_finds_nothing=True)
@@ -86,7 +53,7 @@ def _unrelated(folder: Path, rows: int) -> DataSet:
 @cache
 def _unrelated_frames(folder: Path, rows: int) -> list[pd.DataFrame]:
     paths = sorted([*folder.glob("unrelated/*.csv"), *folder.glob("recordings/*.csv")])
-    tables = [_table(path).drop(columns="time", errors="ignore") for path in paths]
+    tables = [read_table(path).drop(columns="time", errors="ignore") for path in paths]
     arrays = [table.to_numpy(float) for table in tables if len(table) >= rows and "run" not in table]
     rng, frames = np.random.default_rng(rows), []
 
@@ -102,22 +69,3 @@ def _unrelated_frames(folder: Path, rows: int) -> list[pd.DataFrame]:
         if len(frames) == UNRELATED_PAIRS:
             return frames
     raise DataError(f"{folder} holds too few tables of {rows:,} rows to pair. Choose data sets with --only.")
-
-
-def _table(path: Path, rows: int | None = None) -> pd.DataFrame:
-    try:
-        return pd.read_csv(path, nrows=rows)
-    except (OSError, ValueError) as error:
-        raise DataError(f"Cannot read the recording {path}: {error}") from error
-
-
-def _series(frame: pd.DataFrame) -> TimeSeries:
-    """The frame as `run` reads it. A column that it leaves out stays as an empty one, to be scored."""
-    names = [name for name in frame.columns if name != "run"]
-    try:
-        series = load(frame, DataOptions(group="run" if "run" in frame else "none"))
-    except DataError:
-        return TimeSeries.from_array(np.full((len(frame), len(names)), np.nan), names)
-    lost = tuple(name for name in names if name not in series.names)
-    values = np.column_stack([series.values, np.full((series.n_rows, len(lost)), np.nan)])
-    return replace(series, values=values, names=series.names + lost)
