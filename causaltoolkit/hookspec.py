@@ -111,6 +111,8 @@ class Evidence:
         statistic), the rows used and the number of lags. 0 stands for none.
     threshold
         For a classifier, the probability that a pair had to pass. The report states it.
+    possibly_confounded
+        True where a hidden driver of both variables could explain a link. By default the core decides.
 
     Examples
     --------
@@ -138,6 +140,7 @@ class Evidence:
     n_obs: np.ndarray | None = None
     orders: np.ndarray | None = None
     threshold: float | None = None
+    possibly_confounded: np.ndarray | None = None
 
 
 class CausalMethod:

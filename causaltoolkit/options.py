@@ -118,6 +118,9 @@ class Options:
 
     lag: int | None = option(None, Whole(1), "Use exactly this many lags.")
     max_lag: int | None = option(None, Whole(1), "Choose the number of lags, up to this many.")
+    min_lag: int = option(
+        0, Whole(0, 1), "1 asks for delayed links only; 0 allows links within the step too."
+    )
     alpha: float | None = option(
         None,
         Number(0, 1, is_open=True),

@@ -28,6 +28,7 @@ def run(
     *,
     lag: int | None = None,
     max_lag: int | None = None,
+    min_lag: int = 0,
     alpha: float | None = None,
     correction: str | None = "fdr",
     conditional: bool = True,

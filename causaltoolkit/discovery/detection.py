@@ -15,6 +15,7 @@ from causaltoolkit.discovery.blocks import Blocks
 from causaltoolkit.discovery.bootstrap import stability
 from causaltoolkit.discovery.gathering import gather, merge
 from causaltoolkit.discovery.links import LinkTable
+from causaltoolkit.discovery.near_copies import with_hidden_links
 from causaltoolkit.discovery.prior import control_columns, named_variables, transformed_columns, wanted_pairs
 from causaltoolkit.discovery.rates import in_rows, slow_options, slow_pairs
 from causaltoolkit.discovery.retest import Part, Retest
@@ -176,9 +177,15 @@ def _evidence(
     if not pairs.any():
         return LinkTable.blank(names)
 
-    links = gather(method, prepared, pairs, options)
-    if _is_guarded(method, options):
-        links = Retest(links, method, prepared, options, prepare_part).links
+    def search(series: TimeSeries, pairs: np.ndarray) -> LinkTable:
+        return Retest(gather(method, series, pairs, options), method, series, options, prepare_part).links
+
+    if not _is_guarded(method, options):
+        links = gather(method, prepared, pairs, options)
+    else:
+        links = search(prepared, pairs)
+        with suppress(DataError):  # too few rows for a second search
+            links = with_hidden_links(links, prepared, search, options) if options.conditional else links
     return links if len(kept) == len(names) else LinkTable.joined([links], names)
 
 

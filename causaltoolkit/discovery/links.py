@@ -24,6 +24,7 @@ EVIDENCE = {
     "effect_sizes": 0.0,
     "forms": "",
     "within_step": False,
+    "possibly_confounded": False,
     "statistics": 0.0,
     "df": 0.0,
     "df_resid": 0.0,
@@ -116,16 +117,21 @@ class LinkTable:
     def decide(self, options: Options) -> np.ndarray:
         """The links: the method's own, or those that pass the correction for multiple tests."""
         if "links" in self:
-            return self["links"]
-        is_significant = adjust(self["p_values"], self["tested"], options.correction) <= options.level
-        return is_significant & ~self._lacks_clear_lead() if self.is_classifier else is_significant
+            found = self["links"]
+        else:
+            found = adjust(self["p_values"], self["tested"], options.correction) <= options.level
+            if "within_step" in self:
+                found &= ~self._lacks_clear_lead(found)
+        return found & ~self["within_step"] if options.min_lag else found
 
-    def _lacks_clear_lead(self) -> np.ndarray:
+    def _lacks_clear_lead(self, found: np.ndarray) -> np.ndarray:
         """Of two arrows within one step, those that are not clearly likelier than their reverse.
 
         Two sensors of one quantity make both arrows likely, and only move together.
         """
         arrows, probabilities = self["within_step"], self["scores"]
+        if not self.is_classifier:  # two p-values say nothing of which is likelier
+            return arrows & arrows.T & found.T
         # The odds are multiplied out, so that a probability of 1 divides nothing by 0.
         only_forward = probabilities * (1 - probabilities.T)
         return arrows & arrows.T & (only_forward <= np.exp(CLEAR_LEAD) * only_forward.T)

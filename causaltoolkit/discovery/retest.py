@@ -130,7 +130,7 @@ class Retest:
         return np.isin(self._series.names, [name for note in notes for name in note.columns])
 
     def _given_common_inputs(self) -> None:
-        """A link between two effects of one input must survive conditioning on that input's whole past.
+        """A link from an effect of an input must survive conditioning on that input's whole past.
 
         A slow response remembers more of its input than a method's few lags hold. So it helps to predict any
         other response to that input, and looks like its cause.
@@ -138,17 +138,17 @@ class Retest:
         series = self._series
         is_input = np.array([name in series.inputs for name in series.names])
         drives = self._found[is_input] & ~is_input
-        suspects = self._found & (1.0 * drives.T @ drives > 0)
+        suspects = self._found & drives.any(axis=0)[:, None] & ~is_input
         if not suspects.any():
             return
-        shares = (drives @ (1.0 * suspects) * drives).sum(axis=1)
+        shares = (drives @ (1.0 * suspects)).sum(axis=1)
         inputs = np.flatnonzero(is_input)[np.argsort(-shares)[: min(np.count_nonzero(shares), MOST_INPUTS)]]
         others = np.setdiff1d(np.arange(series.n_variables), inputs)
         rest = series.select(others)
         with suppress(DataError):  # too few rows to tell
             values = standardize(without_controls(rest, series.values[:, inputs], are_inputs=True))
             lost = self._ask(lambda: replace(rest, values=values, original=None), suspects)
-            self._explain(lost, "an input that drives both explains it")
+            self._explain(lost, "the past of an input explains it as well")
 
     def _ask(self, data: Callable[[], TimeSeries], suspects: np.ndarray, interval: int = 1) -> list[Pair]:
         """Weaken the `suspects` by other `data`, of one row in `interval`. Return those that then fail."""

@@ -65,7 +65,7 @@ class LinkFit:
         self.peaks = find_peaks(self.system, self.causes, self.effects, self._sums)
 
         is_stronger = (~found.T | (scores > scores.T))[found]
-        for _ in range(0 if options.lag or lags_stand else ECHO_ROUNDS):
+        for _ in range(0 if options.lag or options.min_lag or lags_stand else ECHO_ROUNDS):
             if not self._heed_echoes(is_stronger):
                 break
         self._keep_hints(options.conditional)

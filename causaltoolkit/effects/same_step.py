@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from causaltoolkit.discovery.links import LinkTable
+from causaltoolkit.discovery.links import Cells, LinkTable
 from causaltoolkit.effects.ardl import CELLS_AT_ONCE, ROWS_PER_TERM, ArdlSystem
 from causaltoolkit.numerics.lags import batches
 from causaltoolkit.numerics.least_squares import NEGLIGIBLE, unit_variance
@@ -31,6 +31,7 @@ COMMON_SHARE = 0.8  # if the variables have so many of their rows in common, onl
 DRIVER_CORRELATION, DRIVER_LEVEL = 0.2, 0.01
 # Many followers of one driver stand in for it, so each pair keeps only a trace. The traces then add up.
 MANY_PAIRS, TRACE_Z = 10, 1.0
+TRACE_SHARE = 0.5  # of a link's own partial correlation: a same-step one beyond this puts it in doubt
 
 COLUMNS = {
     "first": str,
@@ -88,6 +89,22 @@ def find_same_step(
     suspects = np.flatnonzero(is_suspect)[np.argsort(-abs(marginal[is_suspect]), kind="stable")]
     involved = dict.fromkeys(names[end[pair]] for pair in suspects for end in (first, second))
     return [*rows.values()], [_driver_note([*involved], marginal[suspects[0]])] if involved else []
+
+
+def possibly_confounded(system: ArdlSystem, links: LinkTable, cells: Cells, shares: np.ndarray) -> np.ndarray:
+    """For the links between the `cells`' columns, which explain these `shares`: could a shared driver?
+
+    Two noisy views of one driver predict each other, but they move together within the step at least as
+    closely. A link that acts only later leaves no such trace.
+    """
+    resid, at_once = _innovations(system, links["adjacency"])
+    present = system.is_used.astype(np.float32)
+    n_obs = np.maximum(present @ present.T, 1)[cells]
+    correlation = abs(resid @ resid.T)[cells] / n_obs
+    is_clear = correlation_test(correlation.clip(max=1), n_obs - 2) < DRIVER_LEVEL
+    return (at_once | links["within_step"])[cells] | (
+        is_clear & (correlation > TRACE_SHARE * np.sqrt(shares))
+    )
 
 
 def _innovations(system: ArdlSystem, links: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -15,7 +15,7 @@ from causaltoolkit.output import AnyPath, check_target
 
 # Shared options that belong to `run`. Training would ignore them without a word.
 FOR_DECISIONS = {"alpha", "correction", "causes", "effects", "forbidden", "bootstrap", "model"}
-FOR_EVIDENCE = {"lag", "max_lag", "conditional"}
+FOR_EVIDENCE = {"lag", "max_lag", "min_lag", "conditional"}
 
 
 def train(method: str, examples: Any = None, out: AnyPath | None = None, **options: Any) -> Model:

@@ -82,9 +82,14 @@ def page(comparison: Comparison, for_notebook: bool = False) -> str:
 def _rows(comparison: Comparison, most: int, arrow: str) -> list[list[str]]:
     rows = [["link", "found by", *comparison.methods]]
     for link in comparison.table.head(most).to_dict("records"):
-        marks = [
-            "failed" if link[name] is None else "yes" if link[name] else "-" for name in comparison.methods
-        ]
+        marks = [_verdict(comparison, name, link["cause"], link["effect"]) for name in comparison.methods]
         name = link_text(link["cause"], link["effect"], arrow)
         rows.append([name, f"{link['found_by']} of {len(comparison.results)}", *marks])
     return rows
+
+
+def _verdict(comparison: Comparison, method: str, cause: str, effect: str) -> str:
+    if method in comparison.failures:
+        return "failed"
+    link = comparison.results[method].description.link(cause, effect)
+    return "-" if not link["adjacency"] else "or shared driver" if link["possibly_confounded"] else "yes"

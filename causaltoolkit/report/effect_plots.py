@@ -21,6 +21,7 @@ MAX_PANELS, PANELS_IN_A_ROW = 9, 3
 LONGEST_TITLE = 40  # characters on one line
 DISTINCT_SHARE = 0.1  # of the peak: the response through all paths is drawn if it departs by more
 INTERVAL: dict[str, Any] = {"color": BLUE, "alpha": 0.18, "linewidth": 0, "label": "95% interval"}
+CORNER: dict[str, Any] = {"ha": "right", "va": "top", "size": 8, "color": MUTED}
 RESPONSE_OPTIONS = ("steps", "cumulative", "direct")
 
 Variable = str | int | None
@@ -43,6 +44,8 @@ def response_drawing(result: Result, cause: Variable, effect: Variable, **option
 
     def draw(axes: Axes, panel: int, labels: list[str]) -> None:
         content, cause_unit, effect_unit = contents[panel], *labels[2:]
+        if links.get(pairs[panel], {}).get("possibly_confounded"):
+            axes.text(0.99, 0.98, "or a shared driver", transform=axes.transAxes, **CORNER)
         if isinstance(content, Curve):
             _draw_curve(axes, result, content, words[panel][0], cause_unit, effect_unit)
         else:

@@ -17,6 +17,7 @@ from causaltoolkit.results.tables import known_lags
 MAX_ARROWS, MAX_DASHES = 150, 15
 SIGNS = {1: (BLUE, "positive"), -1: (ORANGE, "negative"), 0: (INK, "no single sign")}
 DASHED: dict[str, Any] = {"color": MUTED, "linestyle": (0, (2, 3))}
+PALE: dict[str, Any] = {"alpha": 0.35}
 # Where on an arrow its label may go, best first.
 ALONG = np.array([0.46, 0.39, 0.54, 0.32, 0.61, 0.25, 0.68, 0.75, 0.15, 0.85])
 
@@ -24,7 +25,7 @@ ALONG = np.array([0.46, 0.39, 0.54, 0.32, 0.61, 0.25, 0.68, 0.75, 0.15, 0.85])
 def draw_graph(axes: Axes, result: Result, shown: np.ndarray, labels: list[str], side: float) -> None:
     """Draw the `shown` columns on axes about `side` inches wide. Among many, leave out the unlinked."""
     links = result.description.links
-    found, strength = links["adjacency"], Strength.of(links).values
+    found, is_marked, strength = links["adjacency"], links["possibly_confounded"], Strength.of(links).values
     arrows = shown[np.argwhere(found[np.ix_(shown, shown)])]
     arrows = arrows[np.argsort(-links["scores"][tuple(arrows.T)], kind="stable")][:MAX_ARROWS]
     column = {result.names[index]: index for index in shown}
@@ -50,10 +51,13 @@ def draw_graph(axes: Axes, result: Result, shown: np.ndarray, labels: list[str],
     for (cause, effect), (start, end), sign, lag in zip(arrows, joined, signs, lags, strict=False):
         # The two arrows of a two-way link bend to their own right, and so away from each other.
         bends = (0.16, 0.3, 0.45) if found[effect, cause] else (0.14, -0.14, 0.3, -0.3, 0.45, -0.45)
-        diagram.arrow(start, end, bends, strength[cause, effect], SIGNS[sign][0], lag)
+        look = {"color": SIGNS[sign][0]} | (PALE if is_marked[cause, effect] else {})
+        diagram.arrow(start, end, bends, strength[cause, effect], look, lag)
 
     looks = [SIGNS[sign] for sign in SIGNS if sign in signs and signs.any()]
     key = [Line2D([], [], color=colour, lw=2, label=label) for colour, label in looks]
+    if is_marked[tuple(arrows.T)].any():
+        key.append(Line2D([], [], color=INK, lw=2, label="pale: or a shared driver", **PALE))
     if len(dashes):
         key.append(Line2D([], [], label="same step", **DASHED))
     if key:
@@ -85,17 +89,17 @@ class _Diagram:
         axes.set_aspect("equal")
 
     def arrow(
-        self, start: int, end: int, bends: tuple[float, ...], weight: float, colour: str, lag: int
+        self, start: int, end: int, bends: tuple[float, ...], weight: float, look: dict[str, Any], lag: int
     ) -> None:
         width, head = self.scale**2 * (0.8 + 2.6 * weight), self.scale * (11 + 6 * weight)
-        look = {"color": colour, "linewidth": width, "mutation_scale": head, "joinstyle": "miter"}
-        spots = self.connect(start, end, bends, arrowstyle="-|>", **look)
+        sizes = {"linewidth": width, "mutation_scale": head}
+        spots = self.connect(start, end, bends, arrowstyle="-|>", joinstyle="miter", **sizes, **look)
         if lag >= 0:
             text = f"lag {lag}" if len(self.points) <= MAX_ON_CIRCLE else str(lag)
             spot = spots[_room(spots, np.array(self.taken)).clip(max=0.3 * self.scale).argmax()]
             self.taken.append(spot)
             backing = {"boxstyle": "round,pad=0.12", "facecolor": "white", "edgecolor": "none"}
-            self._write(spot, text, size=max(9 * self.scale, 7), color=colour, bbox=backing)
+            self._write(spot, text, size=max(9 * self.scale, 7), color=look["color"], bbox=backing)
 
     def connect(self, start: int, end: int, bends: tuple[float, ...], **style: Any) -> np.ndarray:
         """Join two boxes with the first of the `bends` that misses the others; return points on it."""

@@ -59,15 +59,27 @@ def draw_heatmap(axes: Axes, result: Result, shown: np.ndarray, labels: list[str
     axes.tick_params(length=0)
     causes, effects = np.nonzero(found[grid])
     colours = np.where(values[causes, effects] > 0.65, "white", INK)
+    is_marked = links["possibly_confounded"][grid][causes, effects]
     with_lags = (lags[found] >= 0).any() and len(shown) <= MAX_WITH_LAGS
     if with_lags:
-        for cause, effect, colour in zip(causes.tolist(), effects.tolist(), colours, strict=True):
+        for cause, effect, colour, in_doubt in zip(causes, effects, colours, is_marked, strict=True):
             lag = lags[shown[cause], shown[effect]]
-            mark = "●" if np.isnan(lag) else str(int(lag))
-            axes.text(effect, cause, mark, ha="center", va="center", color=colour, size=size, in_layout=False)
+            mark = ("●" if np.isnan(lag) else str(int(lag))) + ("?" if in_doubt else "")
+            axes.text(
+                int(effect),
+                int(cause),
+                mark,
+                ha="center",
+                va="center",
+                color=colour,
+                size=size,
+                in_layout=False,
+            )
     else:
-        axes.scatter(effects, causes, s=(0.45 * size) ** 2, c=colours.tolist(), linewidths=0)
-    marks = f" ({'number: lag of a link' if with_lags else 'dot: link'})" if len(causes) else ""
+        inside = np.where(is_marked, "none", colours).tolist()
+        axes.scatter(effects, causes, (0.45 * size) ** 2, inside, edgecolors=colours.tolist(), linewidths=0.5)
+    doubt = f";\n{'?' if with_lags else 'ring'}: or a shared driver" if is_marked.any() else ""
+    marks = f" ({'number: lag of a link' if with_lags else 'dot: link'}{doubt})" if len(causes) else ""
     axes.set(xlabel="effect", ylabel="cause", title=f"Evidence{marks}")
     add_colour_bar(axes, image, strength)
 

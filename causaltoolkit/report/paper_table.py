@@ -70,7 +70,9 @@ def _cells(result: Result) -> list[list[str]]:
     if not result.description.links.has_p_values:
         scores = tests["score"].map(probability_text if is_classifier else "{:.3g}".format)
         columns["Probability" if is_classifier else "Score"] = scores
-    columns["Link"] = tests["link"].map({True: "yes", False: "no"})
+    links = result.description.links
+    is_marked = links["possibly_confounded"][links["tested"]] & tests["link"]
+    columns["Link"] = tests["link"].map({True: "yes", False: "no"}).mask(is_marked, "or shared driver")
     shown = {name: cells for name, cells in columns.items() if len(tests) == 0 or cells.ne("").any()}
     return [list(shown), *map(list, zip(*shown.values(), strict=True))]
 

@@ -24,7 +24,7 @@ from causaltoolkit.ranges import Choice, Number
 from causaltoolkit.results.provenance import Provenance
 from causaltoolkit.results.result import Result
 
-FORMAT, FORMAT_VERSION = "causaltoolkit result", 2
+FORMAT, FORMAT_VERSION = "causaltoolkit result", 3  # 2 had no marks on links
 HOW_TO_SAVE = "result.save('name.json') writes one."
 DATA_KEYS = {"files": "files", "rows": "n_rows", "runs": "n_runs", "step_seconds": "step_seconds"}
 # These matrices are stored for the links alone, row by row of the adjacency matrix.

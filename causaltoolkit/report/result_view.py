@@ -20,8 +20,9 @@ if TYPE_CHECKING:
 
 Row = Mapping[str, Any]
 
-MAX_SAME_STEP, MAX_SENTENCES = 8, 9
+MAX_SAME_STEP, MAX_SENTENCES, LEAST_MARKED = 8, 9, 10
 NOTABLE_CORRELATION = 0.1  # long data prove smaller ones, which are no findings
+MARKED = "A link, or a driver that both share"
 SIGNS = {1: "positive", -1: "negative"}
 HEADINGS = {"p_value": "p-value", "p_adjusted": "corrected", "effect_size": "explains", "peak_lag": "peak"}
 FORMATS: dict[str, Callable[[Any], str]] = {
@@ -44,23 +45,36 @@ CORRECTION_MEANS = {
 
 
 def headline(result: Result) -> str:
-    found = links_found(int(result.description.links["adjacency"].sum()))
-    return f"{result.method} found {found} among {len(result.names):,} variables ({result.provenance.size})."
+    links = result.description.links
+    count, n_marked = (
+        int(links["adjacency"].sum()),
+        int(links["possibly_confounded"][links["adjacency"]].sum()),
+    )
+    data = f"{len(result.names):,} variables ({result.provenance.size})"
+    which = "it" if count == 1 else "each" if n_marked == count else f"{n_marked:,} of them"
+    doubt = f" A shared driver could explain {which}." if n_marked else ""
+    return f"{result.method} found {links_found(count)} among {data}.{doubt}"
 
 
 def summary(result: Result) -> str:
-    edges, same_step, lines = _edges(result), notable_same_step(result), []
-    for rank, row in enumerate(_rows(edges, MAX_LINKS)):
-        lines.append(_line(row))
-        if rank < MAX_SENTENCES and "estimate" in row:
-            lines.append(f"    {sentence(result, row)}")
-    total = len(lines) + max(len(edges) - MAX_LINKS, 0)
+    (firm, marked), same_step = _firm_and_marked(result), notable_same_step(result)
     together = [_same_step_line(pair) for pair in _rows(same_step, MAX_SAME_STEP)]
+    n_firm = min(len(firm), MAX_LINKS - min(len(marked), LEAST_MARKED))
     return paragraphs(
-        section(headline(result), lines, total, "edges") or [headline(result)],
+        _links_section(result, headline(result), firm, n_firm, MAX_SENTENCES) or [headline(result)],
+        _links_section(result, f"{MARKED}:", marked, MAX_LINKS - n_firm, max(MAX_SENTENCES - n_firm, 1)),
         section("Same step, direction unknown:", together, len(same_step), "same_step"),
         notes_section(result.notes),
     )
+
+
+def _links_section(result: Result, title: str, edges: pd.DataFrame, most: int, in_words: int) -> list[str]:
+    lines = []
+    for rank, row in enumerate(_rows(edges, most)):
+        lines.append(_line(row))
+        if rank < in_words and "estimate" in row:
+            lines.append(f"    {sentence(result, row)}")
+    return section(title, lines, len(lines) + max(len(edges) - most, 0), "edges")
 
 
 def file_table(result: Result) -> pd.DataFrame:
@@ -91,19 +105,27 @@ def drawing(
 def page(result: Result, for_notebook: bool = False) -> str:
     from causaltoolkit.report.pages import Excerpt, fill, inline_svg, most_rows
 
-    edges, same_step, most = _edges(result), notable_same_step(result), most_rows(for_notebook)
+    (firm, marked), same_step, most = (
+        _firm_and_marked(result),
+        notable_same_step(result),
+        most_rows(for_notebook),
+    )
     described, provenance, kinds = result.description, result.provenance, ["graph", "heatmap"]
     if provenance.series is not None:
         kinds.append("series")
-    if described.effects is not None and len(edges):
+    if described.effects is not None and described.links["adjacency"].any():
         kinds.append("response")
     steps = [[name, "; ".join(done)] for name, done in (provenance.treatment or {}).items() if done]
     return fill(
         "result.html",
         for_notebook,
         headline=headline(result),
-        sentences=[(row, sentence(result, row), _support(row)) for row in _rows(edges, MAX_SENTENCES)],
-        links=Excerpt(_cells(edges, most), len(edges)),
+        sentences=_sentences(result, firm),
+        links=Excerpt(_cells(firm, most), len(firm)),
+        marked_title=MARKED,
+        marked_sentences=_sentences(result, marked),
+        marked_links=Excerpt(_cells(marked, most), len(marked)),
+        has_lag_0=(result.edges["lag"] == 0).any(),
         same_step=Excerpt(_cells(same_step, most // 4), len(same_step)),
         slight=len(described.same_step) - len(same_step),
         notable=NOTABLE_CORRELATION,
@@ -118,6 +140,16 @@ def page(result: Result, for_notebook: bool = False) -> str:
         provenance=provenance,
         call=provenance.call("run", result.method),
     )
+
+
+def _sentences(result: Result, edges: pd.DataFrame) -> list[tuple[Row, str, str]]:
+    return [(row, sentence(result, row), _support(row)) for row in _rows(edges, MAX_SENTENCES)]
+
+
+def _firm_and_marked(result: Result) -> tuple[pd.DataFrame, pd.DataFrame]:
+    edges = _edges(result)
+    is_marked = edges.get("possibly_confounded", pd.Series(False, edges.index))
+    return edges[~is_marked], edges[is_marked]
 
 
 def _edges(result: Result) -> pd.DataFrame:
@@ -146,7 +178,7 @@ def _cells(table: pd.DataFrame, most: int) -> list[list[str]]:
             return "{} ({} to {})".format(*with_interval(row["estimate"], row["low"], row["high"]))
         return FORMATS.get(name, str)(row[name])
 
-    names = [name for name in table.columns if name not in ("low", "high")]
+    names = [name for name in table.columns if name not in ("low", "high", "possibly_confounded")]
     rows = [[cell(row, name) if name in row else "" for name in names] for row in _rows(table, most)]
     return [[HEADINGS.get(name, name) for name in names], *rows]
 

@@ -16,6 +16,8 @@ from causaltoolkit.text import with_interval
 
 # A name that ends in its unit, as in "rain (mm)" or "flow [m³/s]". A longer plain word is a remark instead.
 NAME_AND_UNIT = re.compile(r"(.*\S)\s*[(\[](?![^\W\d_]{4,}[)\]]|\d+[)\]])([^\s()\[\]]{1,10})[)\]]")
+VERBS = {1: "raises", -1: "lowers", 0: "changes"}
+NOUNS = {1: "rise", -1: "fall", 0: "change"}
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,8 @@ def sentence(result: Result, row: Mapping[str, Any]) -> str:
     if form == "variance":
         return f"{cause} helps to predict how widely {effect} swings{later}."
     bend = ", not in a straight line" if form == "nonlinear" else ""
+    if row.get("sign") and row.get("possibly_confounded"):
+        return f"More {cause} goes with {'more' if row['sign'] > 0 else 'less'} {effect}{later}{bend}."
     if row.get("sign"):
         return f"More {cause} tends to {'raise' if row['sign'] > 0 else 'lower'} {effect}{later}{bend}."
     return f"{cause} helps to predict {effect}{later}{bend}."
@@ -64,21 +68,29 @@ def _with_size(result: Result, row: Mapping[str, Any]) -> str:
         subject += " for one step" if cause.unit.differences else ""
 
     sign = -1 if row["high"] < 0 else 1
-    verb = "lowers" if row["high"] < 0 else "raises" if row["low"] > 0 else "changes"
+    is_marked, way = bool(row.get("possibly_confounded")), -1 if row["high"] < 0 else int(row["low"] > 0)
     ends = sorted([sign * row["low"], sign * row["high"]])
     size, low, high = with_interval(sign * row["estimate"], *ends)
     average = " on average" if row.get("form") == "nonlinear" else ""
     when = f"most {_after(result, row['peak_lag'])}"
     if row.get("lag", np.inf) < row["peak_lag"]:
         when = f"first {_after(result, row['lag'])} and {when}"
-    said = f"{subject} {verb} {target} by {effect.amount(size)} ({low} to {high}){average}, {when}."
+    change = _change(is_marked, way, target, f"{effect.amount(size)} ({low} to {high})")
+    said = f"{subject} {change}{average}, {when}."
     if not np.isnan(link["opposite"]):
         other = effect.amount(with_interval(abs(link["opposite"]), *ends)[0])
-        verb = "raises" if link["opposite"] > 0 else "lowers"
-        said += f" But {_after(result, int(link['opposite_lag']))} it {verb} it by {other}."
+        change = _change(is_marked, int(np.sign(link["opposite"])), "it", other)
+        said += f" But {_after(result, int(link['opposite_lag']))} it {change}."
     if effect.unit.differences > cause.unit.differences:
         said += " The change builds on earlier ones, so it does not fade by itself."
     return said
+
+
+def _change(is_marked: bool, way: int, target: str, amount: str) -> str:
+    """A link that a shared driver could explain is not said to do anything."""
+    if is_marked:
+        return f"goes with a {NOUNS[way]} of {amount}" + (f" in {target}" if target != "it" else "")
+    return f"{VERBS[way]} {target} by {amount}"
 
 
 def _after(result: Result, lag: int) -> str:

@@ -78,6 +78,7 @@ class Result(Answer):
         `peak_lag` is where it is largest, `estimate` its size there, `sign` the sign of that, and `low` to
         `high` its 95% interval. `effect_size` is the share of the effect's otherwise unexplained variance
         that the cause explains. `form`, `p_value`, `p_adjusted` and `stability` are there if known.
+        `possibly_confounded` is True where a hidden driver of both variables could give the same data.
 
         Examples
         --------

@@ -41,6 +41,8 @@ def edges_table(links: LinkTable, adjusted: np.ndarray, step_seconds: float | No
     columns |= {name: known(name) for name in ("estimate", "low", "high")}
     columns["peak_lag"] = pd.array(known("peak_lag"), "Int64")
     columns["delay"] = (lags * (step_seconds or np.nan) * 1e6).round().astype("timedelta64[us]")
+    if "possibly_confounded" in links:  # results of the formats 1 and 2 lack it
+        columns["possibly_confounded"] = known("possibly_confounded")
     strongest_first = np.lexsort((-known("effect_sizes"), -known("scores")))
     return pd.DataFrame(columns).take(strongest_first).reset_index(drop=True)
 
