@@ -90,9 +90,6 @@ def today():
     return np.array(fingerprint.preparation_fingerprint())
 
 
-@pytest.mark.xfail(
-    reason="they were trained through the cleaning of 0.2.0", raises=AssertionError, strict=True
-)
 @pytest.mark.parametrize("method", ["auto", "sigc", "sigc_tri", "rcc"])
 def test_the_model_was_trained_through_todays_preparation(method, today):
     model = shipped_model(import_module(f"causaltoolkit_methods.{method}").__file__)

@@ -17,7 +17,7 @@ import numpy as np
 from causaltoolkit.errors import DataError
 from causaltoolkit.output import whole_file
 
-FORMAT_VERSION = 2  # 1 had no names of features
+FORMAT_VERSION = 3  # 1 had no names of features, and in 2 `auto` had no output for shared drivers
 MAX_BYTES = 2**30  # unpacked; a hundred times the largest model that ships
 
 

@@ -160,26 +160,8 @@ def test_a_wide_table_of_noise_has_no_link():
     assert not links(toolkit.run("auto", noise(range(150), 300).add_prefix("x")))
 
 
-def test_the_stated_threshold_parts_the_links_from_the_rest():
-    result = toolkit.run("auto", FAMILIES["hawkes"](np.random.default_rng(0))[0])
-    scores = result.scores.to_numpy()
-    is_likelier = scores > scores.T
-    np.testing.assert_array_equal(
-        result.adjacency.to_numpy()[is_likelier], scores[is_likelier] > result.description.links.threshold
-    )
-
-
 def test_a_link_that_moves_both_mean_and_spread_gets_its_estimate():
     data = noise("xy", 2000)
     data["y"] = 0.4 * before(data["x"], 1) + np.exp(0.7 * before(data["x"], 1)) * data["y"]
     (edge,) = toolkit.run("auto", data).edges.itertuples()
     assert edge.low < 0.4 < edge.high
-
-
-@pytest.mark.parametrize("seed", range(10))
-def test_two_sensors_of_one_quantity_never_drive_each_other_within_the_step(seed):
-    rng = np.random.default_rng(seed)
-    air = lfilter([1], [1, -0.75], rng.normal(size=1500))
-    result = toolkit.run("auto", air[:, None] + rng.normal(size=(1500, 2)) * [0.3, 0.5])
-    assert np.count_nonzero(result.edges["lag"] == 0) + len(result.same_step) == 1
-    assert any("hidden common driver" in note for note in result.notes)

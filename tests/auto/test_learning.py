@@ -86,9 +86,11 @@ def test_every_scenario_gives_finite_features_and_labels(scenario):
     assert len(examples) == 3
     for one in examples:
         assert all(np.isfinite(array).all() for array in (one.pairs, one.pair_changes, one.variables))
-        links, within_step = one.labels.transpose(2, 0, 1)
-        assert set(np.unique(links)) <= {0, 1}
-        assert np.isnan(within_step[links == 0]).all()
+        against_none, within_step, against_driver = one.labels.transpose(2, 0, 1)
+        is_link = against_none == 1
+        np.testing.assert_array_equal(against_driver == 1, is_link)
+        np.testing.assert_array_equal((against_none == 0) ^ (against_driver == 0), ~is_link)  # one rival each
+        assert np.isnan(within_step[~is_link]).all()
 
 
 def test_cached_examples_are_reused_until_the_world_changes(tmp_path):

@@ -22,15 +22,11 @@ from tests.stationarity.kinds import (
 )
 
 DRAWS = 20
-UNTAUGHT = ("shops_that_open_half_an_hour_apart", "shops_without_dates")
 
 
 @pytest.mark.parametrize("name", KINDS)
 @pytest.mark.parametrize("method", ["gc_var", "auto"])
-def test_the_true_links_are_found_and_no_others(method, name, request):
-    if method == "auto" and name in UNTAUGHT:
-        reason = "auto also reads the data as they came, and its training holds nothing like these"
-        request.applymarker(pytest.mark.xfail(reason=reason, raises=AssertionError, strict=True))
+def test_the_true_links_are_found_and_no_others(method, name):
     draw, truth = KINDS[name]
     complete = false = 0
     for seed in range(DRAWS):

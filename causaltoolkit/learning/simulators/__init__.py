@@ -1,5 +1,6 @@
 """Simulated time series whose causal links are known.
 
-`inputs` move the `dynamics`, `nuisance` is laid over the values, and `sensors` record them. `world` and
-`driven` join these parts into families of systems, which `scenarios` mixes for each learned method.
+`inputs` move the `dynamics`, `nuisance` is laid over the values, and `sensors` record them.
+`world`, `driven`, `shared_drivers` and `courses` join these parts into families of systems, which `scenarios`
+mixes for each learned method.
 """

@@ -79,12 +79,12 @@ def input_output(rng: Generator, n: int, length: int) -> System:
     """Mostly with at least one link. Some links run through hidden variables."""
     field = FIELDS[pick(rng, SHARES)]
     total = n + pick(rng, {0: 70, 1: 15, 2: 15})
-    links, seen = _acyclic_graph(rng, total), rng.permutation(total)[:n]
+    links, seen = acyclic_graph(rng, total), rng.permutation(total)[:n]
     if rng.random() < field.has_feedback:
         links[0, 1] = links[1, 0] = True
     if not observed_links(links, seen).any() and rng.random() < 0.7:
         return input_output(rng, n, length)  # the rest stay: their variables share only a hidden driver
-    system = _simulate(rng, field, _grid(rng, field, length), links, length).observe(seen)
+    system = simulate(rng, field, draw_grid(rng, field, length), links, length).observe(seen)
     return replace(system, values=sensors.stored(rng, system.values))
 
 
@@ -94,9 +94,9 @@ def unrelated(rng: Generator, n: int, length: int) -> System:
     for column in range(n):
         if column == 0 or not is_alike:
             field = FIELDS[pick(rng, SHARES)]
-            grid = _grid(rng, field, length)
+            grid = draw_grid(rng, field, length)
         links = np.eye(int(rng.integers(1, 3)), k=1, dtype=bool)  # an input, or its effect
-        columns.append(_simulate(rng, field, grid, links, length).values[:, -1])
+        columns.append(simulate(rng, field, grid, links, length).values[:, -1])
     return System(sensors.stored(rng, np.column_stack(columns)), no_links(n))
 
 
@@ -128,7 +128,7 @@ def control_loop(rng: Generator, n: int, length: int) -> System:
     return System(table, links, within_step).select(seen)
 
 
-def _acyclic_graph(rng: Generator, n: int) -> np.ndarray:
+def acyclic_graph(rng: Generator, n: int) -> np.ndarray:
     """Inputs first; each later variable has one to three causes among those before it."""
     links = np.zeros((n, n), dtype=bool)
     n_inputs, chains = 1 + rng.binomial(n - 2, 0.35), rng.random() < 0.6
@@ -138,7 +138,7 @@ def _acyclic_graph(rng: Generator, n: int) -> np.ndarray:
     return links
 
 
-def _grid(rng: Generator, field: Field, length: int) -> TickGrid:
+def draw_grid(rng: Generator, field: Field, length: int) -> TickGrid:
     substeps = 3 if rng.random() < field.is_continuous else 1
     periods: tuple[float, ...] = ()
     scale = between(rng, 0.7, max(length / 15, 2))
@@ -153,7 +153,7 @@ def _grid(rng: Generator, field: Field, length: int) -> TickGrid:
     return TickGrid(n_ticks, substeps, substeps * scale, tuple(substeps * period for period in periods))
 
 
-def _simulate(rng: Generator, field: Field, grid: TickGrid, links: np.ndarray, length: int) -> System:
+def simulate(rng: Generator, field: Field, grid: TickGrid, links: np.ndarray, length: int) -> System:
     """The sensed values on a graph whose links point to later variables, but perhaps for x1 -> x0."""
     n = len(links)
     true, within_step, is_exact = np.zeros((n, grid.length)), np.zeros((n, n)), np.zeros(n, dtype=bool)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from causaltoolkit.learning.simulators import driven, world
+from causaltoolkit.learning.simulators import courses, driven, shared_drivers, world
 from causaltoolkit.learning.simulators.draws import between, pick
 from causaltoolkit.learning.simulators.dynamics import linear
 from causaltoolkit.learning.simulators.system import System
@@ -66,7 +66,7 @@ SYSTEMS = (
     Scenario(world.structural, 0.17, MEDIUM, _log_normal(380)),
     Scenario(world.slow_sensors, 0.1, MEDIUM, _log_normal()),
     Scenario(world.confounded, 0.07, MEDIUM | {14: 12}, _log_normal(500)),
-    Scenario(driven.input_output, 0.8, SMALL, _log_normal(550)),
+    Scenario(driven.input_output, 1.15, SMALL, _log_normal(550)),
     Scenario(driven.unrelated, 0.25, SMALL | {2: 200}, _log_normal(350)),
     Scenario(driven.control_loop, 0.04, {2: 4, 3: 4, 4: 2, 5: 0.5}, _log_normal(600, shortest=50)),
     Scenario(world.twin_sensors, 0.02, {3: 5, 4: 3, 5: 2}, _log_normal(400)),
@@ -76,29 +76,56 @@ SYSTEMS = (
     Scenario(world.calendar, 0.04, SMALL | {2: 150}, log_uniform(330, 3200)),
     Scenario(world.panel, 0.05, {2: 6, 3: 3, 4: 1}, log_uniform(200, 2500)),
     Scenario(world.long_delay, 0.015, SMALL, log_uniform(400, 5000)),
+    Scenario(shared_drivers.like_sensors, 0.35, SMALL | {2: 150, 14: 1}, _log_normal(500)),
+    Scenario(shared_drivers.hidden_cause, 0.15, SMALL, _log_normal(500)),
+    Scenario(shared_drivers.beside_like_sensors, 0.03, {4: 6, 5: 3, 6: 2, 8: 1}, _log_normal(500)),
+    Scenario(courses.one_episode, 0.06, SMALL | {2: 200}, _log_normal(250, shortest=50)),
+    Scenario(courses.opening_hours, 0.03, SMALL | {2: 200}, log_uniform(400, 4000)),
+    Scenario(courses.evoked, 0.02, SMALL | {2: 200}, log_uniform(400, 5000)),
+    Scenario(world.policy_rule, 0.1, SMALL | {2: 80}, _log_normal(300, shortest=50)),
+    Scenario(world.alarms, 0.025, MEDIUM | {20: 4}, _log_normal(900, shortest=100)),
+    Scenario(world.nearly_exact, 0.025, MEDIUM | {20: 2}, _log_normal(700, shortest=60)),
+    Scenario(world.aggregated, 0.1, {2: 9, 3: 1}, log_uniform(60, 1500)),
+    # Or the hidden causes would teach that the plainest of delayed links is in doubt.
+    Scenario(world.textbook, 0.15, {2: 8, 3: 1, 4: 1}, log_uniform(200, 2500)),
 )
 UNLINKED_SYSTEMS = (Scenario(world.independent, 0.1, ANY_SIZE, _log_normal()),)  # they set the threshold
 
 # For the pair classifiers, and without numba. A pair is learned in both orders, so short pairs have the
 # paper's equal shares of three labels. Longer ones, which can afford it, lean towards no link.
 DRIVEN_LENGTHS = log_uniform(50, 4000)
+
+
+def _special(sizes: Mapping[int, float]) -> list[Scenario]:
+    return [
+        Scenario(shared_drivers.like_sensors, 0.025, sizes, DRIVEN_LENGTHS),
+        Scenario(courses.one_episode, 0.012, sizes, log_uniform(50, 1000)),
+        Scenario(courses.opening_hours, 0.006, sizes, log_uniform(400, 3000)),
+        Scenario(courses.evoked, 0.003, sizes, log_uniform(400, 3000)),
+        Scenario(world.alarms, 0.007, sizes, log_uniform(100, 3000)),
+        Scenario(world.nearly_exact, 0.007, sizes, DRIVEN_LENGTHS),
+    ]
+
+
 PAIRS = (
     Scenario(world.small_acyclic, 0.26, PAIR, _mostly_short(20)),
     Scenario(linear.feedback, 0.016, PAIR, _mostly_short(20)),
     Scenario(world.small_unlinked, 0.137, PAIR, _mostly_short(20)),
     Scenario(world.small_unlinked, 0.121, PAIR, _mostly_short(100)),
     Scenario(world.turbulent, 0.016, PAIR, log_uniform(200, 2000)),
-    Scenario(driven.input_output, 0.212, PAIR, DRIVEN_LENGTHS),
+    Scenario(driven.input_output, 0.2, PAIR, DRIVEN_LENGTHS),
     Scenario(driven.control_loop, 0.014, PAIR, DRIVEN_LENGTHS),
-    Scenario(driven.common_cause, 0.112, PAIR, DRIVEN_LENGTHS),
-    Scenario(driven.unrelated, 0.112, PAIR, DRIVEN_LENGTHS),
+    Scenario(driven.common_cause, 0.09, PAIR, DRIVEN_LENGTHS),
+    Scenario(driven.unrelated, 0.086, PAIR, DRIVEN_LENGTHS),
+    *_special(PAIR),
 )
 TRIPLES = (
-    Scenario(world.small_acyclic, 0.48, TRIPLE, _mostly_short(20)),
+    Scenario(world.small_acyclic, 0.45, TRIPLE, _mostly_short(20)),
     Scenario(world.small_unlinked, 0.07, TRIPLE, _mostly_short(20)),
-    Scenario(driven.input_output, 0.37, TRIPLE, DRIVEN_LENGTHS),
+    Scenario(driven.input_output, 0.35, TRIPLE, DRIVEN_LENGTHS),
     Scenario(driven.control_loop, 0.024, TRIPLE, DRIVEN_LENGTHS),
-    Scenario(driven.unrelated, 0.056, TRIPLE, DRIVEN_LENGTHS),
+    Scenario(driven.unrelated, 0.046, TRIPLE, DRIVEN_LENGTHS),
+    *_special(TRIPLE),
 )
 PAPER_LENGTH = 42
 PAPER_PAIRS = (Scenario(world.paper, 1, PAIR, log_uniform(PAPER_LENGTH, PAPER_LENGTH)),)

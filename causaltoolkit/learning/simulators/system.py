@@ -14,13 +14,15 @@ class System:
     """Values as (rows, variables) or (runs, rows, variables), and their ``[cause, effect]`` links.
 
     `within_step`, for all links or for each, is 1 if it acts within one time step, 0 if it acts later, and
-    NaN if the simulation does not settle that.
+    NaN if the simulation does not settle that. `shares_driver` marks the pairs that a family has given a
+    hidden driver in order to teach what that looks like.
     """
 
     values: np.ndarray
     links: np.ndarray
     within_step: np.ndarray | float = 0.0
     times: pd.Index | None = None
+    shares_driver: np.ndarray | bool = False
 
     @property
     def series(self) -> TimeSeries:
@@ -29,8 +31,9 @@ class System:
     def select(self, columns: np.ndarray) -> "System":
         """These variables, and the direct links among them. `within_step` is NaN where there is no link."""
         cells = np.ix_(columns, columns)
-        within_step = np.where(self.links, self.within_step, np.nan)
-        return System(self.values[..., columns], self.links[cells], within_step[cells], self.times)
+        within_step = np.where(self.links, self.within_step, np.nan)[cells]
+        shares_driver = np.broadcast_to(self.shares_driver, self.links.shape)[cells]
+        return System(self.values[..., columns], self.links[cells], within_step, self.times, shares_driver)
 
     def observe(self, seen: np.ndarray) -> "System":
         """The system as it looks if all other variables are hidden."""

@@ -29,7 +29,7 @@ DYNAMICS: dict[Dynamics, float] = {
     relays.reservoirs: 5,
     relays.recovering: 7,
 }
-USUAL_GRAPH: dict = {relays.blurred: "acyclic", relays.reservoirs: "tree", relays.recovering: "hubs"}
+GRAPH_STYLES: dict = {relays.blurred: "acyclic", relays.reservoirs: "tree", relays.recovering: "hubs"}
 # These need no compiler.
 ACYCLIC: dict[Dynamics, float] = {acyclic.paper_linear: 25, acyclic.paper_sigmoid: 10, acyclic.cascade: 59}
 EVENTS_SHARE, OVERLAID_SHARE, TURBULENT_SHARE, UNRELATED_SHARE = 0.06, 0.15, 0.12, 0.4
@@ -39,7 +39,7 @@ TRIPLE_GRAPHS = dict.fromkeys(product((0, 1), repeat=3), 3) | {CHAIN: 19, FORK: 
 NUISANCE = dict.fromkeys(nuisance.KINDS, 1) | {"season": 3, "trend": 2, "shared_volatility": 2}
 
 
-def _simulate(rng: Generator, dynamics: Dynamics, links: np.ndarray, length: int) -> System:
+def simulate(rng: Generator, dynamics: Dynamics, links: np.ndarray, length: int) -> System:
     """The true values, drawn again until they have neither blown up nor come to a standstill."""
     while True:
         system = dynamics(rng, links, length)
@@ -52,7 +52,7 @@ def _is_empty(rng: Generator, n: int) -> bool:
     return rng.random() < 0.06 + 0.5 / n
 
 
-def _graph(rng: Generator, n: int) -> np.ndarray:
+def usual_graph(rng: Generator, n: int) -> np.ndarray:
     """Often acyclic, and at times without a link."""
     return no_links(n) if _is_empty(rng, n) else random_graph(rng, n, pick(rng, {"acyclic": 6, None: 4}))
 
@@ -60,18 +60,18 @@ def _graph(rng: Generator, n: int) -> np.ndarray:
 def recorded(rng: Generator, n: int, length: int, dynamics: Dynamics, confounders: int = 0) -> System:
     """A linked system, at times with hidden variables. Each of the hidden `confounders` drives two others."""
     total = n + int(rng.integers(1, 2 + n // 3)) if rng.random() < 0.12 else n
-    links = random_graph(rng, total, USUAL_GRAPH.get(dynamics) if rng.random() < 0.5 else None)
+    links = random_graph(rng, total, GRAPH_STYLES.get(dynamics) if rng.random() < 0.5 else None)
     seen, links = rng.permutation(total)[:n], np.pad(links, (0, confounders))
     for confounder in range(total, len(links)):
         links[confounder, rng.choice(seen, 2, replace=False)] = True
-    system = _simulate(rng, dynamics, links, length).observe(seen)
+    system = simulate(rng, dynamics, links, length).observe(seen)
     return replace(system, values=sensors.record(rng, system.values))
 
 
 def _recorded_unlinked(rng: Generator, n: int, length: int, dynamics: Dynamics) -> System:
     """The variables may share a hidden driver."""
     dynamics = additive.continuous if dynamics is chaos.triads else dynamics  # triads cannot move alone
-    return System(sensors.record(rng, _simulate(rng, dynamics, no_links(n), length).values), no_links(n))
+    return System(sensors.record(rng, simulate(rng, dynamics, no_links(n), length).values), no_links(n))
 
 
 def spurious(rng: Generator, n: int, length: int) -> System:
@@ -105,26 +105,26 @@ def independent(rng: Generator, n: int, length: int) -> System:
 
 def overlaid(rng: Generator, n: int, length: int) -> System:
     """Linked series under a trend, a season, a shift or the like."""
-    system = _simulate(rng, pick(rng, {stepwise: 2, gaussian_var: 1}), random_graph(rng, n), length)
+    system = simulate(rng, pick(rng, {stepwise: 2, gaussian_var: 1}), random_graph(rng, n), length)
     return replace(system, values=nuisance.overlay(pick(rng, NUISANCE), system.values, rng))
 
 
 def textbook(rng: Generator, n: int, length: int) -> System:
     """Linear and clean: few rows leave little to spend on anything but the commonest form."""
-    return _simulate(rng, gaussian_var, _graph(rng, n), length)
+    return simulate(rng, gaussian_var, usual_graph(rng, n), length)
 
 
 def curved(rng: Generator, n: int, length: int) -> System:
     """A clean nonlinear chain, or the textbook systems would teach that short series hold no curve."""
     links = no_links(n) if _is_empty(rng, n) else np.eye(n, k=1, dtype=bool)
-    return _simulate(rng, additive.curved, links, length)
+    return simulate(rng, additive.curved, links, length)
 
 
 def structural(rng: Generator, n: int, length: int) -> System:
     """Links within one step, whose direction shows in the noise's shape and in the paths through them."""
     if rng.random() < 0.4:
         return noise_driven(rng, n, length, linear.structural)
-    return _simulate(rng, linear.structural, _graph(rng, n), length)
+    return simulate(rng, linear.structural, usual_graph(rng, n), length)
 
 
 def slow_sensors(rng: Generator, n: int, length: int) -> System:
@@ -156,18 +156,34 @@ def twin_sensors(rng: Generator, n: int, length: int) -> System:
 
 def rare_events(rng: Generator, n: int, length: int) -> System:
     """Flags and amounts that are mostly zero. Most meet by chance alone; some set others off."""
-    return acyclic.events(rng, np.triu(_graph(rng, n)) if rng.random() < 0.5 else no_links(n), length)
+    return acyclic.events(rng, np.triu(usual_graph(rng, n)) if rng.random() < 0.5 else no_links(n), length)
 
 
-def _plain(rng: Generator, n: int, length: int) -> System:
+def alarms(rng: Generator, n: int, length: int) -> System:
+    """Counts on a graph that may be dense."""
+    dense = np.triu(rng.random((n, n)) < rng.uniform(0.15, 0.6), 1)
+    return acyclic.branching(rng, dense if rng.random() < 0.5 else np.triu(usual_graph(rng, n)), length)
+
+
+def nearly_exact(rng: Generator, n: int, length: int) -> System:
+    return simulate(rng, acyclic.signal_flow, driven.acyclic_graph(rng, n), length)
+
+
+def policy_rule(rng: Generator, n: int, length: int) -> System:
+    """A loop that works hides its own effect, since the instrument moves when the target does."""
+    system = simulate(rng, linear.regulated, usual_graph(rng, n), length)
+    return replace(system, values=sensors.record(rng, system.values)) if rng.random() < 0.4 else system
+
+
+def plain(rng: Generator, n: int, length: int) -> System:
     """Half have no memory, so that what is done to them shows in full."""
     dynamics = pick(rng, {stepwise: 1, gaussian_var: 1, acyclic.delayed_noise: 2})
-    return _simulate(rng, dynamics, _graph(rng, n), length)
+    return simulate(rng, dynamics, usual_graph(rng, n), length)
 
 
 def published(rng: Generator, n: int, length: int) -> System:
     """Plain systems that were filtered, averaged or held before anyone saw them."""
-    system = _plain(rng, n, length)
+    system = plain(rng, n, length)
     values = np.cumsum(system.values, axis=0) if rng.random() < 0.1 else system.values
     return System(sensors.processed(rng, values), system.links, np.nan)
 
@@ -175,10 +191,29 @@ def published(rng: Generator, n: int, length: int) -> System:
 def moving_average(rng: Generator, n: int, length: int) -> System:
     """One column is the mean of its last few values. If it is a cause, its effect then predicts it."""
     width = int(between(rng, 2, 15))
-    system = _plain(rng, n, length + width)
+    system = plain(rng, n, length + width)
     column = pick(rng, dict(enumerate(np.where(system.links.any(axis=1), 2, 1))))
     system.values[:, column] = moving_sum(system.values[:, column], width)
     return System(system.values[width:], system.links, np.nan)
+
+
+def aggregated(rng: Generator, n: int, length: int) -> System:
+    """Each row sums up many steps: some columns as their mean, others as their last value.
+
+    The last value is the later one, so it seems to lead whichever way the link runs. The cause's unseen
+    steps are a driver that both share.
+    """
+    width = int(between(rng, 2, 25))
+    system = simulate(rng, acyclic.delayed_noise, usual_graph(rng, n), length * width)
+    values = system.values + around(rng, between(rng, 0.1, 1.5), n) * rng.standard_normal(system.values.shape)
+    values = (
+        np.cumsum(values, axis=0)
+        if rng.random() < 0.5
+        else ar1(values, np.exp(-between(rng, 0.03, 1) / width))
+    )
+    by_row = values.reshape(length, width, n)
+    values = np.where(rng.random(n) < 0.5, by_row.mean(axis=1), by_row[:, -1])
+    return System(values, system.links, np.nan, shares_driver=system.links.T)
 
 
 def calendar(rng: Generator, n: int, length: int) -> System:
@@ -188,7 +223,7 @@ def calendar(rng: Generator, n: int, length: int) -> System:
     if rng.random() < 0.5:
         system = System(ar1(rng.standard_normal((length, n)), rng.uniform(-0.2, 0.7)), no_links(n))
     else:
-        system = _plain(rng, n, length)
+        system = plain(rng, n, length)
     cycle = "hour" if step == "h" else pick(rng, {"day_of_week": 2, "day": 4, "month": 1})
     position = np.asarray(getattr(times, cycle))[:, None]
     count = np.ptp(position) + 1
@@ -201,8 +236,8 @@ def calendar(rng: Generator, n: int, length: int) -> System:
 def panel(rng: Generator, n: int, length: int) -> System:
     """Many units with a few waves each, which differ in level and at times in size."""
     waves = pick(rng, {3: 3, 4: 2, 5: 1, int(between(rng, 6, 50)): 4})
-    links, units = _graph(rng, n) if rng.random() < 0.7 else no_links(n), max(length // waves, 5)
-    values = _simulate(rng, pick(rng, {stepwise: 1, gaussian_var: 2}), links, units * waves).values
+    links, units = usual_graph(rng, n) if rng.random() < 0.7 else no_links(n), max(length // waves, 5)
+    values = simulate(rng, pick(rng, {stepwise: 1, gaussian_var: 2}), links, units * waves).values
     levels = rng.standard_normal((units, 1, n)) + rng.random() * 2 * rng.standard_normal((units, 1, 1))
     values = standardize(values).reshape(units, waves, n) + between(rng, 0.2, 3) * levels
     if rng.random() < 0.4:
@@ -213,7 +248,7 @@ def panel(rng: Generator, n: int, length: int) -> System:
 def long_delay(rng: Generator, n: int, length: int) -> System:
     """From one effect on, all columns come up to a fifth of the rows late."""
     delay, links = int(between(rng, 30, length / 5)), random_graph(rng, n, "acyclic")
-    values = _simulate(rng, gaussian_var, links, length + delay).values
+    values = simulate(rng, gaussian_var, links, length + delay).values
     first_late = rng.choice(np.nonzero(links)[1])
     return System(np.hstack([values[delay:, :first_late], values[:-delay, first_late:]]), links)
 

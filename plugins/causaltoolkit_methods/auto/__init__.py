@@ -10,10 +10,9 @@ import numpy as np
 
 from causaltoolkit import Evidence, MethodInfo, Model, Options, TimeSeries, ToolkitError, hookimpl
 from causaltoolkit.learning.model_file import shipped_model
-from causaltoolkit.numerics.p_values import adjust
 from causaltoolkit.ranges import Whole
 from causaltoolkit.text import Note, counted
-from causaltoolkit_methods.auto.prediction import Prediction, predict
+from causaltoolkit_methods.auto.prediction import predict
 
 # Longer data are sampled in stretches, which bounds the memory near 1 GB.
 MOST_ROWS, MOST_CELLS, ALWAYS_AFFORDABLE_ROWS, STRETCHES = 250_000, 3_000_000, 10_000, 10
@@ -43,16 +42,8 @@ def find_evidence(series: TimeSeries, options: Options, pairs: np.ndarray) -> Ev
     found = predict(series, options.model or shipped_model(__file__), options, pairs)
     text = f"auto looked for delays of up to {counted(found.longest_delay, 'step')}."
     notes.append(Note(text, "longest delay"))
-    threshold = _threshold(found, pairs, options)
-    return Evidence(**found.matrices, is_classifier=True, notes=notes, threshold=threshold)
-
-
-def _threshold(found: Prediction, pairs: np.ndarray, options: Options) -> float | None:
-    """The probability that a link had to pass. Under the default correction, each link found lowers it."""
-    if found.tail is None or options.correction != "fdr":
-        return None
-    n_links = np.count_nonzero(adjust(found.matrices["p_values"], pairs, "fdr") <= options.level)
-    return found.tail.probability_at(options.level * max(int(n_links), 1) / pairs.sum(), options.level)
+    matrices: dict = found.matrices
+    return Evidence(**matrices, is_classifier=True, notes=notes)
 
 
 @hookimpl

@@ -14,7 +14,7 @@ from causaltoolkit_methods.auto import network
 
 # Each step sees one batch from each range of sizes: (fewest and most variables, cells in the batch, weight).
 TIERS = ((2, 2, 512, 0.27), (3, 6, 800, 0.36), (7, 14, 700, 0.25), (15, np.inf, 400, 0.12))
-OUTPUT_WEIGHTS = np.array([1, 0.4], dtype=np.float32)
+OUTPUT_WEIGHTS = np.array([1, 0.4, 0.7], dtype=np.float32)
 MATRIX_RATE, VECTOR_RATE, MOMENTUM, DECAY = 0.012, 0.003, 0.95, 0.3
 JITTER = {"pair": 1.2, "variable": 2.5}  # the width of the noise on each feature, in standard deviations
 Arrays = dict[str, Any]  # of JAX or NumPy, by the name of the weight
@@ -45,7 +45,7 @@ def initial_weights(examples: Sequence[TrainingExample], rng: Generator) -> dict
 
 
 def _loss(learned: Arrays, scales: Arrays, *batch: np.ndarray) -> jax.Array:
-    """The cross-entropy of the links, and of their timing where that is known."""
+    """The cross-entropy of each output, where its label is known."""
     pairs, changes, variables, labels = batch
     odds = network.forward(scales | learned, pairs, changes, variables, jnp)
     losses = (jnp.logaddexp(0, odds) - odds * jnp.nan_to_num(labels)) * ~jnp.isnan(labels)

@@ -11,7 +11,11 @@ import numpy as np
 
 Weights = Mapping[str, np.ndarray]
 WIDTH, POOLED, TRIANGLES, ROUNDS = 96, 24, 12, 4
-OUTPUTS = ("is a link", "acts within the step, if it is one")
+OUTPUTS = (
+    "a link rather than none",
+    "it acts within the step, if it is one",
+    "a link rather than a shared driver",
+)
 
 
 def shapes(n_pair_features: int, n_variable_features: int) -> dict[str, tuple[int, ...]]:

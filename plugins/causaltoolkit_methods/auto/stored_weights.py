@@ -10,7 +10,8 @@ from causaltoolkit_methods.auto.network import OUTPUTS, Weights
 
 # Files of format 1 do not name their features. They all read these, in this order.
 FORMAT_1_FEATURES = Path(__file__).with_name("format_1_features.txt")
-NEVER = -30.0  # the log-odds of an output that a model did not learn
+# The log-odds of each output in a model that did not learn it: no link is within the step, or in doubt.
+UNLEARNED = np.array([0, -30, 60], dtype=np.float32)
 
 
 @lru_cache(maxsize=4)
@@ -27,7 +28,7 @@ def weights_for(model: Model, names: tuple[str, ...]) -> Weights:
         for array, blank in ((kind, 0), (f"{kind}_mean", 0), (f"{kind}_spread", 1)):
             weights[array] = np.full((len(wanted), *weights[array].shape[1:]), blank, np.float32)
             weights[array][places] = model.arrays[array]
-    missing = len(OUTPUTS) - len(weights["verdict_bias"])
-    weights["verdict"] = np.pad(weights["verdict"], ((0, 0), (0, missing)))
-    weights["verdict_bias"] = np.pad(weights["verdict_bias"], (0, missing), constant_values=NEVER)
+    n_learned = len(weights["verdict_bias"])
+    weights["verdict"] = np.pad(weights["verdict"], ((0, 0), (0, len(OUTPUTS) - n_learned)))
+    weights["verdict_bias"] = np.append(weights["verdict_bias"], UNLEARNED[n_learned:])
     return weights

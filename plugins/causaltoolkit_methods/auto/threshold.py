@@ -51,8 +51,3 @@ class NullTail:
         """For each pair, the chance that an unlinked one scores as high; 1 if it is unlikely all the same."""
         needed = np.log(LEAST_ODDS / alpha) + np.log(REVERSE_MARGIN) * (odds < odds.T)
         return np.where(odds > needed, exponential_tail(odds - self.start, self.area, self.scale), 1.0)
-
-    def probability_at(self, area: float, alpha: float) -> float:
-        """The lowest probability whose tail area is at most `area`."""
-        odds = max(self.start + self.scale * np.log(self.area / area), np.log(LEAST_ODDS / alpha))
-        return float(1 / (1 + np.exp(-odds)))

@@ -11,12 +11,12 @@ from causaltoolkit.learning.simulators.draws import between
 from causaltoolkit.learning.simulators.system import System
 from causaltoolkit.learning.training_set import Sampler
 from causaltoolkit.options import Options
-from causaltoolkit_methods.auto import network, threshold
+from causaltoolkit_methods.auto import network, threshold, verdicts
 from causaltoolkit_methods.auto.evidence import measure
 from causaltoolkit_methods.auto.fitting import TrainingExample, descend, initial_weights
 from causaltoolkit_methods.auto.stored_weights import weights_for
 
-SYSTEMS, STEPS = 48_000, 8000
+SYSTEMS, STEPS = 48_000, 10_000
 TUNING_SYSTEMS, TUNING_STEPS, TUNING_RATE = 20_000, 300, 0.15
 RAW_SHARE, MAX_LAG_SHARE = 0.03, 0.04  # as if run with stationarize=False, and with a max_lag
 
@@ -32,7 +32,10 @@ def from_simulations(options: Options) -> Model:
 def from_examples(start: Model, labelled: Sequence[tuple[TimeSeries, np.ndarray]], options: Options) -> Model:
     """Go on from `start`: a user's examples are far too few to learn everything from."""
     systems, steps = options.extra["systems"] or TUNING_SYSTEMS, options.extra["steps"] or TUNING_STEPS
-    examples = [_example(series, links, np.full(links.shape, np.nan)) for series, links in labelled]
+    examples = [
+        _example(series, System(series.values, links, np.full(links.shape, np.nan)))
+        for series, links in labelled
+    ]
     weights = descend(weights_for(start, feature_names()), examples, steps, TUNING_RATE, options)
     recipe = {"start": dict(start.recipe), "examples": len(examples), "steps": steps, "seed": options.seed}
     return _with_threshold(weights, systems, options, recipe)
@@ -47,14 +50,16 @@ def simulated_example(series: TimeSeries, truth: System, rng: np.random.Generato
     if series.n_variables not in scenarios.ANY_SIZE or np.count_nonzero(series.depth() >= 1) < 12:
         return None
     max_lag = int(between(rng, 1, 30)) if rng.random() < MAX_LAG_SHARE else None
-    return _example(series, truth.links, np.asarray(truth.within_step), max_lag)
+    return _example(series, truth, max_lag)
 
 
-def _example(
-    series: TimeSeries, links: np.ndarray, within_step: np.ndarray, max_lag: int | None = None
-) -> TrainingExample:
-    found = measure(series, Options(max_lag=max_lag, progress=False))
-    arrays = (found.pairs, found.pair_changes, found.variables, np.dstack([links, within_step]))
+def _example(series: TimeSeries, truth: System, max_lag: int | None = None) -> TrainingExample:
+    found, links = measure(series, Options(max_lag=max_lag, progress=False)), truth.links
+    # A link is set against each of its two rivals on its own (Begg & Gray 1984).
+    against_none = np.where(links | ~np.asarray(truth.shares_driver), links, np.nan)
+    against_driver = np.where(links | truth.shares_driver, links, np.nan)
+    labels = np.dstack([against_none, truth.within_step, against_driver])
+    arrays = (found.pairs, found.pair_changes, found.variables, labels)
     pairs, changes, variables, labels = (array.astype(np.float16) for array in arrays)
     return TrainingExample(pairs, changes, variables, labels, found.n_rows)
 
@@ -62,6 +67,7 @@ def _example(
 def _with_threshold(weights: network.Weights, systems: int, options: Options, recipe: dict) -> Model:
     sampler = Sampler("threshold", simulated_example, options, RAW_SHARE)
     unlinked = sampler.sample(scenarios.UNLINKED_SYSTEMS, systems)
-    odds = [network.log_odds(weights, one.pairs, one.pair_changes, one.variables)[0] for one in unlinked]
+    outputs = (network.log_odds(weights, one.pairs, one.pair_changes, one.variables) for one in unlinked)
+    odds = [verdicts.arrow_odds(against_none, against_driver) for against_none, _, against_driver in outputs]
     coefficients = threshold.fit(odds, [one.n_rows for one in unlinked])
     return Model("auto", {**weights, "threshold": coefficients}, recipe, feature_names())

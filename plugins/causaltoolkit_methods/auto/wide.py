@@ -4,10 +4,13 @@ Cheap scans of all pairs name the suspects (Fan & Lv 2008). Most pairs of a wide
 table show nothing in any of them, and so never cost the full evidence or the network.
 """
 
+from itertools import islice
+
 import numpy as np
 
 from causaltoolkit import TimeSeries
 from causaltoolkit.numerics.delays import scan_delays
+from causaltoolkit.numerics.lags import by_variable
 from causaltoolkit.numerics.p_values import SMALLEST_P
 from causaltoolkit.numerics.screening import strongest_drivers
 from causaltoolkit_methods.auto.evidence.correlogram import prewhiten
@@ -15,8 +18,9 @@ from causaltoolkit_methods.auto.evidence.dictionary import unit
 from causaltoolkit_methods.auto.evidence.timeline import NEAR, Timeline
 
 GROUP_SIZE = 20
-# Each effect's suspects: those that forward selection picks, and the best others by the scans.
-MOST_DRIVERS, MOST_OTHERS = 6, 3
+# Each effect's suspects: those that forward selection picks, the best others by the scans, and slow ones.
+MOST_DRIVERS, MOST_OTHERS, MOST_SLOW = 6, 3, 2
+SLOW_LAGS, LEAST_LIKENESS, CHANCE_Z = np.array([0, 4, 16, 48]), 0.2, 4.5
 CHANCE_SUSPECTS = 0.1  # for each effect that has no cause
 HIGHEST_SCORE = 0.2  # of a pair that was only scanned
 
@@ -47,14 +51,27 @@ def screening_scores(p_values: np.ndarray) -> np.ndarray:
     return HIGHEST_SCORE / (1 + HIGHEST_SCORE * len(p_values) * p_values**0.7)
 
 
+def slow_suspects(series: TimeSeries) -> np.ndarray:
+    """A slow response hardly shows from step to step. So the best matches of the raw levels are suspects."""
+    levels = by_variable(series.values if series.original is None else series.original).astype(np.float32)
+    likeness = np.zeros((len(levels), len(levels)), np.float32)
+    for lag in SLOW_LAGS[series.n_rows > 4 * SLOW_LAGS]:
+        np.maximum(
+            likeness, abs(unit(levels[:, : series.n_rows - lag]) @ unit(levels[:, lag:]).T), out=likeness
+        )
+    np.fill_diagonal(likeness, 0)
+    is_best = likeness >= np.sort(likeness, axis=0)[-MOST_SLOW]
+    return is_best & (likeness > max(LEAST_LIKENESS, CHANCE_Z / np.sqrt(series.n_rows)))
+
+
 def groups(
-    series: TimeSeries, p_values: np.ndarray, effects: np.ndarray, order: int
+    series: TimeSeries, p_values: np.ndarray, is_slow: np.ndarray, effects: np.ndarray, order: int
 ) -> list[tuple[list[int], list[int]]]:
     """The columns of each group, and the `effects` among them whose suspects it holds."""
     from scipy.sparse.csgraph import connected_components
 
     n = len(p_values)
-    is_suspect = np.zeros((n, n), dtype=bool)
+    is_suspect = is_slow.copy()
     for effect, drivers in enumerate(strongest_drivers(series, order, MOST_DRIVERS)):
         is_suspect[drivers, effect] = True
     rest = np.where(is_suspect, 1, p_values)
@@ -64,7 +81,8 @@ def groups(
     strength = np.log(p_values).sum(axis=0)
     component = connected_components(is_suspect, directed=False)[1]
     packed: list[tuple[list[int], list[int]]] = []
-    for effect in np.lexsort([strength, np.bincount(component, strength)[component]]).tolist():
+    ranking = np.lexsort([strength, np.bincount(component, strength)[component]]).tolist()
+    for effect in ranking:
         if not (effect in effects and is_suspect[:, effect].any()):
             continue
         needed = {effect, *np.flatnonzero(is_suspect[:, effect]).tolist()}
@@ -76,4 +94,7 @@ def groups(
             packed.append((columns, answered))
         columns += needed.difference(columns)
         answered.append(effect)
+    # The threshold of a small system does not reach the far tail that so many tests call for.
+    for columns, _ in packed:
+        columns += islice((other for other in ranking if other not in columns), GROUP_SIZE - len(columns))
     return packed

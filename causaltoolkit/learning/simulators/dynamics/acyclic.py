@@ -124,3 +124,36 @@ def events(rng: Generator, links: np.ndarray, length: int, top_rate: float = 0.1
         occurs[lag:, effect] |= occurs[:-lag, cause] & (rng.random(length - lag) < rng.uniform(0.3, 1.2))
     is_amount = rng.random(n) < pick(rng, {0: 1, 1: 1, 0.5: 1})
     return System(occurs * np.where(is_amount, rng.gamma(between(rng, 0.5, 5), size=(length, n)), 1), links)
+
+
+def branching(rng: Generator, links: np.ndarray, length: int) -> System:
+    """Counts of events that set off others, mostly within the step: a binned Hawkes process."""
+    n, at_once = len(links), pick(rng, {rng.uniform(0.7, 1): 3, rng.uniform(0, 0.7): 1})
+    bursts = draws.ar1(rng.standard_normal((length, n + 1)), rng.uniform(0, 0.95))
+    activity = np.exp(rng.uniform(0, 1.2) * bursts[:, 1:] + rng.uniform(0, 0.8) * bursts[:, :1])
+    rates = draws.around(rng, between(rng, max(0.01, 20 / length), 3), n, 1.2)
+    counts = rng.poisson(rates * activity / activity.mean(axis=0))
+    offspring = draws.around(rng, between(rng, 0.15, 1), (n, n)) / np.sqrt(links.sum(axis=0).clip(1))
+    for cause, effect in np.argwhere(links):
+        parents = at_once * counts[:, cause] + (1 - at_once) * np.roll(counts[:, cause], 1)
+        counts[:, effect] += rng.poisson(offspring[cause, effect] * parents)
+    return System(1.0 * counts, links, float(at_once > 0.3))
+
+
+def signal_flow(rng: Generator, links: np.ndarray, length: int) -> System:
+    """Nearly exact links, as in a controller's log: sums of the causes, their changes and their integrals."""
+    n, noise = len(links), between(rng, 0.003, 0.15)
+    values, is_instant = white_noise(rng, BURN_IN + length, n), rng.random((n, n)) < rng.uniform(0.3, 1.2)
+    for effect in range(n):
+        if not links[:, effect].any():
+            slow = draws.smooth(values[:, effect], between(rng, 0.5, 60))
+            values[:, effect] = scaled(draws.smooth(slow, between(rng, 0.1, 10)))
+            continue
+        total = np.zeros(len(values))
+        for cause in np.flatnonzero(links[:, effect]):
+            seen = values[:, cause] if is_instant[cause, effect] else np.roll(values[:, cause], 1)
+            forms = seen, np.diff(seen, prepend=seen[0]), draws.smooth(seen, between(rng, 1, length))
+            total += rng.choice([-1, 1]) * between(rng, 0.3, 1) * scaled(forms[pick(rng, {0: 6, 1: 2, 2: 2})])
+        errors = scaled(draws.smooth(values[:, effect], between(rng, 0.1, 5)))
+        values[:, effect] = scaled(total) + noise * between(rng, 0.5, 2) * errors
+    return System(values[BURN_IN:], links, is_instant)

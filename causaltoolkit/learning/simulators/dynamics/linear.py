@@ -55,9 +55,30 @@ def structural(rng: Generator, links: np.ndarray, length: int) -> System:
     is_instant = links & (rank[:, None] < rank) & (rng.random((n, n)) < rng.uniform(0.3, 1.1))
     strength = between(rng, np.clip(4 / np.sqrt(length), 0.2, 0.6), 1)
     weights = links * around(rng, strength, (n, n), 0.4).clip(max=1.2) * signs(rng, (n, n))
-    mixing = np.linalg.inv(np.eye(n) - weights * is_instant)
-
     memory = rng.uniform(0, 0.95, n) * (rng.random(n) < pick(rng, {1.0: 6, 0.5: 4}))
+    return _structural_var(rng, weights, is_instant, memory, order, length)
+
+
+def regulated(rng: Generator, links: np.ndarray, length: int) -> System:
+    """A policy rule: x1 answers x0, mostly within the step, and later pushes x0 back."""
+    n = len(links)
+    weights, is_instant = links * around(rng, 0.3, (n, n), 0.4) * signs(rng, (n, n)), np.zeros((n, n), bool)
+    weights[0, 1], weights[1, 0] = (
+        between(rng, 0.25, 1.5),
+        -between(rng, min(2.5 / np.sqrt(length), 0.3), 0.6),
+    )
+    is_instant[0, 1] = rng.random() < 0.75
+    return _structural_var(
+        rng, weights, is_instant, rng.uniform(0.2, 0.95, n), int(rng.integers(1, 5)), length
+    )
+
+
+def _structural_var(
+    rng: Generator, weights: np.ndarray, is_instant: np.ndarray, memory: np.ndarray, order: int, length: int
+) -> System:
+    """With each delayed link at a lag up to `order`, and damped until it is stable."""
+    n, links = len(weights), weights != 0
+    mixing = np.linalg.inv(np.eye(n) - weights * is_instant)
     if has_unit_root := rng.random() < 0.25:
         memory[np.argmin(links.sum(axis=0))] = 1
     lagged = _at_random_lags(rng, weights * ~is_instant, order)
