@@ -23,7 +23,7 @@ def public_sample(suite, name):
     return data.sample(0)
 
 
-@pytest.mark.parametrize("suite", sorted(set(suites.NAMES) - {"measured"}))
+@pytest.mark.parametrize("suite", sorted(set(suites.NAMES) - {"measured", "measured_networks"}))
 def test_every_data_set_repeats_and_fits_its_truth(suite):
     for data in load_suite(suite).data_sets():
         if not data.files:

@@ -68,6 +68,6 @@ def test_a_file_changed_on_disk_is_refused(served):
 
 
 def test_the_catalogue_lists_exactly_the_files_that_the_suites_read():
-    public = set(suites.NAMES) - {"measured"}
+    public = set(suites.NAMES) - {"measured", "measured_networks"}
     needed = {file for name in public for data in load_suite(name).data_sets() for file in data.files}
     assert needed == set(downloads.catalogue())

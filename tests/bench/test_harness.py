@@ -407,9 +407,13 @@ def test_the_manuals_tables_hold_only_what_was_measured():
 
 
 def test_every_figure_of_the_manual_is_a_column_of_a_suite():
-    tables = {(name, t.key): t for name in set(suites.NAMES) - {"measured"} for t in load_suite(name).tables}
+    tables = {
+        (name, t.key): t
+        for name in set(suites.NAMES) - {"measured", "measured_networks"}
+        for t in load_suite(name).tables
+    }
     for figure in (figure for digest in DIGESTS.values() for figure in digest.figures.values()):
-        if figure.suite != "measured":
+        if not figure.suite.startswith("measured"):
             assert figure.column in [
                 "",
                 *(column.heading for column in tables[figure.suite, figure.table].columns),
