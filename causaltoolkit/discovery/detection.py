@@ -75,11 +75,9 @@ def _examine(
     transform, controls = transformed_columns(series, options), control_columns(series, options)
 
     def prepare_part(names: Collection[str], rows: slice | np.ndarray) -> TimeSeries:
-        part = series.select(
-            [at for at, name in enumerate(series.names) if name in names or name in controls]
-        )
+        part = _part(series, {*names, *controls}, rows)
         return prepare(
-            part.take(rows),
+            part,
             make_stationary=options.stationarize,
             favoured=favoured,
             transform={name: how for name, how in transform.items() if name in part.names},
@@ -87,7 +85,7 @@ def _examine(
             keep_levels=method.info.models_levels,
         )
 
-    prepared = prepare_part(set(series.names), slice(None))
+    prepared = prepare_part(series.names, slice(None))
     try:
         return _evidence(method, series.names, wanted, prepared, options, prepare_part), prepared
     except DataError:
@@ -96,6 +94,10 @@ def _examine(
     # Differences and masks cost rows, and the method had none to spare.
     note = Note("Tested the data as they came: cleaning them would have left too few rows.", "not cleaned")
     return _examine(method, series.with_notes(note), wanted, blocks, replace(options, stationarize=False))
+
+
+def _part(series: TimeSeries, names: Collection[str], rows: slice | np.ndarray) -> TimeSeries:
+    return series.select([at for at, name in enumerate(series.names) if name in names]).take(rows)
 
 
 def _is_guarded(method: Method, options: Options) -> bool:
@@ -198,9 +200,5 @@ def _links_in_resample(
     options: Options,
 ) -> np.ndarray:
     prepared = prepare(resample, make_stationary=False)  # fewer rows can leave a column constant
-
-    def part(columns: Collection[str], rows: np.ndarray) -> TimeSeries:
-        return prepared.select([at for at, name in enumerate(prepared.names) if name in columns]).take(rows)
-
-    links = _evidence(method, names, pairs, prepared, options, part)
+    links = _evidence(method, names, pairs, prepared, options, partial(_part, prepared))
     return blocks.pool(links, method.info.tests_blocks).decide(options)

@@ -13,7 +13,7 @@ from causaltoolkit.discovery.prior import position
 from causaltoolkit.effects.ardl import ArdlSystem
 from causaltoolkit.effects.link_fit import LinkFit
 from causaltoolkit.effects.responses import Curve, Effects, user_scale
-from causaltoolkit.effects.same_step import find_same_step, possibly_confounded
+from causaltoolkit.effects.same_step import find_same_step, innovations_of, possibly_confounded
 from causaltoolkit.errors import DataError, OptionError
 from causaltoolkit.hookspec import MethodInfo
 from causaltoolkit.numerics.least_squares import NEGLIGIBLE
@@ -87,11 +87,12 @@ def describe(
     among_columns = links.take(owners, prepared.names)
     with blas_threads_for(prepared.values.size):
         described, fit = estimate(info, links, owners, prepared, options)
-        same_step = find_same_step(fit.system, among_columns, [links.names[one] for one in owners], options)
+        innovations, names = innovations_of(fit.system, among_columns), [links.names[one] for one in owners]
+        same_step = find_same_step(fit.system, innovations, among_columns, names, options)
         if "possibly_confounded" not in links:
             cells = np.nonzero(links["adjacency"])
             columns = described["cause_column"][cells], described["effect_column"][cells]
-            marks = possibly_confounded(fit.system, among_columns, columns, described["effect_sizes"][cells])
+            marks = possibly_confounded(fit.system, innovations, columns, described["effect_sizes"][cells])
             described = described.with_cells(cells, {"possibly_confounded": marks})
     notes = list(prepared.notes)
     if (rows := fit.system.series.n_rows) < prepared.n_rows:

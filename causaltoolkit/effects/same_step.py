@@ -5,6 +5,7 @@ manner of the PC algorithm (Spirtes, Glymour & Scheines 2000), so that a chain a
 """
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -43,18 +44,23 @@ COLUMNS = {
 }
 
 
+class Innovations(NamedTuple):
+    """What the past leaves of each variable, with variance 1, and the links that act within the step."""
+
+    resid: np.ndarray
+    at_once: np.ndarray
+
+
 def find_same_step(
-    system: ArdlSystem, links: LinkTable, names: Sequence[str], options: Options
+    system: ArdlSystem, innovations: Innovations, links: LinkTable, names: Sequence[str], options: Options
 ) -> tuple[list[tuple], list[str]]:
     """The associations among the tested pairs, as rows of `COLUMNS`, and any warning of a hidden driver.
 
     A pair with a link within the step is not listed, since it has a direction. A hidden driver would give
     it the same link, so it still counts for the warning. The columns of a block share one of the `names`.
     """
-    found = links["adjacency"]
-    resid, at_once = _innovations(system, found)
-    at_once |= links["within_step"] & found
-    at_once |= at_once.T
+    found, resid = links["adjacency"], innovations.resid
+    at_once = innovations.at_once | innovations.at_once.T
     tested = np.triu(links["tested"] | links["tested"].T, 1)
     screened = _screen(resid, system.is_used)
     is_candidate = tested & (adjust(screened, tested, options.correction) <= options.level)
@@ -91,32 +97,33 @@ def find_same_step(
     return [*rows.values()], [_driver_note([*involved], marginal[suspects[0]])] if involved else []
 
 
-def possibly_confounded(system: ArdlSystem, links: LinkTable, cells: Cells, shares: np.ndarray) -> np.ndarray:
+def possibly_confounded(
+    system: ArdlSystem, innovations: Innovations, cells: Cells, shares: np.ndarray
+) -> np.ndarray:
     """For the links between the `cells`' columns, which explain these `shares`: could a shared driver?
 
     Two noisy views of one driver predict each other, but they move together within the step at least as
     closely. A link that acts only later leaves no such trace.
     """
-    resid, at_once = _innovations(system, links["adjacency"])
+    resid, at_once = innovations
     present = system.is_used.astype(np.float32)
     n_obs = np.maximum(present @ present.T, 1)[cells]
     correlation = abs(resid @ resid.T)[cells] / n_obs
     is_clear = correlation_test(correlation.clip(max=1), n_obs - 2) < DRIVER_LEVEL
-    return (at_once | links["within_step"])[cells] | (
-        is_clear & (correlation > TRACE_SHARE * np.sqrt(shares))
-    )
+    return at_once[cells] | (is_clear & (correlation > TRACE_SHARE * np.sqrt(shares)))
 
 
-def _innovations(system: ArdlSystem, links: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """What the past leaves of each variable, with variance 1, and the links that act within the step."""
-    equations, resid = system.equations()[0], system.resid
-    now = np.flatnonzero((equations.lags == 0) & links[equations.variables, equations.effects])
-    weights = np.zeros(links.shape)
+def innovations_of(system: ArdlSystem, links: LinkTable) -> Innovations:
+    equations, resid, found = system.equations()[0], system.resid, links["adjacency"]
+    now = np.flatnonzero((equations.lags == 0) & found[equations.variables, equations.effects])
+    weights = np.zeros(found.shape)
     weights[equations.effects[now], equations.variables[now]] = equations.params[now]
     if len(now):
-        resid = np.linalg.solve(np.eye(len(links)) - weights, resid * system.scales)
+        resid = np.linalg.solve(np.eye(len(found)) - weights, resid * system.scales)
         resid *= system.is_used / system.scales
-    return _unit_variance(resid, system.is_used), weights.T != 0
+    return Innovations(
+        _unit_variance(resid, system.is_used), (weights.T != 0) | (links["within_step"] & found)
+    )
 
 
 def _unit_variance(resid: np.ndarray, is_used: np.ndarray) -> np.ndarray:

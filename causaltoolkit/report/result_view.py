@@ -46,10 +46,8 @@ CORRECTION_MEANS = {
 
 def headline(result: Result) -> str:
     links = result.description.links
-    count, n_marked = (
-        int(links["adjacency"].sum()),
-        int(links["possibly_confounded"][links["adjacency"]].sum()),
-    )
+    marks = links["possibly_confounded"][links["adjacency"]]
+    count, n_marked = len(marks), int(marks.sum())
     data = f"{len(result.names):,} variables ({result.provenance.size})"
     which = "it" if count == 1 else "each" if n_marked == count else f"{n_marked:,} of them"
     doubt = f" A shared driver could explain {which}." if n_marked else ""
@@ -105,11 +103,8 @@ def drawing(
 def page(result: Result, for_notebook: bool = False) -> str:
     from causaltoolkit.report.pages import Excerpt, fill, inline_svg, most_rows
 
-    (firm, marked), same_step, most = (
-        _firm_and_marked(result),
-        notable_same_step(result),
-        most_rows(for_notebook),
-    )
+    firm, marked = _firm_and_marked(result)
+    same_step, most = notable_same_step(result), most_rows(for_notebook)
     described, provenance, kinds = result.description, result.provenance, ["graph", "heatmap"]
     if provenance.series is not None:
         kinds.append("series")

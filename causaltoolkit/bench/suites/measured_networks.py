@@ -27,9 +27,9 @@ def tables() -> list[ScoreTable]:
         entry["name"]: first_rows(
             folder, entry | {"absent": entry["absent"] + entry.get("indirect", [])}, LONG
         )
-        for entry in of_kind(folder, "network")
+        for entry in _of_kind(folder, "network")
     }
-    followers = {entry["name"]: _pairs(folder, entry) for entry in of_kind(folder, "hidden_driver")}
+    followers = {entry["name"]: _pairs(folder, entry) for entry in _of_kind(folder, "hidden_driver")}
     arrows = across(metrics.any_false_link, followers, mean=True)
     return [
         ScoreTable(
@@ -41,7 +41,7 @@ def tables() -> list[ScoreTable]:
     ]
 
 
-def of_kind(folder: Path, kind: str) -> list[dict]:
+def _of_kind(folder: Path, kind: str) -> list[dict]:
     if entries := [entry for entry in read_catalogue(folder).values() if entry.get("kind") == kind]:
         return entries
     raise DataError(f"{folder / CATALOGUE} has no entry of the kind {kind!r}.")
