@@ -79,18 +79,18 @@ def _with_size(result: Result, row: Mapping[str, Any]) -> str:
     said = f"{subject} {change}{average}, {when}."
     if not np.isnan(link["opposite"]):
         other = effect.amount(with_interval(abs(link["opposite"]), *ends)[0])
-        change = _change(is_marked, int(np.sign(link["opposite"])), "it", other)
+        change = _change(is_marked, int(np.sign(link["opposite"])), None, other)
         said += f" But {_after(result, int(link['opposite_lag']))} it {change}."
     if effect.unit.differences > cause.unit.differences:
         said += " The change builds on earlier ones, so it does not fade by itself."
     return said
 
 
-def _change(is_marked: bool, way: int, target: str, amount: str) -> str:
-    """A link that a shared driver could explain is not said to do anything."""
+def _change(is_marked: bool, way: int, target: str | None, amount: str) -> str:
+    """A link that a shared driver could explain is not said to do anything. None is the last `target`."""
     if is_marked:
-        return f"goes with a {NOUNS[way]} of {amount}" + (f" in {target}" if target != "it" else "")
-    return f"{VERBS[way]} {target} by {amount}"
+        return f"goes with a {NOUNS[way]} of {amount}" + (f" in {target}" if target else "")
+    return f"{VERBS[way]} {target or 'it'} by {amount}"
 
 
 def _after(result: Result, lag: int) -> str:

@@ -50,6 +50,10 @@ def test_print_sets_marked_links_apart_and_does_not_say_that_they_act(result):
     assert marked.count("goes with a rise") == 2 and "raises" not in marked
 
 
+def test_a_marked_sentence_names_an_effect_that_is_called_it():
+    assert ") in it, most" in str(toolkit.run("gc_var", link_and_followers(0).rename(columns={"b": "it"})))
+
+
 def test_every_export_holds_the_mark(result, tmp_path):
     marks = {("x", "y"): False, ("a", "b"): True, ("b", "a"): True}
     tables = (
