@@ -5,10 +5,12 @@ Run ``python -m benchmarks.effects [METHOD [SYSTEMS [SEED]]]``. docs/effects.md 
 
 import sys
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.signal import lfilter
+from scipy.stats import gamma
 
 import causaltoolkit as toolkit
 
@@ -82,6 +84,16 @@ KINDS: dict[str, tuple[Callable, Callable]] = {
 }
 
 
+def about_total(link: Any, truth: float) -> dict[str, float]:
+    """Whether a row of `edges` has a total and, if so, whether its interval covers the `truth`."""
+    is_given = not np.isnan(link.total)
+    return {
+        "has total": is_given,
+        "total": link.total_low <= truth <= link.total_high if is_given else np.nan,
+        "opposite sign": link.sign == -np.sign(truth),
+    }
+
+
 def judge(method: str, kind: str, rng: Rng) -> list[dict[str, float]]:
     """For each true link that was found in one system: what is right about it."""
     params, (shocks, overlay) = system(rng), KINDS[kind]
@@ -96,7 +108,7 @@ def judge(method: str, kind: str, rng: Rng) -> list[dict[str, float]]:
         if not params[:, effect, cause].any():
             continue
         onset, factor = 1 + np.flatnonzero(params[:, effect, cause])[0], units[effect] / units[cause]
-        pulse = np.r_[0, params[:, effect, cause], np.zeros(200)]
+        pulse = np.r_[0, params[:, effect, cause], np.zeros(1000)]
         direct = factor * lfilter([1], [1, -params[0, effect, effect]], pulse)
         total = factor * truth[: onset + FOLLOWED + 1, effect, cause]
 
@@ -107,6 +119,7 @@ def judge(method: str, kind: str, rng: Rng) -> list[dict[str, float]]:
         by_lag = covers(total)
         verdicts.append(
             {
+                **about_total(link, direct.sum()),
                 "estimate": pd.notna(link.peak_lag) and link.low <= direct[link.peak_lag] <= link.high,
                 "at the lag": by_lag[onset],
                 "next 4 lags": by_lag[onset + 1 :].mean(),
@@ -119,6 +132,59 @@ def judge(method: str, kind: str, rng: Rng) -> list[dict[str, float]]:
     return verdicts
 
 
+def spread_response(rng: Rng) -> np.ndarray:
+    """By lag: a box, or the hump of a gamma density, over 8 to 40 steps."""
+    lags, length = np.arange(400), rng.integers(8, 41)
+    shape = rng.uniform(1.5, 6)
+    return (
+        1.0 * ((lags > 0) & (lags <= length))
+        if rng.random() < 0.5
+        else gamma.pdf(lags, shape, scale=length / 2 / shape)
+    )
+
+
+def slow_response(rng: Rng) -> np.ndarray:
+    """By lag: a dead time of up to 4 steps, and a time constant of 5 to 40."""
+    lags, delay = np.arange(400), rng.integers(1, 5)
+    return np.exp(-(lags - delay) / rng.uniform(5, 40)) * (lags >= delay)
+
+
+def wandering(rng: Rng, rows: int) -> np.ndarray:
+    return lfilter([1], [1, -rng.uniform(0, 0.9)], rng.normal(size=rows))
+
+
+def switched(rng: Rng, rows: int) -> np.ndarray:
+    return np.cumsum(rng.random(rows) < 1 / rng.uniform(10, 60)) % 2.0
+
+
+# For each kind of pair: its cause, and its response. A sensor adds its noise afterwards.
+LONG_KINDS = {
+    "spread over 8 to 40 steps": (wandering, spread_response),
+    "slow plant, noisy sensor": (wandering, slow_response),
+    "slow plant, switched input": (switched, slow_response),
+}
+
+
+def judge_long(method: str, kind: str, rng: Rng) -> list[dict[str, float]]:
+    """The same for one pair whose response is long, if its link was found."""
+    (cause, shape), rows = LONG_KINDS[kind], rng.choice([500, 1000, 3000])
+    x, response = cause(rng, rows + 400), rng.choice([-1, 1]) * shape(rng)
+    signal = lfilter(response, [1], x)[400:]
+    noise = lfilter([1], [1, -rng.uniform(0, 0.5)], rng.normal(size=rows))
+    edges = toolkit.run(
+        method, {"x": x[400:], "y": signal + rng.uniform(0.2, 1) * signal.std() * noise}
+    ).edges
+    total, settles_after = response.sum(), np.argmax(response.cumsum() / response.sum() >= 0.9)
+    return [
+        about_total(link, total)
+        | {
+            "size": link.total / total,
+            "time": np.nan if pd.isna(link.settles_after) else link.settles_after / settles_after,
+        }
+        for link in edges[edges["cause"] == "x"].itertuples()
+    ]
+
+
 def passes_threshold(rng: Rng) -> bool:
     """Whether the spectrum of an unlinked pair of a system passes its threshold anywhere."""
     params = system(rng)
@@ -129,16 +195,17 @@ def passes_threshold(rng: Rng) -> bool:
 
 
 def main(method: str = "gc_var", systems: str = "200", seed: str = "1") -> None:
-    table = {}
-    for number, kind in enumerate(KINDS):
-        rng = np.random.default_rng([int(seed), number])
-        links = pd.DataFrame(
-            [link for _ in range(int(systems)) for link in judge(method, kind, rng)], dtype=float
-        )
-        table[kind] = {"links": f"{len(links):,}"} | {
-            name: f"{share:.1%}" for name, share in links.mean().items()
-        }
-    print(pd.DataFrame(table).T.to_string())
+    for kinds, verdicts, first in ((KINDS, judge, 0), (LONG_KINDS, judge_long, len(KINDS))):
+        table = {}
+        for number, kind in enumerate(kinds, first):
+            rng = np.random.default_rng([int(seed), number])
+            links = pd.DataFrame(
+                [link for _ in range(int(systems)) for link in verdicts(method, kind, rng)], dtype=float
+            )
+            shares = {name: f"{share:.1%}" for name, share in links.mean().items()}
+            ratios = {name: f"{links[name].median():.2f}" for name in ("size", "time") if name in links}
+            table[kind] = {"links": f"{len(links):,}"} | shares | ratios
+        print(pd.DataFrame(table).T.to_string())
     rng = np.random.default_rng(int(seed))
     share = np.mean([passes_threshold(rng) for _ in range(int(systems))])
     print(f"unlinked spectra past the threshold: {share:.1%}")

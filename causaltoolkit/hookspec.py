@@ -54,6 +54,8 @@ class MethodInfo:
     ranges
         For any of `options` and `training_options`, the values allowed: a `Whole`, `Number` or `Choice` from
         `causaltoolkit.ranges`. The core checks what users give against them.
+    statistic
+        Its name in a saved table. By default one with two degrees of freedom is F, and with one chi-square.
 
     Examples
     --------
@@ -76,6 +78,7 @@ class MethodInfo:
     lags_are_hints: bool = False
     models_levels: bool = False
     ranges: Mapping[str, Range] = field(default_factory=dict)
+    statistic: str = ""
 
 
 @dataclass(frozen=True, eq=False)

@@ -49,7 +49,11 @@ def _names(name: str, value: Any) -> tuple[Any, ...]:
 
 
 def _pairs(name: str, given: Any) -> tuple[tuple[str, str], ...]:
-    """From ``[("a", "b")]``, ``["a->b"]``, ``"a->b,c->d"``, or one pair without the list."""
+    """From ``[("a", "b")]``, ``["a->b"]``, ``"a->b,c->d"``, one pair without the list, or a graph."""
+    if hasattr(given, "is_directed"):
+        if not given.is_directed():
+            raise OptionError(f"{name} needs directions, so its graph must be a networkx.DiGraph.")
+        given = list(given.edges())
     items = [] if given is None else list(_names(name, given))
     if len(items) == 1 and isinstance(items[0], str) and items[0].count("->") > 1:
         items = items[0].split(",")
@@ -155,13 +159,20 @@ class Options:
     sampling_rate: float | None = option(
         None,
         Number(0, is_open=True),
-        "Steps a second, where the data carry no dates. Delays are then times, and spectra are in Hz.",
+        "The input's rows a second, where it has no dates. Delays are then times, and spectra are in Hz.",
         metavar="HZ",
     )
     causes: Sequence[str] | None = option(None, _names, "The only possible causes.", nargs="+")
     effects: Sequence[str] | None = option(None, _names, "The only possible effects.", nargs="+")
     forbidden: Sequence[tuple[str, str]] = option(
         (), _pairs, "Pairs to leave out, such as 'river->rain'.", nargs="+", metavar="PAIR"
+    )
+    required: Sequence[tuple[str, str]] = option(
+        (),
+        _pairs,
+        "Links known to exist, such as 'price->units', or a graph of them.",
+        nargs="+",
+        metavar="PAIR",
     )
     bootstrap: int = option(0, Whole(0), "Say how often each link survives this many resamples.")
     model: Any = option(None, None, "A model from `train`, in place of the shipped one.", metavar="FILE")

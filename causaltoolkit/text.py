@@ -12,6 +12,7 @@ from math import floor, log10
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 SECONDS = {
     "year": 31_557_600,
+    "quarter": 7_889_400,
     "month": 2_629_800,
     "week": 604_800,
     "day": 86_400,
@@ -19,6 +20,7 @@ SECONDS = {
     "minute": 60,
     "second": 1,
 }
+MOST_UNITS = 400  # a count of days, say, that is still easy to picture
 
 
 class Note(str):
@@ -119,19 +121,41 @@ def percent(share: float) -> str:
     return "< 1%" if 0 < share < 0.005 else f"{share:.0%}"
 
 
-def duration(seconds: float) -> str:
-    """A length of time in the largest unit that it fills evenly. Months and years are average ones.
+def duration(seconds: float, step: float | None = None) -> str:
+    """A length of time in the largest unit that it fills evenly, or else to two digits.
+
+    Months and years are average ones. Quarters and weeks are kept for data with such a `step`: seven trading
+    days are no week.
 
     Examples
     --------
-    >>> duration(172_800), duration(5400), duration(0.012), duration(3 * SECONDS["month"])
-    ('2 days', '90 minutes', '12 ms', '3 months')
+    >>> duration(172_800), duration(5400), duration(0.012), duration(10_940)
+    ('2 days', '90 minutes', '12 ms', '3 hours')
+    >>> duration(3 * SECONDS["month"]), duration(3 * SECONDS["month"], step=3 * SECONDS["month"])
+    ('3 months', '1 quarter')
     """
-    for unit, length in SECONDS.items():
+    units = {
+        unit: length for unit, length in SECONDS.items() if unit not in ("quarter", "week") or length == step
+    }
+    for unit, length in units.items():
         count = round(seconds / length)
-        if count and abs(seconds / length - count) < 1e-9 * count:
+        if 0 < count < MOST_UNITS and abs(seconds / length - count) < 1e-9 * count:
             return counted(count, unit)
-    return f"{1000 * seconds:.4g} ms" if seconds < 1 else f"{seconds:.4g} seconds"
+    for unit, length in units.items():
+        if (size := float(f"{seconds / length:.2g}")) >= 1:
+            return f"{size:,g} {unit}{'' if size == 1 else 's'}"
+    return f"{1000 * seconds:.3g} ms"
+
+
+def number_text(number: float, sign: str = "") -> str:
+    """To three digits, without a power of ten unless it is very large or small.
+
+    Examples
+    --------
+    >>> number_text(20_000.0), number_text(0.0005), number_text(34.567, "+")
+    ('20,000', '0.0005', '+34.6')
+    """
+    return f"{float(f'{number:.3g}'):{sign},.12g}"
 
 
 def with_interval(estimate: float, low: float, high: float) -> tuple[str, str, str]:

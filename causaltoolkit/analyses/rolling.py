@@ -63,6 +63,8 @@ def rolling(method: str, data: Any, window: int, *, step: int | None = None, **o
     data_options, settings = split_options(options, plugin.info.options, plugin.info.ranges)
     if settings.bootstrap:
         raise OptionError("rolling does not take bootstrap: the windows already show how stable a link is.")
+    if settings.required:
+        raise OptionError("rolling does not take required: it asks in which windows a link shows.")
     series = load(data, data_options)
     # Each row's place among the distinct times, which several runs share.
     clock = pd.Index(series.steps) if series.times is None else series.times

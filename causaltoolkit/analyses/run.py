@@ -1,21 +1,27 @@
 """`run`: one method on one table, from the user's data to a Result."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from causaltoolkit import registry
 from causaltoolkit.data.reading.load import load
 from causaltoolkit.data.series import TimeSeries
 from causaltoolkit.discovery.detection import detect
 from causaltoolkit.effects.description import describe
+from causaltoolkit.effects.orientation import with_prior_knowledge
 from causaltoolkit.learning.model_file import Model
 from causaltoolkit.options import SHARED_OPTIONS, DataOptions, Options, split_options
 from causaltoolkit.output import AnyPath
 from causaltoolkit.ranges import documented
 from causaltoolkit.results.provenance import Provenance
 from causaltoolkit.results.result import Result
+
+if TYPE_CHECKING:
+    import networkx as nx
 
 Variables = str | int | Sequence[str | int]  # names or positions
 Words = str | Sequence[str]  # as on the command line
@@ -40,6 +46,7 @@ def run(
     causes: Variables | None = None,
     effects: Variables | None = None,
     forbidden: str | Sequence[Variables] | None = (),
+    required: str | Sequence[Variables] | nx.DiGraph | None = (),
     bootstrap: int = 0,
     model: Model | AnyPath | None = None,
     seed: int = 0,
@@ -104,9 +111,12 @@ def analyse(
 ) -> Result:
     """The links that `method` finds in `series`. `data_options` only go on record."""
     links, prepared = detect(method, series, options)
+    links = with_prior_knowledge(method.info, links, series, prepared, options)
     name = method.info.name
     prepared = prepared.with_notes(*registry.namesakes(name))
     treatment = {column: prepared.treatment.get(column, ()) for column in series.names}
     provenance = Provenance.of(series, options, data_options, name)
-    provenance = replace(provenance, treatment=treatment, series=series, prepared=prepared)
+    provenance = replace(
+        provenance, statistic=method.info.statistic, treatment=treatment, series=series, prepared=prepared
+    )
     return Result(name, links, provenance, partial(describe, method.info, links, series, prepared, options))

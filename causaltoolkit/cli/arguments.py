@@ -34,7 +34,18 @@ EXAMPLES = """examples:
 OWN_OPTIONS = (
     "A method's own options are flags too, as in --kernel VALUE. `causaltoolkit methods` lists them."
 )
-LISTS = ("methods", "columns", "causes", "effects", "forbidden", "controls", "transform", "blocks", "missing")
+LISTS = (
+    "methods",
+    "columns",
+    "causes",
+    "effects",
+    "forbidden",
+    "required",
+    "controls",
+    "transform",
+    "blocks",
+    "missing",
+)
 RUNNING = ("seed", "n_jobs", "progress")
 NOT_TAKEN = {"rolling": "bootstrap", "compare": "model"}
 TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}

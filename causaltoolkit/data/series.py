@@ -55,6 +55,15 @@ AS_IS = Unit()
 
 
 @dataclass(frozen=True, eq=False)
+class Drift:
+    """A polynomial of this `degree` and level `shifts` at these rows; their sum's `values`, as `unscaled`."""
+
+    degree: int
+    shifts: tuple[int, ...]
+    values: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
 class TimeSeries:
     """Named variables over one or more runs, with gaps. Its arrays are read-only.
 
@@ -89,10 +98,14 @@ class TimeSeries:
     scales
         The local noise scale that each value has been divided by, finite and positive; None if nothing was
         rescaled. A coefficient keeps its meaning only in the `unscaled` values.
+    drifts
+        For each column that lost a trend or level shifts, what they were.
     has_stated_gaps
         Whether the user has said which codes mean missing, so that none is to be guessed.
     sampling_rate
-        Rows a second, if the user gave it.
+        Rows a second, if the user gave the input's rate.
+    rows_per_step
+        How many of the input's rows were averaged into one.
 
     Examples
     --------
@@ -118,6 +131,8 @@ class TimeSeries:
     scales: np.ndarray | None = None
     has_stated_gaps: bool = False
     sampling_rate: float | None = None
+    rows_per_step: float = 1
+    drifts: Mapping[str, Drift] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if self.values.shape != (len(self.runs), len(self.names)) or len(self.steps) != len(self.runs):
@@ -198,6 +213,7 @@ class TimeSeries:
             times=None if self.times is None else self.times[rows],
             original=None if self.original is None else self.original[rows],
             scales=None if self.scales is None else self.scales[rows],
+            drifts={},
         )
 
     def stretches(self, n_rows: int, count: int) -> TimeSeries:
@@ -209,13 +225,15 @@ class TimeSeries:
 
     def with_values(self, by_variable: np.ndarray, divisors: np.ndarray) -> TimeSeries:
         """With new values, given as (variables, rows), whose columns were divided by the `divisors`."""
-        units = dict(self.units)
+        units, drifts = dict(self.units), {}
         for name, divisor in zip(self.names, divisors.tolist(), strict=True):
+            if drift := self.drifts.get(name):
+                drifts[name] = replace(drift, values=drift.values / (divisor or 1))
             unit = units.get(name, AS_IS)  # built anew, since `replace` is slow on wide data
             units[name] = Unit(
                 unit.scale * divisor, unit.is_rate, unit.is_log, unit.differences, unit.wanders
             )
-        return replace(self, values=np.ascontiguousarray(by_variable.T), units=units)
+        return replace(self, values=np.ascontiguousarray(by_variable.T), units=units, drifts=drifts)
 
     def with_notes(self, *notes: str) -> TimeSeries:
         return replace(self, notes=self.notes + notes) if notes else self

@@ -35,7 +35,8 @@ def detect(method: Method, series: TimeSeries, options: Options) -> tuple[LinkTa
     if options.model is not None:
         options = replace(options, model=_model(method, options.model))
     blocks = Blocks.of(series, options)
-    series = replace(series, blocks=blocks.members, sampling_rate=options.sampling_rate)
+    rate = options.sampling_rate and options.sampling_rate / series.rows_per_step
+    series = replace(series, blocks=blocks.members, sampling_rate=rate)
     wanted = blocks.expand(wanted_pairs(blocks.names, options))
 
     with blas_threads_for(series.values.size):

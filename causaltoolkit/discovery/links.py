@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -33,10 +34,15 @@ EVIDENCE = {
 }
 # The core adds these. The two columns are the prepared ones that describe a link between blocks, and
 # `opposite` is a large response of the other sign than `estimate`.
-DECISION = {"adjacency": False, "stability": 0.0}
+DECISION = {"adjacency": False, "stability": 0.0, "required": False, "oriented": False}
 COLUMNS = {"cause_column": 0, "effect_column": 0}
 ESTIMATES = dict.fromkeys(["peak_lag", "opposite_lag", "estimate", "low", "high", "opposite"], np.nan)
-BLANKS = EVIDENCE | DECISION | COLUMNS | ESTIMATES
+# See `effects.totals`. `other_total` is the second reading of a link that may or may not act within the step.
+TOTALS = dict.fromkeys(
+    ["total", "total_low", "total_high", "other_total", "rate", "rate_low", "rate_high"], np.nan
+)
+TOTALS |= dict.fromkeys(["settles_after", "horizon", "is_undecided"], np.nan)
+BLANKS = EVIDENCE | DECISION | COLUMNS | ESTIMATES | TOTALS
 
 CLEAR_LEAD = 1.5  # in log-odds
 
@@ -104,12 +110,17 @@ class LinkTable:
     def with_matrices(self, **matrices: np.ndarray) -> LinkTable:
         return replace(self, matrices={**self.matrices, **matrices})
 
-    def with_cells(self, cells: Cells, values: Mapping[str, np.ndarray]) -> LinkTable:
+    def with_cells(self, cells: Cells, values: Mapping[str, Any]) -> LinkTable:
         """With these `values` in the `cells` of the matrices that they name."""
         changed = {name: self[name].copy() for name in values}
         for name, matrix in changed.items():
             matrix[cells] = values[name]
         return self.with_matrices(**changed)
+
+    def with_links(self, added: np.ndarray, **flags: bool) -> LinkTable:
+        """With links that the method did not find, so that what it said of their lag and form is void."""
+        void = {name: EVIDENCE[name] for name in ("lags", "forms", "within_step") if name in self}
+        return self.with_cells(np.nonzero(added), void | {"adjacency": True, "tested": True} | flags)
 
     def with_notes(self, *notes: str) -> LinkTable:
         return replace(self, notes=(*self.notes, *notes))

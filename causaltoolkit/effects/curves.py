@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from causaltoolkit.effects.ardl import CELLS_AT_ONCE, SPARE_ROWS, ArdlSystem
-from causaltoolkit.effects.responses import Curve, margin
+from causaltoolkit.effects.equations import margin
+from causaltoolkit.effects.responses import Curve
 from causaltoolkit.numerics.lags import batches
 from causaltoolkit.numerics.least_squares import NEGLIGIBLE, RobustFit
 
@@ -53,7 +54,8 @@ def fit_bend(system: ArdlSystem, cause: int, effect: int, is_spread: bool, lag: 
     from scipy.special import chdtrc
 
     design, variables, lags = system.design(effect)
-    is_used, terms = system.is_used[effect], np.flatnonzero(variables[:-1] == cause)
+    is_used = system.is_used[effect]
+    terms = np.flatnonzero((variables == cause) & (lags <= system.longest))  # no bins
     resid, scales = system.resid[effect, is_used], system.scales[effect, is_used]
     n_knots = min(max(len(resid) // ROWS_PER_KNOT, 1), MOST_KNOTS, system.df_resid[effect] - SPARE_ROWS)
     if len(terms) == 0 or n_knots < 1:

@@ -11,9 +11,11 @@ from causaltoolkit.discovery.blocks import Blocks
 from causaltoolkit.discovery.links import LinkTable
 from causaltoolkit.discovery.prior import position
 from causaltoolkit.effects.ardl import ArdlSystem
+from causaltoolkit.effects.lag_selection import Refit
 from causaltoolkit.effects.link_fit import LinkFit
-from causaltoolkit.effects.responses import Curve, Effects, user_scale
-from causaltoolkit.effects.same_step import find_same_step, innovations_of, possibly_confounded
+from causaltoolkit.effects.responses import Curve, Effects, user_scale, usual_change
+from causaltoolkit.effects.same_step import find_same_step, possibly_confounded
+from causaltoolkit.effects.simultaneity import Correlations, innovations
 from causaltoolkit.errors import DataError, OptionError
 from causaltoolkit.hookspec import MethodInfo
 from causaltoolkit.numerics.least_squares import NEGLIGIBLE
@@ -84,21 +86,16 @@ def describe(
     """The description of the `links` that a method found in the `prepared` form of `series`."""
     blocks = Blocks.of(series, options)
     owners = blocks.owners[prepared.positions_in(series.names)]
-    among_columns = links.take(owners, prepared.names)
     with blas_threads_for(prepared.values.size):
         described, fit = estimate(info, links, owners, prepared, options)
-        innovations, names = innovations_of(fit.system, among_columns), [links.names[one] for one in owners]
-        same_step = find_same_step(fit.system, innovations, among_columns, names, options)
-        if "possibly_confounded" not in links:
-            cells = np.nonzero(links["adjacency"])
-            columns = described["cause_column"][cells], described["effect_column"][cells]
-            marks = possibly_confounded(fit.system, innovations, columns, described["effect_sizes"][cells])
-            described = described.with_cells(cells, {"possibly_confounded": marks})
+        resid, names = innovations(fit.system), [links.names[one] for one in owners]
+        described = _marked(described, Correlations(resid, fit.system.is_used))
+        same_step = find_same_step(fit.system, resid, described.take(owners, prepared.names), names, options)
     notes = list(prepared.notes)
     if (rows := fit.system.series.n_rows) < prepared.n_rows:
         notes.append(f"Effects and same-step associations were estimated on {rows:,} evenly spread rows.")
 
-    units, curves = _units(fit.system), {}
+    units, curves = _units(fit.system, options.stationarize), {}
     for (cause, effect), curve in fit.curves.items():
         raw, unit = series.values[:, series.names.index(prepared.names[cause])], units[cause]
         centre = 0 if unit.is_rate or unit.is_log or unit.differences else raw[np.isfinite(raw)].mean()
@@ -108,8 +105,25 @@ def describe(
     equations = fit.system.equations()[0]
     terms = owners[equations.variables], owners[equations.effects]
     is_path = links["adjacency"][terms] | (terms[0] == terms[1])
-    effects = Effects(prepared.names, units, dict(blocks.members), equations, is_path, curves)
+    raw = series.values[:USUAL_ROWS, prepared.positions_in(series.names)]
+    changes = tuple(map(usual_change, raw.T, units))
+    refit = Refit.of(fit.system)
+    effects = Effects(prepared.names, units, dict(blocks.members), equations, is_path, curves, changes, refit)
     return Description(described, effects, *same_step, notes)
+
+
+def _marked(links: LinkTable, same_step: Correlations) -> LinkTable:
+    """With `possibly_confounded`, by the method's rule or else the core's. The user's word stands."""
+    cells = np.nonzero(links["adjacency"])
+    if "possibly_confounded" in links:
+        marks = links["possibly_confounded"][cells]
+    else:
+        columns = links["cause_column"][cells], links["effect_column"][cells]
+        marks = links["within_step"][cells] | possibly_confounded(
+            same_step, columns, links["effect_sizes"][cells]
+        )
+    marks = (marks | links["oriented"][cells]) & ~links["required"][cells]
+    return links.with_cells(cells, {"possibly_confounded": marks})
 
 
 def estimate(
@@ -126,13 +140,12 @@ def estimate(
         scales = 1 if prepared.scales is None else prepared.scales
         prepared = replace(prepared, values=prepared.values - means / scales)
     among_columns, is_joined = links.take(owners, prepared.names), owners[:, None] == owners
-    lags_stand = "lags" in links and not info.lags_are_hints
     longest = among_columns["lags"][among_columns["adjacency"]].max(initial=0)
     most = max(min(MOST_ROWS, MOST_CELLS // prepared.n_variables), USUAL_ROWS)
     for rows in [most] if options.lag else [USUAL_ROWS, most]:
         count = int(np.clip(rows // (8 * longest + 1), 1, STRETCHES))  # each long beside any delay
         sample = prepared.stretches(rows, count)
-        fit = LinkFit(sample, among_columns, is_joined, options, lags_stand, all_equations)
+        fit = LinkFit(sample, among_columns, is_joined, options, all_equations)
         faint = np.column_stack([fit.causes, fit.effects])[~(fit.peaks["z"] >= PRECISE_Z)]
         if rows >= min(prepared.n_rows, most) or all(tuple(pair) in fit.curves for pair in faint):
             break
@@ -168,14 +181,31 @@ def _filled_in(links: LinkTable, fit: LinkFit, owners: np.ndarray, lags_are_hint
     values |= {"cause_column": causes, "effect_column": effects}
     values |= {"estimate": size, "low": size - half, "high": size + half, "peak_lag": peaks["peak_lag"]}
     values |= {"opposite": factor * peaks["opposite"], "opposite_lag": peaks["opposite_lag"]}
+    steps = {"settles_after": fit.totals.settles_after, "horizon": fit.totals.horizon}
+    values |= {name: column[shown] for name, column in (steps | {"is_undecided": fit.is_undecided}).items()}
+    values |= {name: factor * column[shown] for name, column in _sizes(fit).items()}
     return links.with_cells(cells, values)
 
 
-def _units(system: ArdlSystem) -> tuple[Unit, ...]:
+def _sizes(fit: LinkFit) -> dict[str, np.ndarray]:
+    """As the table of links names them. A total's interval spans both of its readings."""
+    own = fit.totals
+    return {
+        "total": own.total,
+        "total_low": np.fmin(own.total - own.half, fit.other_total - fit.other_half),
+        "total_high": np.fmax(own.total + own.half, fit.other_total + fit.other_half),
+        "other_total": fit.other_total,
+        "rate": own.rate,
+        "rate_low": own.rate - own.rate_half,
+        "rate_high": own.rate + own.rate_half,
+    }
+
+
+def _units(system: ArdlSystem, is_cleaned: bool) -> tuple[Unit, ...]:
     """The way back for each column. One that cleaning left all but a random walk counts as one."""
     series, everything = system.series, np.arange(system.size)
     units = [series.units.get(name, Unit()) for name in series.names]
-    if system.options.stationarize:
+    if is_cleaned:
         now, before = system.at(everything, 0), system.at(everything, 1)
         memory = np.vecdot(now, before) / (np.vecdot(before * (now != 0), before) + NEGLIGIBLE)
         for column in np.flatnonzero(1 - memory < min(WALK_STATISTIC / series.n_rows, 1 - WALK_MEMORY)):

@@ -4,17 +4,17 @@ import numpy as np
 
 from causaltoolkit.data.series import TimeSeries, Unit
 from causaltoolkit.discovery.links import LinkTable
-from causaltoolkit.effects.ardl import ORDER, fit_equations
+from causaltoolkit.discovery.prior import one_way
 from causaltoolkit.effects.curves import BEND_SHARE, fit_bend, may_bend
+from causaltoolkit.effects.lag_selection import ORDER, add_memory, fit_equations
 from causaltoolkit.effects.peaks import find_peaks
 from causaltoolkit.effects.responses import Curve
+from causaltoolkit.effects.simultaneity import Correlations, acyclic, innovations, partners
+from causaltoolkit.effects.totals import CLEAR_Z, Totals, find_totals
 from causaltoolkit.numerics.least_squares import NEGLIGIBLE
 from causaltoolkit.numerics.screening import strongest_drivers
 from causaltoolkit.options import Options
 
-CLEAR_Z = 3.0  # a response below this may be no line at all; a hint of where to look lowers it by 1
-# Lag 0 is tried past this same-step z, and kept if it leaves less than this share of the delayed response.
-ECHO_Z, ECHO_SHARE, ECHO_ROUNDS = 4.0, 0.25, 2
 MOST_UNTESTED = 8  # drivers that join an equation although prior knowledge kept them from being tested
 
 
@@ -25,8 +25,6 @@ class LinkFit:
     ----------
     is_joined
         ``[column, column]``: whether the two are one variable. Their past is in each other's equations.
-    lags_stand
-        The method's lags are final, and no mere hints.
     all_equations
         Also fit the variables that no link leads to, as responses and the same-step check need.
 
@@ -36,6 +34,12 @@ class LinkFit:
         For each link: its ends, the method's lag (0 for none), and its form, sign and partial R².
     peaks
         The arrays of `find_peaks`.
+    totals
+        The responses to a lasting rise.
+    other_total, other_half
+        The second reading of a link that may or may not act within the step.
+    is_undecided
+        Whether the two readings differ in sign.
     curves
         By cause and effect, for the links that are no line.
     """
@@ -46,15 +50,15 @@ class LinkFit:
         links: LinkTable,
         is_joined: np.ndarray,
         options: Options,
-        lags_stand: bool,
         all_equations: bool,
     ) -> None:
-        found, scores, hints = links["adjacency"], links["scores"], links["lags"]
+        found, hints = links["adjacency"], links["lags"]
         self.causes, self.effects = np.nonzero(found)
         self.hints, self.forms = hints[found], links["forms"][found]
-        differences = np.array([series.units.get(name, Unit()).differences for name in series.names])
+        units = [series.units.get(name, Unit()) for name in series.names]
+        differences, self._wanders = np.array([(unit.differences, unit.wanders) for unit in units]).T
         self._sums = differences[self.effects] - differences[self.causes]
-        self._at_once = _acyclic(links["within_step"] & found, scores)
+        self._at_once = links["within_step"] & found
 
         is_input = np.array([name in series.exogenous for name in series.names])
         regressors = found | is_joined
@@ -62,71 +66,86 @@ class LinkFit:
         regressors[:, is_input] = False  # a pulse in a schedule does not come back
         wanted = np.flatnonzero(found.any(axis=0) | all_equations)
         self.system = fit_equations(series, options, regressors, self._at_once, hints.clip(1) * found, wanted)
-        self.peaks = find_peaks(self.system, self.causes, self.effects, self._sums)
+        is_open = np.zeros_like(found) if options.min_lag else self._orient(links, is_joined)
+        add_memory(self.system, np.unique(self.effects))
 
-        is_stronger = (~found.T | (scores > scores.T))[found]
-        for _ in range(0 if options.lag or options.min_lag or lags_stand else ECHO_ROUNDS):
-            if not self._heed_echoes(is_stronger):
-                break
-        self._keep_hints(options.conditional)
-        self.peaks["lag"][self._at_once[found]] = 0
-        estimate, explained = np.nan_to_num(self.peaks["estimate"]), self.peaks["explained"]
-        self.signs = np.sign(estimate) * (abs(estimate) > self.peaks["half"])
+        self.peaks = find_peaks(self.system, self.causes, self.effects, self._sums)
+        self._keep_hints(options.conditional, links["required"][found])
+        self.peaks["lag"][links["within_step"][found]] = 0
+        self.totals = find_totals(
+            self.system.equations()[0], self.causes, self.effects, self._sums, self._wanders
+        )
+        self.signs = _signs(self.peaks, self.totals)
+        self.other_total, self.other_half, other_signs = self._other_reading(is_open[found])
+        self.is_undecided = np.where(self.signs, self.signs, self.totals.total) * other_signs < 0
+        explained = self.peaks["explained"]
         self.shares = explained / (explained + self.system.ssr[self.effects] + NEGLIGIBLE)
-        self.curves = self._fit_curves()
+        self.curves = self._fit_curves(links["required"][found])
         if "forms" in links:  # a method that names forms may leave some to this fit
             self.forms[self.forms == ""] = "linear"
         is_block = is_joined.sum(axis=0) > 1
         self._drop_slopes(is_block[self.causes] | is_block[self.effects], sign=0)
+        self.signs[self.is_undecided] = 0
 
-    def _drop_slopes(self, links: np.ndarray | int, sign: int | None = None) -> None:
+    def _orient(self, links: LinkTable, is_joined: np.ndarray) -> np.ndarray:
+        """Add the terms at lag 0 that prior knowledge calls for. Return the links that it leaves open."""
+        system, found, required = self.system, links["adjacency"], links["required"]
+        if not found.any():
+            return found
+        same_step = Correlations(innovations(system), system.is_used)
+        is_known = one_way(links["tested"], required)
+        is_open = found & same_step.is_clear & ~self._at_once.T & ~is_known.T
+        is_added = is_known & (is_open | required) & ~self._at_once
+        is_added = acyclic(is_added, abs(same_step.correlation), self._at_once)
+        self._at_once = self._at_once | is_added
+        held = partners(system, same_step, self._at_once, ~(is_known.T | is_joined))
+        variables, effects = np.nonzero(is_added | held)
+        system.extend(system.keys(variables, effects, np.zeros_like(effects), system.orders[effects]))
+        in_doubt = links["within_step"] & links["possibly_confounded"] & ~is_known
+        return (is_open & ~self._at_once) | (found & in_doubt)
+
+    def _other_reading(self, is_open: np.ndarray) -> np.ndarray:
+        """Where lag 0 `is_open`: the total, half its interval and the sign, if the fit was wrong about it.
+
+        If x raises y at once and y's noise is persistent, x's past predicts a fall of y. But the same data
+        come from an x that reacts to y at once and lowers it later, as a pill does a reading.
+        """
+        reading = np.full((3, len(is_open)), np.nan)
+        if is_open.any():
+            system, causes, effects = self.system.copy(), self.causes[is_open], self.effects[is_open]
+            changed, sums = np.unique(effects), self._sums[is_open]
+            system.fit(np.setxor1d(system.keys_of(changed), system.key(causes, effects, 0)), changed)
+            peaks = find_peaks(system, causes, effects, sums)
+            totals = find_totals(system.equations()[0], causes, effects, sums, self._wanders)
+            half = np.where(
+                self._at_once[causes, effects], np.nan, totals.half
+            )  # a marked link claims no effect
+            reading[:, is_open] = totals.total, half, _signs(peaks, totals) * (peaks["z"] >= CLEAR_Z)
+        return reading
+
+    def _drop_peaks(self, links: np.ndarray | int) -> None:
         for name in ("estimate", "half", "opposite", "opposite_lag"):
             self.peaks[name][links] = np.nan
-        if sign is not None:
-            self.signs[links] = sign
 
-    def _keep_hints(self, conditional: bool) -> None:
+    def _drop_slopes(self, links: np.ndarray | int, sign: int) -> None:
+        self._drop_peaks(links)
+        self.totals.drop(links)
+        self.other_total[links] = np.nan
+        self.signs[links] = sign
+
+    def _keep_hints(self, conditional: bool, is_required: np.ndarray) -> None:
         """Keep the method's lag where the fit sees next to nothing, as in a shortcut past a found chain."""
         peaks, hints = self.peaks, self.hints
         is_unclear, is_early = (peaks["z"] < CLEAR_Z) & (hints > 0), peaks["peak_lag"] < hints
         if conditional:
             is_unclear &= ~is_early | (abs(peaks["estimate"]) <= peaks["half"])
         peaks["lag"][is_unclear] = hints[is_unclear]
-        peaks["peak_lag"][is_unclear & is_early] = np.nan  # a peak before the onset is noise
-        self._drop_slopes(is_unclear & is_early)
-
-    def _heed_echoes(self, is_stronger: np.ndarray) -> bool:
-        """Give lag 0 to each link whose delayed response is the echo of one within the step. True if any is.
-
-        If x raises y at once and y's noise is persistent, the past of x predicts a fall of y, as y's own past
-        overstates the noise. The sign would be wrong. With x's present in the equation, the echo goes.
-        Of two links that go both ways, only the one that `is_stronger` is tried.
-        """
-        system, peaks, causes, effects = self.system, self.peaks, self.causes, self.effects
-        resid = system.resid.astype(np.float32)
-        products = (resid @ resid.T)[causes, effects]
-        z = products * np.sqrt(
-            system.df_resid[effects] / (system.ssr[causes] * system.ssr[effects] + NEGLIGIBLE)
-        )
-        is_suspect = is_stronger & (abs(z) > ECHO_Z) & (z * peaks["estimate"] < 0)
-        is_suspect &= (peaks["z"] >= CLEAR_Z) & ~self._at_once[causes, effects]
-        strength = np.zeros(self._at_once.shape)
-        strength[causes, effects] = abs(z) * is_suspect
-        tried = np.flatnonzero(_acyclic(strength > 0, strength, self._at_once)[causes, effects])
-        if len(tried) == 0:
-            return False
-        cause, effect, now = causes[tried], effects[tried], np.zeros(len(tried), int)
-        changed, lags = np.unique(effect), peaks["peak_lag"][tried].astype(int)
-        before, added = system.keys_of(changed), system.keys(cause, effect, now, now)
-        system.extend(added)
-        response = system.equations()[0].direct(cause, effect, lags.max(), self._sums[tried])[0]
-        is_echo = response[np.arange(len(tried)), lags] / peaks["estimate"][tried] < ECHO_SHARE
-        if not is_echo.all():
-            system.fit(np.append(before, added[is_echo]), changed)
-        self._at_once[cause[is_echo], effect[is_echo]] = True
-        if is_echo.any():
-            self.peaks = find_peaks(system, causes, effects, self._sums)
-        return bool(is_echo.any())
+        # A link that is there only on the user's word may show at no lag at all.
+        is_unseen = (peaks["z"] < CLEAR_Z) & (hints == 0) & is_required
+        peaks["lag"][is_unseen] = np.nan
+        is_noise = (is_unclear & is_early) | is_unseen  # as is a peak before the onset
+        peaks["peak_lag"][is_noise] = np.nan
+        self._drop_peaks(is_noise)
 
     def _may_bend(self) -> np.ndarray:
         """The links that the method calls no line, and those of the rest that a quick check suspects."""
@@ -143,12 +162,15 @@ class LinkFit:
             )
         return np.flatnonzero(is_suspect)
 
-    def _fit_curves(self) -> dict[tuple[int, int], Curve]:
-        """The curves of the links that are no line. What else is said of those changes to match."""
+    def _fit_curves(self, is_required: np.ndarray) -> dict[tuple[int, int], Curve]:
+        """The curves of the links that are no line. What else is said of those changes to match.
+
+        Of a required link the user asks for the size, so it keeps its average slope.
+        """
         system, peaks, forms, curves = self.system, self.peaks, self.forms, {}
-        self._drop_slopes(forms == "variance", sign=0)
+        self._drop_slopes((forms == "variance") & ~is_required, sign=0)
         best_bends: dict[int, tuple[float, np.ndarray]] = {}
-        for link in self._may_bend().tolist():
+        for link in np.setdiff1d(self._may_bend(), np.flatnonzero(is_required)).tolist():
             cause, effect = int(self.causes[link]), int(self.effects[link])
             is_spread, explained = forms[link] == "variance", peaks["explained"][link]
             hint = self.hints[link] if is_spread else None
@@ -162,7 +184,8 @@ class LinkFit:
                 continue
             curves[cause, effect], forms[link] = bend.curve, forms[link] or "nonlinear"
             is_mainly_curved = is_spread or bend.gain > explained
-            if is_mainly_curved or not bend.sign or not self.signs[link]:  # a slope would mislead
+            turns_back = bend.is_significant and not bend.sign
+            if is_mainly_curved or turns_back or not self.signs[link]:  # a slope would mislead
                 self._drop_slopes(link, sign=bend.sign if bend.is_significant and not is_spread else 0)
             if is_mainly_curved:
                 peaks["lag"][link] = peaks["peak_lag"][link] = bend.curve.lag
@@ -170,12 +193,17 @@ class LinkFit:
             self.shares[link] = 0 if is_spread else share
             if bend.curve.lag and bend.gain > best_bends.get(effect, (0,))[0]:
                 best_bends[effect] = bend.gain, bend.resid
-        for effect, (
-            _,
-            resid,
-        ) in best_bends.items():  # or two effects of one curved cause would move together
+        # Or two effects of one curved cause would move together.
+        for effect, (_, resid) in best_bends.items():
             system.resid[effect, system.is_used[effect]] = resid
         return curves
+
+
+def _signs(peaks: dict[str, np.ndarray], totals: Totals) -> np.ndarray:
+    """The total's where that is clear, and else the peak's, unless the other sign outweighs it."""
+    peak, is_outweighed = np.nan_to_num(peaks["estimate"]), peaks["opposite"] * totals.total > 0
+    by_peak = np.sign(peak) * (abs(peak) > peaks["half"]) * ~is_outweighed
+    return np.where(abs(totals.total) > totals.half, np.sign(totals.total), by_peak)
 
 
 def _untested_drivers(series: TimeSeries, is_open: np.ndarray, options: Options) -> np.ndarray:
@@ -186,19 +214,3 @@ def _untested_drivers(series: TimeSeries, is_open: np.ndarray, options: Options)
         for effect, drivers in enumerate(strongest_drivers(series, order, MOST_UNTESTED)):
             chosen[drivers, effect] = True
     return chosen & is_open
-
-
-def _acyclic(links: np.ndarray, scores: np.ndarray, given: np.ndarray | None = None) -> np.ndarray:
-    """The `links`, without the weakest of each cycle that they form, with one another or with those `given`.
-
-    A loop within one step cannot be fitted by least squares.
-    """
-    kept = np.zeros_like(links)
-    if links.any():
-        ordered = [*np.argwhere(links)[np.argsort(-scores[links], kind="stable")]]
-        reaches = np.eye(len(links), dtype=bool)
-        for cause, effect in [*([] if given is None else np.argwhere(given)), *ordered]:
-            if not reaches[effect, cause]:
-                kept[cause, effect] = True
-                reaches[reaches[:, cause]] |= reaches[effect]
-    return kept & links

@@ -3,14 +3,14 @@
 import numpy as np
 
 from causaltoolkit.effects.ardl import ArdlSystem
-from causaltoolkit.effects.responses import Equations, margin
+from causaltoolkit.effects.equations import Equations, margin
 from causaltoolkit.numerics.lags import batches
 from causaltoolkit.numerics.least_squares import NEGLIGIBLE, whitener
 from causaltoolkit.numerics.selection import partial_out
 
 TAIL = 24  # a response is followed at least so many steps past its last coefficient
 # An earlier lag counts as the onset if it adds this much chi-square: by chance, in 0.3% of tries.
-ONSET_CHI2, ONSET_ROUNDS = 9.0, 4
+ONSET_CHI2 = 9.0
 # The share of the peak that makes a response of the other sign worth a word. A rebound is less of a surprise.
 EARLIER_SHARE, LATER_SHARE = 0.25, 0.5
 CELLS_AT_ONCE = 40_000
@@ -30,7 +30,7 @@ def find_peaks(
     if len(equations.lags) == 0:
         return peaks
     terms = equations.terms(causes, effects)
-    last = (equations.lags[terms] * (terms >= 0)).max(axis=1)
+    last = ((equations.lags + equations.widths - 1)[terms] * (terms >= 0)).max(axis=1)
     horizons = np.where(terms[:, 0] >= 0, 2 ** np.ceil(np.log2(last + TAIL)).astype(int), 0)
     for horizon in set(horizons.tolist()) - {0}:
         alike = np.flatnonzero(horizons == horizon)
@@ -67,7 +67,7 @@ def _onsets(
     penalty = np.where(is_real, np.log1p(lags), np.inf)  # of two equal lags the shorter is likelier
     forced = _openers(gram, moments / np.sqrt(noise[:, None]), penalty)
     grams = np.dstack([gram, moments])
-    for step in range(ONSET_ROUNDS):
+    for step in range(terms.shape[1]):
         lengths = np.einsum("lkk->lk", grams[..., :-1])
         gains = (grams[..., -1] ** 2 / np.maximum(lengths, floor) / noise[:, None]) * (lengths > floor)
         best = (gains - penalty).argmax(axis=1)
@@ -105,7 +105,7 @@ def _peaks(
     steps: int,
     sums: np.ndarray,
 ) -> tuple[np.ndarray, ...]:
-    """The peak is where the interval lies farthest from 0, so that no noisy lag wins by its noise."""
+    """The largest response from the `onset` on, and the surest one of the other sign."""
     response, error = equations.direct(causes, effects, steps, sums)
     is_bounded = np.isfinite(response) & np.isfinite(error)
     response, error = np.where(is_bounded, [response, error], 0)
@@ -118,12 +118,9 @@ def _peaks(
         way = lasting[links, (abs(lasting) * is_open).argmax(axis=1)]
         is_open &= (sums >= 0)[:, None] | (response * way[:, None] > 0)
     z = size / (error + NEGLIGIBLE) * is_open
-    # Among so many lags some pass the 95% level by chance. They have no say beside a clearer one.
-    sure = (size - half) * (z >= np.minimum(np.sqrt(ONSET_CHI2), z.max(axis=1, keepdims=True))) * is_open
-    clearest = np.where(is_open.any(axis=1), z.argmax(axis=1), onset)
-    peak = np.where(sure.max(axis=1) > 0, sure.argmax(axis=1), clearest)
+    peak = np.where(is_open.any(axis=1), (size * is_open).argmax(axis=1), onset)
     estimate = response[links, peak]
-    against = sure * (response * estimate[:, None] < 0) * (z * z > ONSET_CHI2)
+    against = (size - half) * (response * estimate[:, None] < 0) * (z * z > ONSET_CHI2)
     other = against.argmax(axis=1)
     least = np.where(other < peak, EARLIER_SHARE, LATER_SHARE) * abs(estimate)
     has_other = (against[links, other] > 0) & (size[links, other] > least)

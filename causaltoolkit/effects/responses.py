@@ -1,167 +1,19 @@
-"""Impulse responses of distributed-lag equations with delta-method errors, and the way to the user's units.
-
-References
-----------
-Lütkepohl (2005), New Introduction to Multiple Time Series Analysis, sections 3.7 and 10.6.
-"""
+"""What a result keeps of its fit, and the way from there to responses in the user's units."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import math
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from causaltoolkit.data.series import Unit
+from causaltoolkit.effects.equations import Equations, margin
 
 PERCENT = 100  # a change of a natural logarithm, as a percentage
-
-
-@dataclass(frozen=True, eq=False)
-class Equations:
-    """A regression of each variable on lags of itself and of some others, as one table of terms.
-
-    Attributes
-    ----------
-    effects, variables, lags, params
-        For each term, sorted in this order: the variable predicted, the regressor, its lag, its coefficient.
-    cov
-        The covariance matrices of the equations' coefficients, flattened, one after another.
-    df_resid
-        For each variable's equation; 0 where the rows were too few to fit it.
-    """
-
-    effects: np.ndarray
-    variables: np.ndarray
-    lags: np.ndarray
-    params: np.ndarray
-    cov: np.ndarray
-    df_resid: np.ndarray
-
-    @cached_property
-    def _rows(self) -> tuple[np.ndarray, np.ndarray]:
-        """For each term, where its row of `cov` starts, and its place in its equation."""
-        sizes = np.bincount(self.effects, minlength=len(self.df_resid))
-        widths = sizes[self.effects]
-        return np.cumsum(widths) - widths, np.arange(len(widths)) - (np.cumsum(sizes) - sizes)[self.effects]
-
-    def terms(self, variables: np.ndarray, effects: np.ndarray) -> np.ndarray:
-        """The terms of each of the `variables` in the equation of its effect, as rows padded with -1."""
-        size = len(self.df_resid)
-        pairs, wanted = self.effects * size + self.variables, effects * size + variables
-        first, after = pairs.searchsorted(wanted), pairs.searchsorted(wanted, "right")
-        terms = first[:, None] + np.arange((after - first).max(initial=1))
-        return np.where(terms < after[:, None], terms, -1)
-
-    def blocks(self, matrices: np.ndarray, terms: np.ndarray) -> np.ndarray:
-        """From `matrices` laid out as `cov`, the block of each row of `terms`, with 0 for the padding."""
-        starts, places = self._rows
-        is_real = (terms >= 0)[:, :, None] & (terms >= 0)[:, None]
-        return matrices[(starts[terms][:, :, None] + places[terms][:, None]) * is_real] * is_real
-
-    @np.errstate(over="ignore", invalid="ignore")  # an explosive equation may pass all bounds
-    def direct(
-        self, causes: np.ndarray, effects: np.ndarray, steps: int, sums: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Each link's response at lags 0 to `steps`, with all else held fixed, and its standard error.
-
-        It is B(L) / A(L), for the cause's and the effect's own lag polynomials, added up `sums` times.
-        A negative number of sums takes differences.
-        """
-        own, other = self.terms(effects, effects), self.terms(causes, effects)
-        terms, links = np.hstack([own, other]), np.arange(len(causes))[:, None]
-        params, lags = self.params[terms] * (terms >= 0), self.lags[terms] * (terms >= 0)
-        n_own, longest = own.shape[1], max(lags.max(), 1)
-        memory = np.zeros((len(causes), lags[:, :n_own].max() + 1))
-        memory[links, lags[:, :n_own]] = params[:, :n_own]
-
-        # The response's derivative by a coefficient of the cause is 1 / A, and by an own one B / A².
-        pulse = np.zeros((len(causes), steps + 1))
-        pulse[:, 0] = 1
-        derivatives = np.zeros((len(causes), 2, longest + steps + 1))
-        derivatives[:, 1, longest:] = _recursion(memory, summed(pulse, sums))
-        when = longest + np.arange(steps + 1) - lags[:, :, None]
-        by_cause = derivatives[links[:, :, None], 1, when[:, n_own:]]
-        response = (params[:, None, n_own:] @ by_cause)[:, 0]
-        derivatives[:, 0, longest:] = _recursion(memory, response)
-        gradient = np.hstack([derivatives[links[:, :, None], 0, when[:, :n_own]], by_cause])
-        variance = ((self.blocks(self.cov, terms) @ gradient) * gradient).sum(axis=1)
-        return response, np.sqrt(np.maximum(variance, 0))
-
-    def total(
-        self, cause: int, effect: int, steps: int, sums: int, is_path: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """The same for a shock to `cause` that travels along each term that `is_path`.
-
-        The errors of different equations count as independent.
-        """
-        longest = self.lags.max(initial=0)
-        reached = self._spread(self.variables, self.effects, is_path, cause, steps)
-        passed_on = summed(self._spread(self.effects, self.variables, is_path, effect, steps), np.array(sums))
-        response, variance = summed(reached[effect], np.array(sums)), np.zeros(steps + 1)
-        for equation in np.flatnonzero(passed_on.any(axis=1) & reached.any(axis=1)):
-            terms = np.flatnonzero((self.effects == equation) & is_path)
-            if len(terms) == 0:
-                continue
-            gradient = np.zeros((len(terms), longest + steps + 1))
-            for row, variable, lag in zip(gradient, self.variables[terms], self.lags[terms], strict=True):
-                row[lag : lag + steps + 1] = np.convolve(passed_on[equation], reached[variable])[: steps + 1]
-            gradient = gradient[:, : steps + 1]
-            variance += ((self.blocks(self.cov, terms[None])[0] @ gradient) * gradient).sum(axis=0)
-        return response, np.sqrt(np.maximum(variance, 0))
-
-    def _spread(
-        self, sources: np.ndarray, targets: np.ndarray, is_path: np.ndarray, start: int, steps: int
-    ) -> np.ndarray:
-        """(variables, lags): a unit at `start`, passed on by each term from its source to its target."""
-        size, longest, params = len(self.df_resid), self.lags.max(initial=0), self.params * is_path
-        values, now = np.zeros((longest + steps + 1, size)), np.flatnonzero(self.lags == 0)
-        for time in range(longest, len(values)):
-            arrived = np.bincount(targets, params * values[time - self.lags, sources], size).astype(float)
-            arrived[start] += time == longest
-            for _ in range(size):  # the terms at lag 0 form no cycle, so nothing travels further than this
-                values[time] += arrived
-                arrived = np.bincount(targets[now], params[now] * arrived[sources[now]], size)
-                if not arrived.any():
-                    break
-        return values[longest:].T
-
-
-def margin(df_resid: np.ndarray) -> np.ndarray:
-    """Half of a 95% interval in standard errors, from Student's t.
-
-    Examples
-    --------
-    >>> margin(np.array([10, 10_000])).round(2).tolist()
-    [2.23, 1.96]
-    """
-    from scipy.special import stdtrit
-
-    return stdtrit(np.maximum(df_resid, 1), 0.975)
-
-
-def summed(values: np.ndarray, times: np.ndarray) -> np.ndarray:
-    """Cumulative sums along the last axis, so many `times` for each series; differences if negative.
-
-    Examples
-    --------
-    >>> summed(np.array([[1.0, 2, 4], [1, 2, 4]]), np.array([1, -1])).tolist()
-    [[1.0, 3.0, 7.0], [1.0, 1.0, 2.0]]
-    """
-    for done in range(abs(times).max()):
-        values = np.where(times[..., None] > done, values.cumsum(axis=-1), values)
-        values = np.where(-times[..., None] > done, np.diff(values, prepend=0), values)
-    return values
-
-
-def _recursion(memory: np.ndarray, inputs: np.ndarray) -> np.ndarray:
-    """``y[t] = inputs[t] + memory[1] y[t - 1] + ...``, for each row."""
-    order = memory.shape[1] - 1
-    weights, values = memory[:, :0:-1].copy(), np.hstack([np.zeros((len(inputs), order)), inputs])
-    for time in range(inputs.shape[1]):
-        values[:, order + time] += np.vecdot(weights, values[:, time : time + order])
-    return values[:, order:]
+ROUND = np.array([1, 2, 5, 10])
+LARGEST_PERCENT = 10.0  # beyond it, a percentage is far from a change of the logarithm
 
 
 @dataclass(frozen=True, eq=False)
@@ -198,6 +50,11 @@ class Effects:
         The fit, in standard deviations, and which of its terms belong to a link or to a variable's own past.
     curves
         In the user's units, by the numbers of the cause's column and the effect's.
+    changes
+        For each column, a round change of about its usual size, in the user's units.
+    with_link
+        From a cause and an effect to equations of which the effect's has that cause too; None if unknown.
+        Results of the formats before 4 lack it, and their response is 0 where they have no link.
     """
 
     columns: tuple[str, ...]
@@ -206,27 +63,72 @@ class Effects:
     equations: Equations
     is_path: np.ndarray
     curves: Mapping[tuple[int, int], Curve]
+    changes: tuple[float, ...]
+    with_link: Callable[[int, int], Equations | None] | None
 
-    def response(self, cause: int, effect: int, steps: int, cumulative: bool, direct: bool) -> np.ndarray:
+    def response(
+        self, cause: int, effect: int, steps: int, cumulative: bool, direct: bool, imposed: bool
+    ) -> np.ndarray:
         """The estimate and the ends of its 95% interval, as three rows over the lags 0 to `steps`."""
-        fit = self.equations
+        fit, is_path = self.equations, self.is_path
+        is_linked = self.is_linked(cause, effect)
+        if cause != effect and self.with_link and not is_linked:
+            if (wider := self.with_link(cause, effect)) is None:
+                return np.full((3, steps + 1), np.nan)
+            sources = [cause, effect, *fit.variables[is_path & (fit.effects == effect)]]
+            others, fit = is_path[fit.effects != effect], fit.spliced(effect, wider)
+            is_path = np.isin(fit.variables, sources)
+            is_path[fit.effects != effect] = others
+        elif direct and not is_linked:
+            return np.zeros((3, steps + 1))
         sums = self.units[effect].differences - self.units[cause].differences + cumulative
-        is_linked = (self.is_path & (fit.variables == cause) & (fit.effects == effect)).any()
-        if not direct:
-            # A shock to a random walk would last for ever, and the cause is to be higher for one step.
-            estimate, error = fit.total(cause, effect, steps, sums - self.units[cause].wanders, self.is_path)
-        elif is_linked:
+        if direct:
             (estimate,), (error,) = fit.direct(np.array([cause]), np.array([effect]), steps, np.array([sums]))
-        else:
-            estimate = error = np.zeros(steps + 1)
+        elif imposed:
+            estimate, error = fit.through_paths(cause, effect, steps, sums, is_path & (fit.effects != cause))
+        else:  # a shock to a random walk would last for ever, and the cause is to be higher for one step
+            estimate, error = fit.through_paths(
+                cause, effect, steps, sums - self.units[cause].wanders, is_path
+            )
         half = margin(fit.df_resid[effect]) * error
         factor = user_scale(self.units[effect]) / user_scale(self.units[cause])
         return factor * np.array([estimate, estimate - half, estimate + half])
+
+    def has_detour(self, cause: int, effect: int) -> bool:
+        """Whether a path of links leads from `cause` to `effect` through another variable."""
+        fit = self.equations
+        return fit.has_path(
+            cause, effect, self.is_path & ((fit.variables != cause) | (fit.effects != effect))
+        )
+
+    def is_linked(self, cause: int, effect: int) -> bool:
+        fit = self.equations
+        return bool((self.is_path & (fit.variables == cause) & (fit.effects == effect)).any())
 
 
 def user_scale(unit: Unit) -> float:
     """One standard deviation of a prepared column in the user's units: percent, after a logarithm."""
     return unit.scale * (PERCENT if unit.is_log else 1)
+
+
+def usual_change(raw: np.ndarray, unit: Unit) -> float:
+    """A round number near a column's standard deviation as analysed. A switch goes from off to on.
+
+    Examples
+    --------
+    >>> usual_change(np.array([3.1, 4.7, 5.2]), Unit(0.037)), usual_change(np.array([0, 0, 80]), Unit(30))
+    (0.05, 80.0)
+    """
+    raw = raw[np.isfinite(raw)]
+    change = float(ROUND[abs(np.log10(ROUND) - np.log10(user_scale(unit)) % 1).argmin()])
+    change = float(f"{change}e{math.floor(math.log10(user_scale(unit)))}")
+    if unit.is_log:
+        return min(change, LARGEST_PERCENT)
+    if unit.is_rate or len(raw) == 0:
+        return change
+    if ((raw == raw.min()) | (raw == raw.max())).all():
+        return float(f"{np.ptp(raw):.3g}") or change
+    return max(change, 1.0) if (raw == raw.round()).all() else change
 
 
 def unit_name(unit: Unit) -> str:

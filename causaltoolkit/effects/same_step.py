@@ -5,12 +5,12 @@ manner of the PC algorithm (Spirtes, Glymour & Scheines 2000), so that a chain a
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
 from causaltoolkit.discovery.links import Cells, LinkTable
 from causaltoolkit.effects.ardl import CELLS_AT_ONCE, ROWS_PER_TERM, ArdlSystem
+from causaltoolkit.effects.simultaneity import Correlations
 from causaltoolkit.numerics.lags import batches
 from causaltoolkit.numerics.least_squares import NEGLIGIBLE, unit_variance
 from causaltoolkit.numerics.p_values import adjust
@@ -44,23 +44,17 @@ COLUMNS = {
 }
 
 
-class Innovations(NamedTuple):
-    """What the past leaves of each variable, with variance 1, and the links that act within the step."""
-
-    resid: np.ndarray
-    at_once: np.ndarray
-
-
 def find_same_step(
-    system: ArdlSystem, innovations: Innovations, links: LinkTable, names: Sequence[str], options: Options
+    system: ArdlSystem, resid: np.ndarray, links: LinkTable, names: Sequence[str], options: Options
 ) -> tuple[list[tuple], list[str]]:
     """The associations among the tested pairs, as rows of `COLUMNS`, and any warning of a hidden driver.
 
     A pair with a link within the step is not listed, since it has a direction. A hidden driver would give
-    it the same link, so it still counts for the warning. The columns of a block share one of the `names`.
+    it the same link, so it still counts for the warning if the link is marked. `resid` are the
+    innovations. The columns of a block share one of the `names`.
     """
-    found, resid = links["adjacency"], innovations.resid
-    at_once = innovations.at_once | innovations.at_once.T
+    found = links["adjacency"]
+    at_once = (found & links["within_step"]) | (found & links["within_step"]).T
     tested = np.triu(links["tested"] | links["tested"].T, 1)
     screened = _screen(resid, system.is_used)
     is_candidate = tested & (adjust(screened, tested, options.correction) <= options.level)
@@ -87,7 +81,8 @@ def find_same_step(
             form = "nonlinear" if is_curved[pair] else "linear"
             rows.setdefault(frozenset(ends), (*ends, *(float(column[pair]) for column in numbers), form))
 
-    is_explained = (found | found.T) & ~at_once
+    in_doubt = found & links["within_step"] & links["possibly_confounded"]
+    is_explained = (found | found.T) & ~(in_doubt | in_doubt.T)
     is_suspect = ~is_explained[first, second] & (abs(marginal) >= DRIVER_CORRELATION) & ~is_curved
     if is_suspect.sum() < MANY_PAIRS or np.median(z[is_suspect]) < TRACE_Z:
         is_suspect &= p_values * tested.sum() <= min(DRIVER_LEVEL, options.level)
@@ -97,33 +92,15 @@ def find_same_step(
     return [*rows.values()], [_driver_note([*involved], marginal[suspects[0]])] if involved else []
 
 
-def possibly_confounded(
-    system: ArdlSystem, innovations: Innovations, cells: Cells, shares: np.ndarray
-) -> np.ndarray:
+def possibly_confounded(same_step: Correlations, cells: Cells, shares: np.ndarray) -> np.ndarray:
     """For the links between the `cells`' columns, which explain these `shares`: could a shared driver?
 
     Two noisy views of one driver predict each other, but they move together within the step at least as
     closely. A link that acts only later leaves no such trace.
     """
-    resid, at_once = innovations
-    present = system.is_used.astype(np.float32)
-    n_obs = np.maximum(present @ present.T, 1)[cells]
-    correlation = abs(resid @ resid.T)[cells] / n_obs
-    is_clear = correlation_test(correlation.clip(max=1), n_obs - 2) < DRIVER_LEVEL
-    return at_once[cells] | (is_clear & (correlation > TRACE_SHARE * np.sqrt(shares)))
-
-
-def innovations_of(system: ArdlSystem, links: LinkTable) -> Innovations:
-    equations, resid, found = system.equations()[0], system.resid, links["adjacency"]
-    now = np.flatnonzero((equations.lags == 0) & found[equations.variables, equations.effects])
-    weights = np.zeros(found.shape)
-    weights[equations.effects[now], equations.variables[now]] = equations.params[now]
-    if len(now):
-        resid = np.linalg.solve(np.eye(len(found)) - weights, resid * system.scales)
-        resid *= system.is_used / system.scales
-    return Innovations(
-        _unit_variance(resid, system.is_used), (weights.T != 0) | (links["within_step"] & found)
-    )
+    correlation = abs(same_step.correlation[cells])
+    is_clear = correlation_test(correlation, same_step.n_obs[cells] - 2) < DRIVER_LEVEL
+    return is_clear & (correlation > TRACE_SHARE * np.sqrt(shares))
 
 
 def _unit_variance(resid: np.ndarray, is_used: np.ndarray) -> np.ndarray:

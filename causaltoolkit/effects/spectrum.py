@@ -58,7 +58,7 @@ def granger_spectrum(
             "This pair has no spectrum: the past predicts one of the variables exactly, or one does not "
             "return to its mean. Leave such a column out, or pass transform= to take its changes."
         ) from None
-    rate = settings["sampling_rate"]
+    rate = series.sampling_rate
     frequencies = pd.Index(FREQUENCIES * (rate or 1), name="frequency")
     table = pd.DataFrame({"causality": causality, "threshold": threshold}, frequencies)
     table.attrs = {"unit": "Hz" if rate else "cycles a step", "order": order}

@@ -14,7 +14,7 @@ from causaltoolkit.options import Options, split_options
 from causaltoolkit.output import AnyPath, check_target
 
 # Shared options that belong to `run`. Training would ignore them without a word.
-FOR_DECISIONS = {"alpha", "correction", "causes", "effects", "forbidden", "bootstrap", "model"}
+FOR_DECISIONS = {"alpha", "correction", "causes", "effects", "forbidden", "required", "bootstrap", "model"}
 FOR_EVIDENCE = {"lag", "max_lag", "min_lag", "conditional"}
 
 

@@ -22,7 +22,7 @@ LONGEST_TITLE = 40  # characters on one line
 DISTINCT_SHARE = 0.1  # of the peak: the response through all paths is drawn if it departs by more
 INTERVAL: dict[str, Any] = {"color": BLUE, "alpha": 0.18, "linewidth": 0, "label": "95% interval"}
 CORNER: dict[str, Any] = {"ha": "right", "va": "top", "size": 8, "color": MUTED}
-RESPONSE_OPTIONS = ("steps", "cumulative", "direct")
+RESPONSE_OPTIONS = ("steps", "cumulative", "direct", "imposed")
 
 Variable = str | int | None
 
@@ -32,9 +32,9 @@ def response_drawing(result: Result, cause: Variable, effect: Variable, **option
         raise OptionError(unknown_name("option", name, RESPONSE_OPTIONS))
     described, effects = result.description, result.description.fitted()
     if cause is not None and effect is not None:
-        pairs, links = [(described.column_of(cause), described.column_of(effect))], _by_columns(result)
+        pairs, links = [(described.column_of(cause), described.column_of(effect))], links_by_columns(result)
     else:
-        links = _by_columns(result, cause, effect)
+        links = links_by_columns(result, cause, effect)
         pairs = [pair for pair in links if effects.equations.df_resid[pair[1]]]
     # All numbers are ready before the painting, so that a wrong option leaves no empty figure behind.
     contents = [_content(result, pair, links.get(pair), options) for pair in pairs[:MAX_PANELS]]
@@ -50,6 +50,9 @@ def response_drawing(result: Result, cause: Variable, effect: Variable, **option
             _draw_curve(axes, result, content, words[panel][0], cause_unit, effect_unit)
         else:
             _draw_response(axes, result, *content)
+            link, is_direct = links.get(pairs[panel], {}), options.get("direct", "imposed" not in options)
+            if options.get("cumulative") and is_direct and link.get("settles_after", -1) >= 0:
+                axes.axhline(link["total"], linestyle="--", color=MUTED, linewidth=1, label="total")
             units = (
                 f"{effect_unit or 'units'} per {cause_unit or 'unit'}" if cause_unit or effect_unit else ""
             )
@@ -68,14 +71,30 @@ def _content(
     names = effects.columns[pair[0]], effects.columns[pair[1]]
     if link is None:
         return result.response(*names, **options), None
-    if pair in effects.curves and not options and np.isnan(link["estimate"]):
+    has_slope = not np.isnan([link["estimate"], link.get("total", np.nan)]).all()
+    if pair in effects.curves and not has_slope and options.keys() <= {"cumulative"}:
         return effects.curves[pair]
-    chosen: dict = {
-        "direct": True,
-        "steps": max(12, int(1.5 * np.nan_to_num(link["peak_lag"])) + 6),
-    } | options
-    wider = None if "direct" in options else result.response(*names, **chosen | {"direct": False})
-    return result.response(*names, **chosen), wider
+    steps = steps_to_peak(link)
+    if options.get("cumulative"):
+        end = np.nan_to_num([1.5 * link.get("settles_after", 0), link.get("horizon", 0)]).max()
+        steps = max(steps, int(end))
+    chosen: dict = {"direct": "imposed" not in options, "steps": steps} | options
+    if chosen["direct"] is not True or "direct" in options or not effects.has_detour(*pair):
+        return result.response(*names, **chosen), None
+    return result.response(*names, **chosen), result.response(
+        *names, **chosen | {"direct": False, "imposed": True}
+    )
+
+
+def steps_to_peak(link: dict[str, Any]) -> int:
+    """Enough lags to show a link's peak and what follows."""
+    return max(12, int(1.5 * np.nan_to_num(link["peak_lag"])) + 6)
+
+
+def lag_label(result: Result) -> str:
+    return _with_unit(
+        "lag", f"steps of {result.provenance.time(1)}" if result.provenance.step_seconds else ""
+    )
 
 
 def spectrum_drawing(result: Result, cause: Variable, effect: Variable) -> Drawing:
@@ -110,7 +129,7 @@ def _links(result: Result, cause: Variable, effect: Variable) -> list[list[str]]
     return edges[["cause", "effect"]].to_numpy().tolist()
 
 
-def _by_columns(
+def links_by_columns(
     result: Result, cause: Variable = None, effect: Variable = None
 ) -> dict[tuple[int, int], dict]:
     links = [result.description.link(*ends) for ends in _links(result, cause, effect)]
@@ -156,11 +175,10 @@ def _draw_response(axes: Axes, result: Result, response: pd.DataFrame, wider: pd
     axes.plot(estimate, color=BLUE, marker=marker, markersize=3, label=label)
     departure = 0 if wider is None else (wider["estimate"] - estimate).abs().max()
     if wider is not None and departure > DISTINCT_SHARE * estimate.abs().max():
-        label = "through all paths, as the cause lingers"
-        axes.plot(wider["estimate"], "--", color=ORANGE, linewidth=1.2, label=label)
+        label = "with the paths through other variables"
+        axes.plot(wider["estimate"], ":", color=ORANGE, linewidth=1.2, label=label)
     axes.xaxis.set_major_locator(MaxNLocator(7, integer=True))
-    step = f"steps of {result.provenance.time(1)}" if result.provenance.step_seconds else ""
-    axes.set_xlabel(_with_unit("lag", step), size=9)
+    axes.set_xlabel(lag_label(result), size=9)
     axes.margins(x=0.02)
 
 

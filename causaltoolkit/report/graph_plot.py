@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import FancyArrowPatch
 
+from causaltoolkit.effects.responses import user_scale
 from causaltoolkit.report.canvas import BLUE, INK, MUTED, ORANGE, PLAIN_LEGEND, inches, wrapped
 from causaltoolkit.report.graph_layout import MAX_ON_CIRCLE, places
 from causaltoolkit.report.grid_plots import Strength
@@ -16,16 +17,20 @@ from causaltoolkit.results.tables import known_lags
 
 MAX_ARROWS, MAX_DASHES = 150, 15
 SIGNS = {1: (BLUE, "positive"), -1: (ORANGE, "negative"), 0: (INK, "no single sign")}
+WIDTHS = {"evidence": "evidence", "effect": "size of effect"}
 DASHED: dict[str, Any] = {"color": MUTED, "linestyle": (0, (2, 3))}
 PALE: dict[str, Any] = {"alpha": 0.35}
 # Where on an arrow its label may go, best first.
 ALONG = np.array([0.46, 0.39, 0.54, 0.32, 0.61, 0.25, 0.68, 0.75, 0.15, 0.85])
 
 
-def draw_graph(axes: Axes, result: Result, shown: np.ndarray, labels: list[str], side: float) -> None:
+def draw_graph(
+    axes: Axes, result: Result, shown: np.ndarray, labels: list[str], side: float, width: str
+) -> None:
     """Draw the `shown` columns on axes about `side` inches wide. Among many, leave out the unlinked."""
     links = result.description.links
-    found, is_marked, strength = links["adjacency"], links["possibly_confounded"], Strength.of(links).values
+    found, is_marked = links["adjacency"], links["possibly_confounded"]
+    strength = Strength.of(links).values if width == "evidence" else _sizes(result)
     arrows = shown[np.argwhere(found[np.ix_(shown, shown)])]
     arrows = arrows[np.argsort(-links["scores"][tuple(arrows.T)], kind="stable")][:MAX_ARROWS]
     column = {result.names[index]: index for index in shown}
@@ -37,7 +42,7 @@ def draw_graph(axes: Axes, result: Result, shown: np.ndarray, labels: list[str],
     about_lags = "; number: lag" if (lags >= 0).any() and len(drawn) > MAX_ON_CIRCLE else ""
     if about_lags and np.ptp(lags) == 0:  # say it once, not on every arrow
         about_lags, lags = f"; all at lag {lags[0]}", np.full_like(lags, -1)
-    axes.set_title(_title(len(arrows), int(found.sum()), about_lags))
+    axes.set_title(_title(len(arrows), int(found.sum()), WIDTHS[width] + about_lags))
     axes.set_axis_off()
     if len(drawn) == 0:
         return
@@ -61,14 +66,28 @@ def draw_graph(axes: Axes, result: Result, shown: np.ndarray, labels: list[str],
     if len(dashes):
         key.append(Line2D([], [], label="same step", **DASHED))
     if key:
-        axes.legend(handles=key, loc="upper center", bbox_to_anchor=(0.5, 0), ncols=4, **PLAIN_LEGEND)
+        axes.legend(
+            handles=key,
+            loc="upper center",
+            bbox_to_anchor=(0.5, 0),
+            ncols=2 if len(key) > 3 else 3,
+            **PLAIN_LEGEND,
+        )
 
 
-def _title(drawn: int, found: int, about_lags: str) -> str:
+def _sizes(result: Result) -> np.ndarray:
+    """Each link's total, or else its peak, in standard deviations and as a share of the largest."""
+    links, scales = result.description.links, np.array([*map(user_scale, result.description.fitted().units)])
+    sizes = np.nan_to_num(abs(np.where(np.isnan(links["total"]), links["estimate"], links["total"])))
+    sizes *= scales[links["cause_column"]] / scales[links["effect_column"]]
+    return sizes / (sizes.max() or 1)
+
+
+def _title(drawn: int, found: int, about: str) -> str:
     if not found:
         return "No links found"
     which = "Links" if drawn == found else f"{drawn} of {found:,} links"
-    return f"{which} (width: evidence{about_lags})"
+    return f"{which} (width: {about})"
 
 
 class _Diagram:

@@ -3,6 +3,7 @@
 import json
 from dataclasses import fields
 from functools import partial
+from itertools import permutations
 from pathlib import Path
 from typing import Any
 
@@ -11,11 +12,12 @@ import pandas as pd
 
 from causaltoolkit.data.reading.limits import MAX_ROWS
 from causaltoolkit.data.series import Unit
-from causaltoolkit.discovery.links import BLANKS, DECISION, ESTIMATES, EVIDENCE, LinkTable
+from causaltoolkit.discovery.links import BLANKS, DECISION, ESTIMATES, EVIDENCE, TOTALS, LinkTable
 from causaltoolkit.discovery.validation import validate
 from causaltoolkit.effects import same_step
 from causaltoolkit.effects.description import Description
-from causaltoolkit.effects.responses import Curve, Effects, Equations
+from causaltoolkit.effects.equations import Equations
+from causaltoolkit.effects.responses import Curve, Effects
 from causaltoolkit.errors import DataError, ToolkitError
 from causaltoolkit.hookspec import Evidence
 from causaltoolkit.options import CORRECTIONS
@@ -24,12 +26,14 @@ from causaltoolkit.ranges import Choice, Number
 from causaltoolkit.results.provenance import Provenance
 from causaltoolkit.results.result import Result
 
-FORMAT, FORMAT_VERSION = "causaltoolkit result", 3  # 2 had no marks on links
+FORMAT, FORMAT_VERSION = "causaltoolkit result", 4  # 3 had no totals, and 2 no marks on links
 HOW_TO_SAVE = "result.save('name.json') writes one."
 DATA_KEYS = {"files": "files", "rows": "n_rows", "runs": "n_runs", "step_seconds": "step_seconds"}
+DATA_KEYS |= {"period": "period", "statistic": "statistic"}
 # These matrices are stored for the links alone, row by row of the adjacency matrix.
-LINK_KEYS = {"cause": "cause_column", "effect": "effect_column"} | {name: name for name in ESTIMATES}
-WHOLE_NUMBERS = ("effects", "variables", "lags", "df_resid", "cause", "effect")
+LINK_KEYS = {"cause": "cause_column", "effect": "effect_column"} | {name: name for name in ESTIMATES | TOTALS}
+MOST_COLUMNS = 8  # with more, the equations behind the responses of unlinked pairs would swell the file
+WHOLE_NUMBERS = ("effects", "variables", "lags", "widths", "df_resid", "cause", "effect")
 
 
 def write_json(result: Result, path: Path) -> None:
@@ -102,11 +106,24 @@ def _plain(value: Any) -> Any:
 
 
 def _stored_effects(effects: Effects, links: LinkTable) -> dict[str, Any]:
-    columns = {key: links[name][links["adjacency"]] for key, name in LINK_KEYS.items()}
+    columns = {
+        key: links[name][links["adjacency"]]
+        for key, name in LINK_KEYS.items()
+        if name in links or name not in TOTALS
+    }
     ends = zip(columns["cause"], columns["effect"], strict=True)
     curves = {link: effects.curves[pair] for link, pair in enumerate(ends) if pair in effects.curves}
     nulled = {key: np.where(np.isfinite(cells), cells, np.array(None)) for key, cells in columns.items()}
-    return vars(effects) | {"curves": curves, "links": nulled}
+    return vars(effects) | {"curves": curves, "links": nulled, "with_link": _unlinked_fits(effects)}
+
+
+def _unlinked_fits(effects: Effects) -> list[list] | None:
+    """A cause, an effect and their equation, for each pair without a link. Older formats have None."""
+    if effects.with_link is None:
+        return None
+    pairs = permutations(range(len(effects.columns)), 2) if len(effects.columns) <= MOST_COLUMNS else ()
+    fits = [[*pair, effects.with_link(*pair)] for pair in pairs if not effects.is_linked(*pair)]
+    return [fit for fit in fits if fit[-1] is not None]
 
 
 def _from_format_1(content: dict[str, Any]) -> dict[str, Any]:
@@ -116,9 +133,20 @@ def _from_format_1(content: dict[str, Any]) -> dict[str, Any]:
     return content | dict.fromkeys(["treatment", "effects", "threshold"])
 
 
+def _from_format_3(content: dict[str, Any]) -> dict[str, Any]:
+    """Format 4 added bins of lags, usual changes, the fits of unlinked pairs, and two labels for tables."""
+    if effects := content["effects"]:
+        effects["equations"]["widths"] = [1] * len(effects["equations"]["lags"])
+        effects |= {"changes": [1] * len(effects["columns"]), "with_link": None}
+    content["data"] |= {"period": "", "statistic": ""}
+    return content
+
+
 def _result_from(content: dict[str, Any], file: Path) -> Result:
     if content["format_version"] == 1:
         content = _from_format_1(content)
+    if content["format_version"] <= 3:
+        content = _from_format_3(content)
     notes, data, treatment = content["notes"], content["data"], content["treatment"]
     Choice(*CORRECTIONS)("correction", content["settings"]["correction"])
     provenance = Provenance(
@@ -129,6 +157,8 @@ def _result_from(content: dict[str, Any], file: Path) -> Result:
         int(data["runs"]),
         data["step_seconds"] and Number(0)("step_seconds", data["step_seconds"]),
         inputs=(file,),
+        period=str(data["period"]),
+        statistic=str(data["statistic"]),
         treatment=treatment and {name: tuple(map(str, steps)) for name, steps in treatment.items()},
     )
     links, effects = _links_from(content), None
@@ -150,39 +180,59 @@ def _links_from(content: dict[str, Any]) -> LinkTable:
         "notes": tuple(content["notes"]["method"])
     }
     evidence = Evidence(**given, is_classifier=content["is_classifier"], threshold=content["threshold"])
-    links = validate(evidence, names, square("tested"), content["method"]).with_matrices(
-        adjacency=square("adjacency")
+    links = validate(evidence, names, square("tested"), content["method"])
+    return links.with_matrices(
+        **{name: square(name) for name in DECISION if name == "adjacency" or name in matrices}
     )
-    return links.with_matrices(stability=square("stability")) if "stability" in matrices else links
 
 
 def _with_effects(links: LinkTable, content: dict[str, Any]) -> tuple[LinkTable, Effects]:
-    fit, stored = Equations(**_arrays(content["equations"])), _arrays(content["links"])
+    stored, size, unlinked = _arrays(content["links"]), len(content["columns"]), content["with_link"]
     ends = list(zip(stored["cause"].tolist(), stored["effect"].tolist(), strict=True))
+    fits = {(cause, effect): _equations(fit, size) for cause, effect, fit in unlinked or ()}
     effects = Effects(
         columns=tuple(map(str, content["columns"])),
         units=tuple(Unit(**unit) for unit in content["units"]),
         members={block: tuple(columns) for block, columns in content["members"].items()},
-        equations=fit,
+        equations=_equations(content["equations"], size),
         is_path=np.array(content["is_path"], bool),
         curves={ends[int(link)]: Curve(**_arrays(curve)) for link, curve in content["curves"].items()},
+        changes=tuple(map(float, content["changes"])),
+        with_link=None if unlinked is None else partial(_looked_up, fits),
     )
-    cells, size = np.nonzero(links["adjacency"]), len(effects.columns)
-    columns = np.concatenate([fit.effects, fit.variables, stored["cause"], stored["effect"]])
+    cells, keys = (
+        np.nonzero(links["adjacency"]),
+        [key for key in LINK_KEYS if key in stored or key not in TOTALS],
+    )
     is_whole = (
-        len(effects.units) == len(fit.df_resid) == size
-        and all(
-            array.shape == fit.effects.shape
-            for array in (fit.variables, fit.lags, fit.params, effects.is_path)
-        )
-        and ((columns >= 0) & (columns < size)).all()
-        and ((fit.lags >= 0) & (fit.lags <= MAX_ROWS)).all()
-        and fit.cov.shape == ((np.bincount(fit.effects) ** 2).sum(),)
-        and all(stored[key].shape == cells[0].shape for key in LINK_KEYS)
+        len(effects.units) == len(effects.changes) == size
+        and effects.is_path.shape == effects.equations.effects.shape
+        and np.isin(ends, range(size)).all()
+        and all(stored[key].shape == cells[0].shape for key in keys)
     )
     if not is_whole:
         raise ValueError("the parts of the effects do not match")
-    return links.with_cells(cells, {name: stored[key] for key, name in LINK_KEYS.items()}), effects
+    return links.with_cells(cells, {LINK_KEYS[key]: stored[key] for key in keys}), effects
+
+
+def _looked_up(fits: dict[tuple[int, int], Equations], cause: int, effect: int) -> Equations | None:
+    return fits.get((cause, effect))
+
+
+def _equations(content: dict[str, Any], size: int) -> Equations:
+    fit = Equations(**_arrays(content))
+    is_whole = (
+        len(fit.df_resid) == size
+        and all(
+            array.shape == fit.effects.shape for array in (fit.variables, fit.lags, fit.widths, fit.params)
+        )
+        and np.isin([fit.effects, fit.variables], range(size)).all()
+        and ((fit.lags >= 0) & (fit.widths > 0) & (fit.lags + fit.widths <= MAX_ROWS)).all()
+        and fit.cov.shape == ((np.bincount(fit.effects) ** 2).sum(),)
+    )
+    if not is_whole:
+        raise ValueError("the parts of the equations do not match")
+    return fit
 
 
 def _arrays(content: dict[str, Any]) -> dict[str, Any]:

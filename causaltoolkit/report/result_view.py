@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 
 from causaltoolkit.discovery.links import LinkTable
 from causaltoolkit.errors import OptionError, unknown_name
 from causaltoolkit.options import DEFAULT_ALPHA
-from causaltoolkit.report.sentences import sentence
+from causaltoolkit.ranges import Choice
+from causaltoolkit.report.sentences import has_total, sentence
 from causaltoolkit.report.summary import MAX_LINKS, links_found, notes_section, paragraphs, section
 from causaltoolkit.results.result import Result
 from causaltoolkit.text import counted, p_phrase, p_text, percent, probability_text, with_interval
@@ -25,6 +28,12 @@ NOTABLE_CORRELATION = 0.1  # long data prove smaller ones, which are no findings
 MARKED = "A link, or a driver that both share"
 SIGNS = {1: "positive", -1: "negative"}
 HEADINGS = {"p_value": "p-value", "p_adjusted": "corrected", "effect_size": "explains", "peak_lag": "peak"}
+HEADINGS |= {"settles_after": "settles after"}
+INTERVALS = {
+    "estimate": ("low", "high"),
+    "total": ("total_low", "total_high"),
+    "rate": ("rate_low", "rate_high"),
+}
 FORMATS: dict[str, Callable[[Any], str]] = {
     "score": "{:.3g}".format,
     "probability": probability_text,
@@ -34,7 +43,7 @@ FORMATS: dict[str, Callable[[Any], str]] = {
     "p_value": p_text,
     "p_adjusted": p_text,
     "correlation": "{:.2f}".format,
-}
+} | dict.fromkeys(["required", "oriented"], lambda is_so: "yes" if is_so else "")
 CORRECTION_MEANS = {
     "fdr": "so that on average at most {level} of those reported are due to chance",
     "fdr_by": "so that on average at most {level} of those reported are due to chance",
@@ -51,6 +60,11 @@ def headline(result: Result) -> str:
     data = f"{len(result.names):,} variables ({result.provenance.size})"
     which = "it" if count == 1 else "each" if n_marked == count else f"{n_marked:,} of them"
     doubt = f" A shared driver could explain {which}." if n_marked else ""
+    n_given = int((links["required"] | links["oriented"]).sum())
+    if n_given:
+        more = f"{count - n_given:,}" if count > n_given else "no"
+        known = f"Prior knowledge gives {links_found(n_given)} among {data}"
+        return f"{known}, and {result.method} found {more} more.{doubt}"
     return f"{result.method} found {links_found(count)} among {data}.{doubt}"
 
 
@@ -70,13 +84,18 @@ def _links_section(result: Result, title: str, edges: pd.DataFrame, most: int, i
     lines = []
     for rank, row in enumerate(_rows(edges, most)):
         lines.append(_line(row))
-        if rank < in_words and "estimate" in row:
+        if rank < in_words and ("estimate" in row or has_total(result, row)):
             lines.append(f"    {sentence(result, row)}")
     return section(title, lines, len(lines) + max(len(edges) - most, 0), "edges")
 
 
 def file_table(result: Result) -> pd.DataFrame:
-    return result.edges
+    edges, provenance = result.edges, result.provenance
+    if provenance.step_seconds:
+        edges["delay"] = [
+            "" if pd.isna(lag) else provenance.time(lag) if lag else "0" for lag in edges["lag"]
+        ]
+    return edges
 
 
 def drawing(
@@ -87,17 +106,25 @@ def drawing(
     **options: Any,
 ) -> Drawing:
     from causaltoolkit.report.effect_plots import response_drawing, spectrum_drawing
+    from causaltoolkit.report.lag_plot import lags_drawing
     from causaltoolkit.report.result_plots import PANELS, links_drawing, series_drawing
 
-    if kind not in (kinds := (*PANELS, "series", "response", "spectrum")):
+    if kind not in (kinds := (*PANELS, "lags", "series", "response", "spectrum")):
         raise OptionError(unknown_name("plot", kind, kinds))
     if kind == "response":
         return response_drawing(result, cause, effect, **options)
+    width = (
+        Choice("evidence", "effect")("width", options.pop("width", "evidence"))
+        if kind in ("graph", "both")
+        else ""
+    )
     if options or (kind != "spectrum" and (cause, effect) != (None, None)):
         raise OptionError(f"The plot {kind!r} does not take {next(iter(options), 'a cause or an effect')}.")
     if kind == "spectrum":
         return spectrum_drawing(result, cause, effect)
-    return series_drawing(result) if kind == "series" else links_drawing(result, kind)
+    if kind == "lags":
+        return lags_drawing(result)
+    return series_drawing(result) if kind == "series" else links_drawing(result, kind, width)
 
 
 def page(result: Result, for_notebook: bool = False) -> str:
@@ -105,11 +132,14 @@ def page(result: Result, for_notebook: bool = False) -> str:
 
     firm, marked = _firm_and_marked(result)
     same_step, most = notable_same_step(result), most_rows(for_notebook)
-    described, provenance, kinds = result.description, result.provenance, ["graph", "heatmap"]
+    described, provenance = result.description, result.provenance
+    drawings = {kind: partial(drawing, result, kind) for kind in ("graph", "heatmap")}
     if provenance.series is not None:
-        kinds.append("series")
+        drawings["series"] = partial(drawing, result, "series")
     if described.effects is not None and described.links["adjacency"].any():
-        kinds.append("response")
+        drawings["response"] = partial(drawing, result, "response")
+    if not np.isnan(described.links["total"]).all():
+        drawings["total"] = partial(drawing, result, "response", cumulative=True)
     steps = [[name, "; ".join(done)] for name, done in (provenance.treatment or {}).items() if done]
     return fill(
         "result.html",
@@ -127,7 +157,7 @@ def page(result: Result, for_notebook: bool = False) -> str:
         treatment=Excerpt([["column", "steps"], *steps[:most]], len(steps)),
         decision=decision(result),
         time_step=provenance.step_seconds and provenance.time(1),
-        pictures={} if for_notebook else {kind: inline_svg(drawing(result, kind)) for kind in kinds},
+        pictures={} if for_notebook else {kind: inline_svg(draw()) for kind, draw in drawings.items()},
         side_by_side=len(result.names) <= 8,
         warnings=described.warnings,
         notes=result.notes if for_notebook else described.data_notes,
@@ -169,16 +199,19 @@ def _rows(table: pd.DataFrame, most: int) -> list[Row]:
 
 def _cells(table: pd.DataFrame, most: int) -> list[list[str]]:
     def cell(row: Row, name: str) -> str:
-        if name == "estimate":
-            return "{} ({} to {})".format(*with_interval(row["estimate"], row["low"], row["high"]))
+        if name in INTERVALS:
+            return "{} ({} to {})".format(*with_interval(row[name], *(row[end] for end in INTERVALS[name])))
         return FORMATS.get(name, str)(row[name])
 
-    names = [name for name in table.columns if name not in ("low", "high", "possibly_confounded")]
+    hidden = {"possibly_confounded"}.union(*INTERVALS.values())
+    names = [name for name in table.columns if name not in hidden]
     rows = [[cell(row, name) if name in row else "" for name in names] for row in _rows(table, most)]
     return [[HEADINGS.get(name, name) for name in names], *rows]
 
 
 def _evidence(link: Row) -> str:
+    if link.get("required") or link.get("oriented"):
+        return "required" if link.get("required") else "in the only direction allowed"
     if "probability" in link:
         return f"probability {probability_text(link['probability'])}"
     return p_phrase(link["p_value"]) if "p_value" in link else f"score {link['score']:.3g}"

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from causaltoolkit.data.series import Unit
-from causaltoolkit.effects.responses import Effects
+from causaltoolkit.discovery.links import TOTALS
+from causaltoolkit.effects.responses import PERCENT, Effects
 from causaltoolkit.results.result import Result
-from causaltoolkit.text import with_interval
+from causaltoolkit.text import number_text, with_interval
 
 # A name that ends in its unit, as in "rain (mm)" or "flow [m³/s]". A longer plain word is a remark instead.
 NAME_AND_UNIT = re.compile(r"(.*\S)\s*[(\[](?![^\W\d_]{4,}[)\]]|\d+[)\]])([^\s()\[\]]{1,10})[)\]]")
@@ -39,10 +40,15 @@ class Quantity:
         return number + (f" {self.symbol}" if self.symbol not in ("", "%") else self.symbol)
 
 
+def has_total(result: Result, row: Mapping[str, Any]) -> bool:
+    """Whether the fit has a response to a lasting rise, even one that does not settle or has two readings."""
+    return not np.isnan(result.description.link(row["cause"], row["effect"]).get("total", np.nan))
+
+
 def sentence(result: Result, row: Mapping[str, Any]) -> str:
     """What a `row` of ``result.edges``, without its empty cells, says."""
-    if "estimate" in row:
-        return _with_size(result, row)
+    if "estimate" in row or has_total(result, row):
+        return LinkSentences(result, row).said()
     cause, effect, form = row["cause"], row["effect"], row.get("form")
     later = f" {_after(result, row['lag'])}" if "lag" in row else ""
     if form == "variance":
@@ -55,43 +61,103 @@ def sentence(result: Result, row: Mapping[str, Any]) -> str:
     return f"{cause} helps to predict {effect}{later}{bend}."
 
 
-def _with_size(result: Result, row: Mapping[str, Any]) -> str:
-    link, effects = result.description.link(row["cause"], row["effect"]), result.description.fitted()
-    cause, effect = Quantity.of(effects, link["cause_column"]), Quantity.of(effects, link["effect_column"])
-    target = effect.name
-    if cause.unit.differences and cause.unit.differences == effect.unit.differences:
-        subject = f"A rise of {cause.amount('1') if cause.symbol else 'one unit'} in {cause.name}"
-        target = f"the {'growth of' if effect.unit.is_log else 'change in'} {effect.name}"
-        effect = replace(effect, symbol="percentage points") if effect.unit.is_log else effect
-    else:
-        subject = f"{cause.amount('1') if cause.symbol else 'One unit'} more {cause.name}"
-        subject += " for one step" if cause.unit.differences else ""
+class LinkSentences:
+    """The sentences on one link that has a size. All are about the same round change of its cause."""
 
-    sign = -1 if row["high"] < 0 else 1
-    is_marked, way = bool(row.get("possibly_confounded")), -1 if row["high"] < 0 else int(row["low"] > 0)
-    ends = sorted([sign * row["low"], sign * row["high"]])
-    size, low, high = with_interval(sign * row["estimate"], *ends)
-    average = " on average" if row.get("form") == "nonlinear" else ""
-    when = f"most {_after(result, row['peak_lag'])}"
-    if row.get("lag", np.inf) < row["peak_lag"]:
-        when = f"first {_after(result, row['lag'])} and {when}"
-    change = _change(is_marked, way, target, f"{effect.amount(size)} ({low} to {high})")
-    said = f"{subject} {change}{average}, {when}."
-    if not np.isnan(link["opposite"]):
-        other = effect.amount(with_interval(abs(link["opposite"]), *ends)[0])
-        change = _change(is_marked, int(np.sign(link["opposite"])), None, other)
-        said += f" But {_after(result, int(link['opposite_lag']))} it {change}."
-    if effect.unit.differences > cause.unit.differences:
-        said += " The change builds on earlier ones, so it does not fade by itself."
-    return said
+    def __init__(self, result: Result, row: Mapping[str, Any]) -> None:
+        self.result, self.row, effects = result, row, result.description.fitted()
+        link: dict[str, Any] = dict.fromkeys(TOTALS, np.nan) | result.description.link(
+            row["cause"], row["effect"]
+        )
+        self.link, ends = link, (link["cause_column"], link["effect_column"])
+        self.cause, self.effect = (Quantity.of(effects, column) for column in ends)
+        change = effects.changes[ends[0]]
+        self.rise = f"rise of {self.cause.amount(number_text(change))} in {self.cause.name}"
+        self.factor = PERCENT * np.log1p(change / PERCENT) if self.cause.unit.is_log else change
+        self.directly = "directly " if effects.has_detour(*ends) else ""
+        self.average = " on average" if row.get("form") == "nonlinear" else ""
+
+    def said(self) -> str:
+        link = self.link
+        if link["is_undecided"] == 1 and not np.isnan(link["other_total"]):
+            return self._two_readings()
+        if not np.isnan(link["rate"]):
+            rate = self._change(link["rate"], link["rate_low"], link["rate_high"])
+            every = self.result.provenance.time(1).removeprefix("1 ")
+            return (
+                f"A lasting {self.rise} {rate} every {every}{self.average}, and the data show no end to that."
+            )
+        if link["total_low"] * link["total_high"] > 0 or "estimate" not in self.row:
+            return self._total()
+        return self._peak()
+
+    def _total(self) -> str:
+        link, lag = self.link, self.row.get("lag")
+        change = self._change(link["total"], link["total_low"], link["total_high"])
+        said, time = f"A lasting {self.rise} {change}{self.average}", link["settles_after"]
+        if np.isnan(time):
+            return f"{said} {_after(self.result, link['horizon'])}. The data do not show where that ends."
+        if lag is not None:
+            when = _after(self.result, lag)
+            said += (
+                f", {when}" if time <= lag else f", starting {when} and settling {_after(self.result, time)}"
+            )
+        return f"{said}.{self._overshoot()}"
+
+    def _overshoot(self) -> str:
+        """A response that a total alone would misrepresent."""
+        link, way = self.link, np.sign(self.link["total"])
+        if not np.isnan(link["opposite"]):
+            lag = link["opposite_lag" if link["opposite"] * way < 0 else "peak_lag"]
+            return f" Part of the response, {_after(self.result, lag)}, goes the other way."
+        if min(way * link["low"], way * link["high"]) > max(
+            way * link["total_low"], way * link["total_high"]
+        ):
+            size, *ends = abs(self._sizes(link["estimate"], link["low"], link["high"]))
+            size = self.effect.amount(with_interval(size, *sorted(ends))[0])
+            return f" It overshoots: the move {_after(self.result, link['peak_lag'])} is {size}."
+        return ""
+
+    def _peak(self) -> str:
+        link, when = self.link, f"most {_after(self.result, self.row['peak_lag'])}"
+        if self.row.get("lag", np.inf) < link["peak_lag"]:
+            when = f"first {_after(self.result, self.row['lag'])} and {when}"
+        change = self._change(link["estimate"], link["low"], link["high"])
+        said = f"A {self.rise} for one step {change}{self.average}, {when}."
+        if not np.isnan(link["opposite"]):
+            said += f" The response {_after(self.result, link['opposite_lag'])} goes the other way."
+        if not np.isnan(link["total"]):
+            _, low, high = with_interval(*self._sizes(link["total"], link["total_low"], link["total_high"]))
+            by_then = "" if np.isnan(link["horizon"]) else f" {_after(self.result, link['horizon'])}"
+            said += f" The total for a lasting rise is unclear: {low} to {self.effect.amount(high)}{by_then}."
+        return said
+
+    def _two_readings(self) -> str:
+        readings = self._sizes(self.link["total"], self.link["other_total"])
+        later, at_once = readings[::-1] if self.link.get("within_step") else readings
+        later, at_once = (self.effect.amount(number_text(size, "+")) for size in (later, at_once))
+        pair = f"{self.row['cause']}->{self.row['effect']}"
+        return (
+            f"The data leave the sign open. A lasting {self.rise} goes with a change in {self.effect.name} "
+            f"of about {at_once} if it acts within the step, and of about {later} if only later. "
+            f"required={pair!r} says that it does, and min_lag=1 that it does not."
+        )
+
+    def _sizes(self, *per_unit: float) -> np.ndarray:
+        """For the cause's round change. A change of a logarithm becomes a true percentage."""
+        sizes = self.factor * np.array(per_unit)
+        return PERCENT * np.expm1((sizes / PERCENT).clip(max=100)) if self.effect.unit.is_log else sizes
+
+    def _change(self, estimate: float, low: float, high: float) -> str:
+        """A link that a shared driver could explain is not said to do anything."""
+        way = -1 if high < 0 else int(low > 0)
+        size, *ends = self._sizes(estimate, low, high) * (way or 1)
+        size, start, end = with_interval(size, *sorted(ends))
+        amount = f"{self.effect.amount(size)} ({start} to {end})"
+        if self.row.get("possibly_confounded"):
+            return f"goes with a {NOUNS[way]} of {amount} in {self.effect.name}"
+        return f"{self.directly}{VERBS[way]} {self.effect.name} by {amount}"
 
 
-def _change(is_marked: bool, way: int, target: str | None, amount: str) -> str:
-    """A link that a shared driver could explain is not said to do anything. None is the last `target`."""
-    if is_marked:
-        return f"goes with a {NOUNS[way]} of {amount}" + (f" in {target}" if target else "")
-    return f"{VERBS[way]} {target or 'it'} by {amount}"
-
-
-def _after(result: Result, lag: int) -> str:
+def _after(result: Result, lag: float) -> str:
     return f"after {result.provenance.time(lag)}" if lag else "within the same step"

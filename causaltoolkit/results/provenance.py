@@ -14,7 +14,9 @@ from typing import Any
 import numpy as np
 
 from causaltoolkit import registry
+from causaltoolkit.data.reading.wording import moment
 from causaltoolkit.data.series import TimeSeries
+from causaltoolkit.errors import DataError
 from causaltoolkit.options import DataOptions, Options
 from causaltoolkit.text import SECONDS, counted, duration
 
@@ -35,6 +37,8 @@ class Provenance:
         The length of a time step, if the data have dates or a sampling rate.
     inputs
         The files that were read, and that no output may replace.
+    period, statistic
+        The first and the last time stamp, and the name that the method gives its statistic, if known.
     treatment
         For each column, the steps of its preparation.
     series, prepared
@@ -48,6 +52,8 @@ class Provenance:
     n_runs: int
     step_seconds: float | None
     inputs: tuple[Path, ...]
+    period: str = ""
+    statistic: str = ""
     treatment: Mapping[str, Sequence[str]] | None = None
     series: TimeSeries | None = None
     prepared: TimeSeries | None = None
@@ -62,12 +68,22 @@ class Provenance:
             settings["model"] = Path(options.model).name
             inputs += (Path(options.model).expanduser().absolute(),)
         files = tuple(source.name for source in series.sources)
-        step = 1 / options.sampling_rate if options.sampling_rate else _step_seconds(series)
-        return cls(settings, _versions(methods), files, series.n_rows, series.n_runs, step, inputs)
+        step = (
+            series.rows_per_step / options.sampling_rate if options.sampling_rate else _step_seconds(series)
+        )
+        return cls(
+            settings, _versions(methods), files, series.n_rows, series.n_runs, step, inputs, _period(series)
+        )
+
+    def data(self, purpose: str) -> tuple[TimeSeries, TimeSeries]:
+        """The `series` and its `prepared` form."""
+        if self.series is None or self.prepared is None:
+            raise DataError(f"A saved result does not hold the series. Run the analysis again for {purpose}.")
+        return self.series, self.prepared
 
     def time(self, steps: float) -> str:
         """So many `steps` in words: as a time, if the length of one is known."""
-        return duration(steps * self.step_seconds) if self.step_seconds else counted(int(steps), "step")
+        return duration(steps * step, step) if (step := self.step_seconds) else counted(int(steps), "step")
 
     @property
     def size(self) -> str:
@@ -90,6 +106,15 @@ def _versions(methods: tuple[str, ...]) -> dict[str, str]:
     """The versions of Python, of the libraries that shape the answer, and of the `methods`' own packages."""
     versions = {name: import_module(name).__version__ for name in LIBRARIES}
     return {"python": platform.python_version()} | versions | registry.packages(methods)
+
+
+def _period(series: TimeSeries) -> str:
+    times = series.times
+    return (
+        ""
+        if times is None or times.dtype.kind not in "Mif"
+        else f"{moment(times.min())} to {moment(times.max())}"
+    )
 
 
 def _step_seconds(series: TimeSeries) -> float | None:

@@ -19,12 +19,14 @@ from causaltoolkit.errors import DataError, OptionError
 from causaltoolkit.numerics.p_values import adjust
 from causaltoolkit.ranges import Whole, switch
 from causaltoolkit.results.answer import Answer
+from causaltoolkit.results.cleaned import cleaned_frame, fitted_var
 from causaltoolkit.results.provenance import Provenance
 from causaltoolkit.results.tables import edges_table, tests_table
 
 if TYPE_CHECKING:
     import networkx as nx
     from matplotlib.figure import Figure
+    from statsmodels.tsa.vector_ar.var_model import VARResultsWrapper
 
 USUAL_STEPS, MOST_STEPS = 20, 10_000
 
@@ -74,11 +76,16 @@ class Result(Answer):
     def edges(self) -> pd.DataFrame:
         """One row for each link found, strongest first.
 
+        `total` is what a lasting rise of one unit in the cause does to the effect in the end, with the other
+        variables held fixed. `total_low` to `total_high` is its 95% interval, and `settles_after` counts the
+        steps until it is nearly reached. All four are empty where the data show no end or no sign. An effect
+        that keeps growing has a `rate` for each step instead. `sign` is the total's where that is clear.
+
         `lag` is where the direct `response` begins (0: within the step), and `delay` is that as a time.
-        `peak_lag` is where it is largest, `estimate` its size there, `sign` the sign of that, and `low` to
-        `high` its 95% interval. `effect_size` is the share of the effect's otherwise unexplained variance
-        that the cause explains. `form`, `p_value`, `p_adjusted` and `stability` are there if known.
+        `peak_lag` is where it is largest, `estimate` its size there, and `low` to `high` its 95% interval.
+        `effect_size` is the share of the effect's otherwise unexplained variance that the cause explains.
         `possibly_confounded` is True where a hidden driver of both variables could give the same data.
+        `form`, `p_value`, `p_adjusted`, `stability`, `required` and `oriented` are there if known.
 
         Examples
         --------
@@ -124,6 +131,19 @@ class Result(Answer):
             for name, steps in treatment.items()
         ]
         return pd.DataFrame(rows, pd.Index(treatment, name="column"), ["analysed", "steps", "unit"])
+
+    @property
+    def cleaned(self) -> pd.DataFrame:
+        """The data that were analysed, in the columns' own units; `treatment` says what was done to them.
+
+        A column that was logged holds natural logarithms, and one that was differenced its changes.
+
+        Examples
+        --------
+        >>> np.allclose(result.cleaned, weather)
+        True
+        """
+        return cleaned_frame(*self.provenance.data("the cleaned data"))
 
     @property
     def scores(self) -> pd.DataFrame:
@@ -285,6 +305,7 @@ class Result(Answer):
         *,
         cumulative: bool = False,
         direct: bool = False,
+        imposed: bool = False,
     ) -> pd.DataFrame:
         """The change in `effect`, lag by lag, after `cause` is one unit higher for one step.
 
@@ -301,12 +322,15 @@ class Result(Answer):
         direct : bool, default False
             Hold all other variables, and the cause's later values, fixed. By default the change travels
             along all links found, and lingers in the cause as its own past predicts: an impulse response.
+        imposed : bool, default False
+            Set the cause from outside, so that it neither lingers nor reacts, and let the change travel along
+            all links. With `cumulative`, this is the effect of a lasting rise through all paths.
 
         Returns
         -------
         DataFrame
-            By lag from 0: `estimate`, and the 95% interval from `low` to `high`. All three are 0 where no
-            found path leads from `cause` to `effect`. A curved link shows its average slope.
+            By lag from 0: `estimate`, and the 95% interval from `low` to `high`. For a pair that is no
+            link, it comes from a fit in which it is one. A curved link shows its average slope.
 
         Raises
         ------
@@ -334,7 +358,7 @@ class Result(Answer):
             steps = Whole(0, MOST_STEPS)("steps", steps)
         cumulative, direct = switch("cumulative", cumulative), switch("direct", direct)
         with np.errstate(over="ignore", invalid="ignore"):  # an explosive system may pass all bounds
-            rows = effects.response(first, second, steps, cumulative, direct)
+            rows = effects.response(first, second, steps, cumulative, direct, switch("imposed", imposed))
         return pd.DataFrame(rows.T + 0.0, pd.RangeIndex(steps + 1, name="lag"), ["estimate", "low", "high"])
 
     def spectrum(self, cause: str | int, effect: str | int) -> pd.DataFrame:
@@ -370,12 +394,34 @@ class Result(Answer):
         >>> print(spectrum.index[-1], (spectrum["causality"] > spectrum["threshold"]).all())
         50.0 True
         """
-        if self.provenance.prepared is None:
-            raise DataError("A saved result does not hold the series. Run the analysis again for a spectrum.")
+        _, prepared = self.provenance.data("a spectrum")
         causes, effects = self.description.columns_of(cause), self.description.columns_of(effect)
         if set(causes) & set(effects):
             raise OptionError("A spectrum needs two different variables.")
-        return granger_spectrum(self.provenance.prepared, self.description, causes, effects, self.settings)
+        return granger_spectrum(prepared, self.description, causes, effects, self.settings)
+
+    def to_statsmodels(self) -> VARResultsWrapper:
+        """The vector autoregression of all variables in `cleaned`, as statsmodels fits it.
+
+        It has orthogonal responses, the variance decomposition, checks of the residuals and forecasts. Its
+        order is `lag`, or else chosen by AIC, up to `max_lag` if that was given.
+
+        Returns
+        -------
+        statsmodels.tsa.vector_ar.var_model.VARResults
+
+        Raises
+        ------
+        DataError
+            If the data have several runs or gaps, which statsmodels cannot fit, or too few rows.
+
+        Examples
+        --------
+        >>> var = result.to_statsmodels()
+        >>> var.k_ar, var.fevd(5).decomp.shape
+        (2, (3, 5, 3))
+        """
+        return fitted_var(*self.provenance.data("a vector autoregression"), self.settings)
 
     def plot(
         self,
@@ -389,11 +435,13 @@ class Result(Answer):
         Parameters
         ----------
         kind : str, default "both"
-            ``"graph"``, ``"heatmap"``, ``"both"``, ``"series"``, ``"response"`` or ``"spectrum"``.
+            ``"graph"``, ``"heatmap"``, ``"both"``, ``"lags"``, ``"series"``, ``"response"`` or
+            ``"spectrum"``.
         cause, effect : str or int, optional
             For the last two, the pair to draw. The default is the strongest links.
         **options
             For ``"response"``, the options of `response`. Here a link's default is ``direct=True``.
+            For a graph, ``width="effect"`` draws each arrow as wide as its effect is large.
 
         Returns
         -------

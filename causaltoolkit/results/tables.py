@@ -43,6 +43,15 @@ def edges_table(links: LinkTable, adjusted: np.ndarray, step_seconds: float | No
     columns["delay"] = (lags * (step_seconds or np.nan) * 1e6).round().astype("timedelta64[us]")
     if "possibly_confounded" in links:  # results of the formats 1 and 2 lack it
         columns["possibly_confounded"] = known("possibly_confounded")
+    if "total" in links:  # results of the formats 1 to 3 lack it
+        is_decided = known("is_undecided") != 1
+        times, rates = np.where(is_decided, [known("settles_after"), known("rate")], np.nan)
+        for name in ("total", "total_low", "total_high"):
+            columns[name] = np.where(np.isnan(times), np.nan, known(name))
+        columns["settles_after"] = pd.array(times, "Int64")
+        for name in ("rate", "rate_low", "rate_high") if np.isfinite(rates).any() else ():
+            columns[name] = np.where(np.isnan(rates), np.nan, known(name))
+    columns |= {name: known(name) for name in ("required", "oriented") if name in links}
     strongest_first = np.lexsort((-known("effect_sizes"), -known("scores")))
     return pd.DataFrame(columns).take(strongest_first).reset_index(drop=True)
 

@@ -41,6 +41,7 @@ def describe() -> MethodInfo:
         max_rows=1_000_000,
         max_variables=50,
         models_levels=True,
+        statistic="Z-tilde",
     )
 
 

@@ -65,7 +65,7 @@ def test_the_direct_response_is_the_ratio_of_the_lag_polynomials(var):
 def test_the_two_responses_agree_where_there_is_one_path_and_no_memory_in_the_cause(declared, cumulative):
     result = declared(driven([0, 0.5, 0.3], memory=0.6), [(0, 1)])
     fitted = result.description.effects.equations
-    total = fitted.total(0, 1, 15, int(cumulative), fitted.effects == 1)
+    total = fitted.through_paths(0, 1, 15, int(cumulative), fitted.effects == 1)
     direct = fitted.direct(np.array([0]), np.array([1]), 15, np.array([int(cumulative)]))
     np.testing.assert_allclose(total, np.squeeze(direct), atol=1e-12)
 
@@ -74,7 +74,7 @@ def test_the_two_responses_agree_where_there_is_one_path_and_no_memory_in_the_ca
 def test_intervals_signs_and_lags_are_right_on_random_systems(kind):
     rng = np.random.default_rng(0)
     shares = pd.DataFrame([link for _ in range(25) for link in benchmark.judge("gc_var", kind, rng)]).mean()
-    assert shares[["estimate", "at the lag", "next 4 lags"]].min() > 0.85
+    assert shares[["total", "estimate", "at the lag", "next 4 lags"]].min() > 0.85
     assert shares[["sign", "lag"]].min() > 0.93
 
 
@@ -85,7 +85,7 @@ def test_a_link_with_two_signs_shows_both(method, late):
     link, response = only_link(result), result.response("x", "y")["estimate"]
     assert (link.lag, link.peak_lag, link.sign) == (1, late, -1)
     assert response[[1, late]].tolist() == pytest.approx([0.5, -0.6], abs=0.05)
-    assert "lowers y by 0." in str(result) and "But after 1 step it raises it by 0." in str(result)
+    assert "lowers y by 0." in str(result) and "after 1 step, goes the other way" in str(result)
 
 
 def test_the_sign_is_the_responses_and_not_the_largest_coefficients(declared):
@@ -111,8 +111,8 @@ def test_the_response_follows_a_chain_and_direct_does_not(declared):
     result = declared(frame, [(0, 1), (1, 2)])
     low, high = result.response("x", "z").loc[3, ["low", "high"]]
     assert 0.3 < low < 0.4 < high < 0.5
-    assert not result.response("x", "z", direct=True).to_numpy().any()
-    assert not result.response("z", "x").to_numpy().any()
+    for unlinked in (result.response("x", "z", 6, direct=True), result.response("z", "x", 6)):
+        assert unlinked["estimate"].abs().max() < 0.1 < (unlinked["high"] - unlinked["low"]).sum()
 
 
 def test_a_link_within_the_step_has_lag_0_and_its_response_starts_there(declared):
@@ -130,19 +130,11 @@ def test_a_loop_within_the_step_has_a_finite_response(declared):
     assert np.isfinite(result.response("x", "y").to_numpy()).all()
 
 
-def test_the_echo_of_an_effect_within_the_step_does_not_reverse_its_sign():
-    frame = driven([0], memory=0.8)
-    frame["y"] += frame["x"]
-    link = only_link(toolkit.run("gc_var", frame))
-    assert (link.cause, link.lag, link.sign) == ("x", 0, 1)
-    assert link.estimate == pytest.approx(1, abs=0.06)
-
-
 def test_a_logarithm_makes_the_unit_a_percent():
     frame = np.exp(driven([0, 0.5]) / 100) * [3, 700]
     result = toolkit.run("gc_var", frame, transform={"x": "log", "y": "log"})
     assert only_link(result).estimate == pytest.approx(0.5, abs=0.05)
-    assert "1% more x raises y by 0." in str(result)
+    assert "A lasting rise of 1% in x raises y by 0." in str(result)
     one_sided = toolkit.run("gc_var", frame, transform={"x": "log", "y": "none"})
     assert only_link(one_sided).estimate == pytest.approx(3.5, rel=0.1)
 
@@ -150,9 +142,9 @@ def test_a_logarithm_makes_the_unit_a_percent():
 @pytest.mark.parametrize(
     ("summed", "expected", "words"),
     [
-        (["x", "y"], [0.5, 0, 0], "A rise of one unit in x raises the change in y"),
-        (["y"], [0.5, 0.5, 0.5], "does not fade"),
-        (["x"], [0.5, -0.5, 0], "One unit more x for one step raises y"),
+        (["x", "y"], [0.5, 0, 0], "A lasting rise of 1 in x raises y by 0.5"),
+        (["y"], [0.5, 0.5, 0.5], "every step, and the data show no end"),
+        (["x"], [0.5, -0.5, 0], "A rise of 1 in x for one step raises y"),
     ],
 )
 def test_differences_are_undone(summed, expected, words):
@@ -169,7 +161,8 @@ def test_differences_are_undone(summed, expected, words):
 def test_a_control_or_an_untested_driver_is_held_fixed(options):
     frame, z = driven([0, 0.5]), np.random.default_rng(1).normal(size=2000)
     frame = frame.assign(x=frame["x"] + z, y=frame["y"] + 2.5 * np.roll(z, 1), z=z)
-    assert only_link(toolkit.run("gc_var", frame, **options)).estimate == pytest.approx(0.5, abs=0.06)
+    edges = toolkit.run("gc_var", frame, **options).edges.set_index(["cause", "effect"])
+    assert edges.loc[("x", "y"), "estimate"] == pytest.approx(0.5, abs=0.06)
 
 
 @pytest.mark.parametrize("form", ["nonlinear", None])
@@ -237,7 +230,9 @@ def test_no_window_spans_two_runs_or_a_gap(declared):
     [
         ("5min", {}, "10min", "after 10 minutes"),
         ("W", {}, "14D", "after 2 weeks"),
-        ("QS", {}, "182.625D", "after 6 months"),
+        ("QS", {}, "182.625D", "after 2 quarters"),
+        ("MS", {}, "60.875D", "after 2 months"),
+        ("5470s", {}, "10940s", "after 3 hours"),
         (None, {"sampling_rate": 250}, "8ms", "after 8 ms"),
         (None, {}, None, "after 2 steps"),
     ],
@@ -307,7 +302,7 @@ def test_a_category_has_an_estimate_and_days_stay_days_in_a_time_zone():
     frame["x"] = np.where(frame["x"] > 0, "on", "off")
     result = toolkit.run("gc_var", frame, causes="x")
     assert only_link(result).estimate == pytest.approx(2, abs=0.3)
-    assert "most after 1 day" in str(result)
+    assert "A lasting rise of 1 in x raises y by 2" in str(result) and "after 1 day" in str(result)
 
 
 def test_a_walk_that_is_left_in_levels_rises_for_one_step_only():

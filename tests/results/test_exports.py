@@ -94,7 +94,9 @@ def test_an_old_file_keeps_its_answers_and_can_be_exported(path, tmp_path):
             result.response(0, 1)
     else:
         saved = json.loads((tmp_path / "new.json").read_text())
-        for part in ("equations", "is_path", "links", "curves"):
+        for part in ("equations", "links"):
+            assert stored["effects"][part].items() <= saved["effects"][part].items()
+        for part in ("is_path", "curves"):
             assert saved["effects"][part] == stored["effects"][part]
         assert (saved["matrices"], saved["same_step"]) == (stored["matrices"], stored["same_step"])
 
@@ -195,3 +197,18 @@ def test_a_failed_save_keeps_the_old_file(result, tmp_path):
 def test_an_unknown_suffix_lists_the_known_ones(result, tmp_path):
     with pytest.raises(toolkit.OptionError, match=r"\.csv, \.json"):
         result.save(tmp_path / "links.xlsx")
+
+
+def test_format_3_keeps_its_responses():
+    result = load_result(FORMAT_1.with_name("format_3.json"))
+    link = result.edges.iloc[0]
+    assert result.response("rain", "river").loc[2].tolist() == pytest.approx(
+        [0.679781, 0.581135, 0.778427], abs=1e-6
+    )
+    assert not result.response("wind", "river").to_numpy().any() and "total" not in link
+    assert "A rise of 1 in rain for one step raises river by 0." in str(result)
+
+
+def test_a_csv_gives_the_delay_in_words(weather, tmp_path):
+    quarters = weather.set_axis(pd.date_range("1900", periods=len(weather), freq="QS"))
+    assert pd.read_csv(toolkit.run("gc_var", quarters).save(tmp_path / "r.csv"))["delay"][0] == "2 quarters"

@@ -50,7 +50,7 @@ def test_the_report_in_a_browser(chain, awkward_names, tmp_path):
         server.shutdown()
     seen = json.loads(html.unescape(re.search("<pre>(.*)</pre>", dom)[1]))
     assert (seen["injected"], seen["fetched"], seen["overflow"]) == (0, [], 0)
-    assert len(seen["pictures"]) == 4
+    assert len(seen["pictures"]) == 5
     assert min(seen["pictures"]) > 100
     assert set(names) <= set(seen["cells"])
     assert set(names[:5]) <= set(seen["labels"])
@@ -71,7 +71,7 @@ def test_the_page_says_it_in_words_and_its_call_repeats_the_result(weather, tmp_
     weather.rename_axis("day").to_csv("it's.csv")
     result = toolkit.run("gc_var", "it's.csv", max_lag=3, alpha=0.01, columns=["rain", "river"])
     page = html.unescape(result.save("report.html").read_text())
-    assert re.search(r"One unit more rain raises river by 0.\d+ \(0.\d+ to 0.\d+\), most after 2 days", page)
+    assert re.search(r"A lasting rise of 1 in rain raises river by 0.\d+ \(.+\), after 2 days", page)
     assert "One time step is 1 day." in page
     assert all(note in page for note in result.notes)
     assert f"<td>pandas</td><td>{pd.__version__}</td>" in page

@@ -1,10 +1,14 @@
 import re
+import shutil
+import subprocess
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
 import causaltoolkit as toolkit
+from causaltoolkit.report.latex import NATIVE
 
 
 def test_every_tested_pair_has_a_row_whose_statistic_gives_its_p_value(weather):
@@ -47,3 +51,39 @@ def test_a_classifier_gives_probabilities_and_its_threshold(chain, tmp_path):
         "between the probabilities 0.2 and 0.9"
         in chain(["a", "b"], **given).save(tmp_path / "r.html").read_text()
     )
+
+
+def test_the_statistic_and_the_dates_are_named_and_a_foreign_p_value_is_marked(weather, tmp_path):
+    exact, searched = (
+        toolkit.run("gc_var", weather, **options).save(tmp_path / "t.md").read_text("utf-8")
+        for options in ({"lag": 2}, {"max_lag": 4})
+    )
+    assert "| F " in exact and "2020-01-01 to 2021-02-03" in exact and "ᵃ" not in exact
+    assert "ᵃ |" in re.sub(" +", " ", searched) and "ᵃThis p is not the tail area" in searched
+    assert "| χ² " in toolkit.run("toda_yamamoto", weather).save(tmp_path / "t.md").read_text("utf-8")
+
+
+@pytest.mark.skipif(shutil.which("pdflatex") is None, reason="needs TeX Live")
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["a", "b", "c"],
+        ["Δ GDP", "CO₂", "flow (m³/s)", "Łódź µg °C", "α‰ – ½"],  # noqa: RUF001
+        ["降水量", "осадки", "مطر", "ąþđ🌧", r"\input{x}_&%[*"],
+        ["Consumer price index for all urban consumers", "WWWWMMMM_SEASONALLY_ADJUSTED_2017_DOLLARS", "x"],
+        [f"a rather long name, number {number}" for number in range(9)],
+        [NATIVE, "".join(map(chr, range(0xC0, 0x180, 2))), "".join(map(chr, range(0x391, 0x3CA, 2)))],
+    ],
+    ids=["short", "science", "scripts", "long", "many", "alphabets"],
+)
+def test_the_table_compiles_and_fits(names, tmp_path):
+    values = np.random.default_rng(0).normal(size=(12_000, len(names)))
+    values[1:, 1] += 0.9 * values[:-1, 0] + 0.9 * values[1:, 0]
+    toolkit.run("gc_var", pd.DataFrame(values, columns=names)).save(tmp_path / "table.tex")
+    package = r"\usepackage{longtable}" * ("longtable" in (tmp_path / "table.tex").read_text("utf-8"))
+    paper = rf"\documentclass{{article}}{package}\begin{{document}}\input{{table}}\end{{document}}"
+    (tmp_path / "paper.tex").write_text(paper)
+    command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "-no-shell-escape", "paper.tex"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, timeout=120)
+    log = done.stdout.decode(errors="replace")
+    assert done.returncode == 0 and "Overfull" not in log and "Float too large" not in log, log[-900:]

@@ -3,6 +3,7 @@ from xml.etree import ElementTree
 
 import matplotlib
 import numpy as np
+import pandas as pd
 import pytest
 from matplotlib import pyplot
 from matplotlib.patches import FancyArrowPatch
@@ -118,3 +119,23 @@ def test_an_option_that_a_plot_lacks_is_refused(result, kind, options):
     with pytest.raises(toolkit.OptionError):
         result.plot(kind, **options)
     assert pyplot.get_fignums() == []
+
+
+def test_the_graph_can_be_drawn_by_size_of_effect():
+    a, b, c, d = np.random.default_rng(0).normal(size=(4, 3000))
+    frame = pd.DataFrame({"a": a, "b": 1000 * (b + 0.3 * np.roll(a, 1)), "c": c, "d": d + 2 * np.roll(c, 1)})
+    result = toolkit.run("gc_var", frame)
+    axes = result.plot("graph", width="effect").axes[0]
+    strong, weak = (arrow.get_linewidth() for arrow in axes.patches)
+    assert strong > 1.7 * weak and "size of effect" in axes.get_title()
+    with pytest.raises(toolkit.OptionError, match="width"):
+        result.plot("graph", width="size")
+
+
+def test_the_plot_of_lags_shows_each_link_at_its_lag(result, weather):
+    axes = result.plot("lags").axes[0]
+    assert axes.images[0].get_array().argmax(axis=1).tolist() == [2]
+    assert [label.get_text() for label in axes.get_yticklabels()] == ["rain → river"]
+    assert (
+        toolkit.run("gc_var", weather[["rain", "wind"]]).plot("lags").axes[0].get_title() == "No links found"
+    )

@@ -51,7 +51,7 @@ def test_print_sets_marked_links_apart_and_does_not_say_that_they_act(result):
 
 
 def test_a_marked_sentence_names_an_effect_that_is_called_it():
-    assert ") in it, most" in str(toolkit.run("gc_var", link_and_followers(0).rename(columns={"b": "it"})))
+    assert ") in it" in str(toolkit.run("gc_var", link_and_followers(0).rename(columns={"b": "it"})))
 
 
 def test_every_export_holds_the_mark(result, tmp_path):
@@ -64,8 +64,9 @@ def test_every_export_holds_the_mark(result, tmp_path):
         assert table.set_index(["cause", "effect"])["possibly_confounded"].to_dict() == marks
     graph = nx.read_graphml(result.save(tmp_path / "r.graphml"))
     assert nx.get_edge_attributes(graph, "possibly_confounded") == marks
-    for suffix in ("md", "tex"):
-        assert result.save(tmp_path / f"r.{suffix}").read_text().count("or shared driver") == 2
+    for suffix, mark in (("md", "ᵇ"), ("tex", r"\textsuperscript{b}")):
+        text = result.save(tmp_path / f"r.{suffix}").read_text("utf-8")
+        assert text.count(f"yes{mark}") == 2 and f"{mark}A link, or shared driver." in text
     findings = result.save(tmp_path / "r.html").read_text("utf-8").split("<figure")[0]
     firm, marked = findings.split('id="marked"')
     assert (firm.count("<li>"), marked.count("<li>")) == (1, 2)

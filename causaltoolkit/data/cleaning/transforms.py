@@ -47,20 +47,26 @@ def transformed(
 
 def _apply(how: str, column: int, series: TimeSeries) -> np.ndarray:
     unit, values = TRANSFORMS[how][0], series.values[:, column]
+    if unit.is_log and (values <= 0).any():
+        row = int(np.argmax(values <= 0))
+        raise DataError(
+            f"The transform {how!r} needs values above zero, and {series.names[column]!r} is "
+            f"{values[row]:g} at {moment(series, row)}. Use 'diff' or 'none' for it."
+        )
+    values = in_unit(values, unit, series)
+    return np.expm1(values) if how == "pct_change" else values
+
+
+def in_unit(values: np.ndarray, unit: Unit, series: TimeSeries) -> np.ndarray:
+    """One column of `series` after the increments, the logarithm and the differences of its `unit`."""
     if unit.is_rate:
         increments = _changes(values, series)
-        return np.where(increments < 0, np.nan, increments)  # what was counted before a restart is lost
+        values = np.where(increments < 0, np.nan, increments)  # what was counted before a restart is lost
     if unit.is_log:
-        if (values <= 0).any():
-            row = int(np.argmax(values <= 0))
-            raise DataError(
-                f"The transform {how!r} needs values above zero, and {series.names[column]!r} is "
-                f"{values[row]:g} at {moment(series, row)}. Use 'diff' or 'none' for it."
-            )
-        values = np.log(values)
+        values = np.log(np.where(values > 0, values, np.nan))
     for _ in range(unit.differences):
         values = _changes(values, series)
-    return np.expm1(values) if how == "pct_change" else values
+    return values
 
 
 def _changes(values: np.ndarray, series: TimeSeries) -> np.ndarray:

@@ -18,7 +18,7 @@ from causaltoolkit.data.reading.files import file_table
 from causaltoolkit.data.reading.numbers import blank_non_values
 from causaltoolkit.data.reading.objects import object_table
 from causaltoolkit.data.reading.roles import find_roles, in_usual_layout, record
-from causaltoolkit.data.reading.steps import Recording, count_steps
+from causaltoolkit.data.reading.steps import Recording, count_steps, rows_per_step
 from causaltoolkit.data.reading.table import RawTable, joined
 from causaltoolkit.data.reading.variables import requested
 from causaltoolkit.data.series import TimeSeries
@@ -40,6 +40,7 @@ def load(data: Any, options: DataOptions) -> TimeSeries:
         recording.times,
         notes=recording.notes,
         sources=recording.sources,
+        rows_per_step=recording.rows_per_step,
         blocks=categories.blocks(recording.names, recording.values),
         run_names=() if recording.run_labels is None else tuple(joined([recording.run_labels])),
         has_stated_gaps=options.missing is not None,
@@ -111,7 +112,10 @@ def _recording(data: Any, options: DataOptions) -> Recording:
         with _blamed(items, label):
             parts[label] = record(found, levels, settings[label])
 
+    first = next(iter(parts.values()))
     recording = combined(parts, tables, options, are_files=all(map(_is_path, items.values())))
+    if options.resample is not None:
+        recording = replace(recording, rows_per_step=rows_per_step(first, options.resample))
     return replace(recording, sources=tuple(source for table in tables for source in table.sources))
 
 

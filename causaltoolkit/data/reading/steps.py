@@ -15,7 +15,7 @@ from causaltoolkit.errors import DataError, OptionError
 from causaltoolkit.text import SECONDS
 
 MONTH = SECONDS["month"]
-UNITS = {"year": 12 * MONTH, "quarter": 3 * MONTH} | SECONDS
+UNITS = SECONDS
 _ALIASES = {"year": "[YA][SE]?|y|yr", "quarter": "Q[SE]?|q", "month": "M[SE]?|mo", "week": "[Ww]|W-[A-Z]{3}"}
 _ALIASES |= {"day": "[Dd]|daily", "minute": "T"}
 _WEEK_ENDS = ("SUN", "MON", "TUE", "WED", "THU", "FRI", "SAT")
@@ -36,6 +36,7 @@ class Recording:
     notes: tuple[str, ...] = ()
     time_words: str = ""
     sources: tuple[Path, ...] = ()
+    rows_per_step: float = 1
 
     @property
     def stamps(self) -> pd.Index:
@@ -137,6 +138,13 @@ def resampled(recording: Recording, step: str | float) -> Recording:
     means = pd.DataFrame(recording.values).groupby([recording.runs, starts]).mean()
     runs, times = means.index.get_level_values(0).to_numpy(), means.index.get_level_values(1).rename(None)
     return replace(recording, values=means.to_numpy(), runs=runs, times=times)
+
+
+def rows_per_step(recording: Recording, step: str | float) -> float:
+    """How many of the recording's own steps make one `step`. The mean wait evens out rounded time stamps."""
+    waits = _waits(recording)[np.diff(recording.runs) == 0]
+    single = waits[abs(waits / usual_step(recording) - 1) <= _JITTER]
+    return step_starts(recording.stamps, step)[1] / float(single.mean()) if len(single) else 1.0
 
 
 def step_starts(times: pd.Index, step: str | float) -> tuple[pd.Index, float]:

@@ -71,7 +71,9 @@ def stationarize(series: TimeSeries, policy: Policy, record: TreatmentLog) -> Ti
         for name, rows in outages.items():
             original[list(rows), series.names.index(name)] = np.nan
         original = standardize(original)
-    return replace(series, original=original, scales=scales).with_values(values, standardize_rows(values))
+    drifts = {series.names[column]: drift for column, drift in first.drifts.items() if n_pieces == 1}
+    series = replace(series, original=original, scales=scales, drifts=drifts)
+    return series.with_values(values, standardize_rows(values))
 
 
 def _join(values: np.ndarray, borders: list[int], first: Columns, steps: TreatmentLog) -> None:

@@ -11,9 +11,12 @@ from causaltoolkit.data.cleaning.stationarize.model import ColumnModels
 from causaltoolkit.data.cleaning.stationarize.noise_floor import add_noise_floor
 from causaltoolkit.data.cleaning.stationarize.outliers import mask_outages, mask_outliers, recurs
 from causaltoolkit.data.cleaning.stationarize.smoothing import centred, fitted_by_run, lagged
+from causaltoolkit.data.cleaning.stationarize.terms import Parts
+from causaltoolkit.data.series import Drift
 
 MOST_FITS = 5
 WANDERING = ("curve", "shift")  # the terms that a level keeps if a link acts through it
+SLOW = ("line", *WANDERING)
 MOST_AUTOCORRELATION = 0.85  # a level that is built from many innovations does not follow their present size
 
 
@@ -96,6 +99,16 @@ def _subtract(model: ColumnModels, is_tied: np.ndarray) -> None:
             for term in parts:
                 if term.causes or term not in kept:
                     data.note(term.kind, [column], term.detail, term.steps)
+            removed = [term for term in parts if term not in kept and not callable(term.shape)]
+            if slow := {term: parts[term] for term in removed if term.kind in SLOW}:
+                data.drifts[column] = _drift(data, column, slow)
+
+
+def _drift(data: Columns, column: int, slow: Parts) -> Drift:
+    degree = max((len(np.asarray(term.shape)) for term in slow if term.kind != "shift"), default=0)
+    shifts = data.grid.rows_at(np.array([step for term in slow for step in term.steps], int))
+    values = data.grid.at_rows(data.scales[[column]] * np.sum([*slow.values()], axis=0))[0]
+    return Drift(degree, tuple(shifts.tolist()), values)
 
 
 def _even_out(model: ColumnModels, is_free: np.ndarray) -> None:

@@ -12,7 +12,7 @@ from causaltoolkit.data.cleaning.stationarize.cycles import Calendar, is_customa
 from causaltoolkit.data.cleaning.stationarize.grid import Grid
 from causaltoolkit.data.cleaning.stationarize.smoothing import lagged
 from causaltoolkit.data.cleaning.treatment import WORDINGS, TreatmentLog
-from causaltoolkit.data.series import TimeSeries
+from causaltoolkit.data.series import Drift, TimeSeries
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +45,8 @@ class Columns:
         Whether its changes are the experiment, and whether they are exactly predictable too.
     scales
         What each cell has been divided by.
+    drifts
+        By column, the trend and the level shifts that it has lost, in its unit before any `scales`.
     """
 
     def __init__(self, series: TimeSeries, policy: Policy) -> None:
@@ -53,6 +55,7 @@ class Columns:
         self.calendar, self.values = Calendar(self.grid), self.grid.lay_out(series.values)
         self.order = order_for(self.values, int(self.grid.run_length))
         self.scales, self.differences = np.ones((len(self.names), 1)), np.zeros(len(self.names), dtype=int)
+        self.drifts: dict[int, Drift] = {}
         self.is_input, self.is_schedule, self.is_logged, self.is_tied_walk = np.zeros(
             (4, len(self.names)), bool
         )
