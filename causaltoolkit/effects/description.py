@@ -190,11 +190,12 @@ def _filled_in(links: LinkTable, fit: LinkFit, owners: np.ndarray, lags_are_hint
 def _sizes(fit: LinkFit) -> dict[str, np.ndarray]:
     """As the table of links names them. A total's interval spans both of its readings."""
     own = fit.totals
+    other = np.where(np.isnan(own.total), np.nan, fit.other_total)
     return {
         "total": own.total,
-        "total_low": np.fmin(own.total - own.half, fit.other_total - fit.other_half),
-        "total_high": np.fmax(own.total + own.half, fit.other_total + fit.other_half),
-        "other_total": fit.other_total,
+        "total_low": np.fmin(own.total - own.half, other - fit.other_half),
+        "total_high": np.fmax(own.total + own.half, other + fit.other_half),
+        "other_total": other,
         "rate": own.rate,
         "rate_low": own.rate - own.rate_half,
         "rate_high": own.rate + own.rate_half,

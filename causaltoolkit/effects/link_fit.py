@@ -200,9 +200,11 @@ class LinkFit:
 
 
 def _signs(peaks: dict[str, np.ndarray], totals: Totals) -> np.ndarray:
-    """The total's where that is clear, and else the peak's, unless the other sign outweighs it."""
-    peak, is_outweighed = np.nan_to_num(peaks["estimate"]), peaks["opposite"] * totals.total > 0
-    by_peak = np.sign(peak) * (abs(peak) > peaks["half"]) * ~is_outweighed
+    """The total's where that is clear. Otherwise the peak's, if no part of the response is against it."""
+    peak, half = np.nan_to_num(peaks["estimate"]), peaks["half"]
+    # The largest of many lags passes its own interval easily, so against the total it must do more.
+    needed = np.where(peak * totals.total < 0, CLEAR_Z / 2 * half, half)
+    by_peak = np.sign(peak) * (abs(peak) > needed) * np.isnan(peaks["opposite"])
     return np.where(abs(totals.total) > totals.half, np.sign(totals.total), by_peak)
 
 

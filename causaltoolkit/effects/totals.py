@@ -64,7 +64,8 @@ def find_totals(
     while len(waiting) and steps <= LONGEST_HORIZON:
         for part in _parts(waiting[horizons[waiting] <= steps], steps):
             moves = equations.direct(causes[part], effects[part], steps, sums[part])
-            totals.settles_after[part] = _settling_times(*moves, totals.total[part], totals.half[part])
+            ends = totals.total[part], totals.half[part]
+            totals.settles_after[part] = _settling_times(*moves, *ends, 2 * memories[effects[part]])
         waiting, steps = waiting[np.isnan(totals.settles_after[waiting])], FAR_AHEAD * steps
 
     # Without a ratio, the estimate may still come to rest far ahead. A walk's would, even by chance.
@@ -108,7 +109,7 @@ def _read_at(
     moves, errors = equations.direct(ends[0], ends[1], steps, sums)
     total, error = (rows[:, -1] for rows in equations.direct(ends[0], ends[1], steps, sums + 1))
     factor, rate = margin(equations.df_resid[ends[1]]), moves[:, -1]
-    times = _settling_times(moves, errors, total, np.zeros(len(links)))
+    times = _settling_times(moves, errors, total, np.zeros(len(links)), 0)
     is_steady = (abs(rate) > CLEAR_Z * errors[:, -1]) & (steps * rate / total > STEADY_SHARE)
     totals.total[links], totals.half[links], totals.settles_after[links] = total, factor * error, times
     totals.horizon[links] = np.where(np.isnan(times), steps, np.nan)
@@ -118,15 +119,18 @@ def _read_at(
 
 
 @np.errstate(over="ignore", invalid="ignore")
-def _settling_times(moves: np.ndarray, errors: np.ndarray, total: np.ndarray, half: np.ndarray) -> np.ndarray:
+def _settling_times(
+    moves: np.ndarray, errors: np.ndarray, total: np.ndarray, half: np.ndarray, noisy_until: np.ndarray | int
+) -> np.ndarray:
     """The steps until the sum of the `moves` stays near its `total`; NaN unless that is in their first half.
 
-    Noise alone can keep an estimate wandering. So it has settled too once it stays within the total's
-    interval, and makes no more clear move.
+    Needless lags keep an estimate wandering for a while. If that is all that delays it, it has settled once
+    it stays within the total's interval, and makes no more clear move.
     """
     left = abs(total[:, None] - moves.cumsum(axis=1))
     near, within = (_after_last(~(left <= bar[:, None])) for bar in (SETTLED_SHARE * abs(total), half))
-    times = np.minimum(near, np.maximum(within, _after_last(abs(moves) > CLEAR_Z * errors) - 1))
+    quiet = np.maximum(within, _after_last(abs(moves) > CLEAR_Z * errors) - 1)
+    times = np.where(near <= noisy_until, np.minimum(near, quiet), near)
     return np.where(2 * times < moves.shape[1], times, np.nan)
 
 

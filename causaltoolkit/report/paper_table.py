@@ -78,7 +78,7 @@ def _table(result: Result) -> tuple[list[list[str]], str]:
     """The headings and the rows, without the columns that the method leaves empty, and the caption."""
     tests, links, provenance = result.tests, result.description.links, result.provenance
     statistic, about_statistic = _statistic(tests, provenance.statistic)
-    is_foreign = _has_foreign_p(tests)
+    is_foreign = _has_foreign_p(tests, is_normal=statistic.startswith("Z"))
     columns = {
         "Cause": tests["cause"].map(plain),
         "Effect": tests["effect"].map(plain),
@@ -86,7 +86,7 @@ def _table(result: Result) -> tuple[list[list[str]], str]:
         "N": _formatted(tests["n"], "{:,.0f}"),
         statistic: _formatted(tests["statistic"], "{:.2f}"),
         "df": _formatted(tests["df"], "{:.4g}") + _formatted(tests["df_resid"], ", {:.0f}"),
-        "p": tests["p_value"].map(_p_value) + np.where(is_foreign, "ᵃ", ""),
+        "p": tests["p_value"].map(_p_value).mask(is_foreign, lambda cells: cells.astype(str) + "ᵃ"),
         "Adj. p": tests["p_adjusted"].map(_p_value),
     }
     if not links.has_p_values:
@@ -114,13 +114,13 @@ def _statistic(tests: pd.DataFrame, name: str) -> tuple[str, str]:
     return name or ("F" if is_f.any() else "χ²" if is_chi2.any() else "Statistic"), ""
 
 
-def _has_foreign_p(tests: pd.DataFrame) -> np.ndarray:
+def _has_foreign_p(tests: pd.DataFrame, is_normal: bool) -> np.ndarray:
     """Where the p-value is not what a reader would look up for the statistic and its degrees of freedom."""
     from scipy.special import chdtrc, fdtrc, ndtr
 
     statistic, df, df_resid, p_value = tests[["statistic", "df", "df_resid", "p_value"]].to_numpy(float).T
     by_df = np.where(np.isnan(df_resid), chdtrc(df, statistic), fdtrc(df, df_resid, statistic))
-    own = np.where(np.isnan(df), ndtr(-statistic), by_df)
+    own = 2 * ndtr(-abs(statistic)) if is_normal else by_df
     return ~np.isnan(own + p_value) & np.not_equal([*map(_p_value, own)], [*map(_p_value, p_value)])
 
 

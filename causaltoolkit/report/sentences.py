@@ -79,7 +79,7 @@ class LinkSentences:
 
     def said(self) -> str:
         link = self.link
-        if link["is_undecided"] == 1 and not np.isnan(link["other_total"]):
+        if link["is_undecided"] == 1:
             return self._two_readings()
         if not np.isnan(link["rate"]):
             rate = self._change(link["rate"], link["rate_low"], link["rate_high"])
@@ -133,14 +133,16 @@ class LinkSentences:
         return said
 
     def _two_readings(self) -> str:
+        pair = f"{self.row['cause']}->{self.row['effect']}"
+        advice = f"required={pair!r} says that it does, and min_lag=1 that it does not."
         readings = self._sizes(self.link["total"], self.link["other_total"])
+        if not readings.prod() < 0:  # then the peaks differ in sign, and the totals are unclear
+            return f"The sign depends on whether {self.cause.name} acts within the step. {advice}"
         later, at_once = readings[::-1] if self.link.get("within_step") else readings
         later, at_once = (self.effect.amount(number_text(size, "+")) for size in (later, at_once))
-        pair = f"{self.row['cause']}->{self.row['effect']}"
         return (
             f"The data leave the sign open. A lasting {self.rise} goes with a change in {self.effect.name} "
-            f"of about {at_once} if it acts within the step, and of about {later} if only later. "
-            f"required={pair!r} says that it does, and min_lag=1 that it does not."
+            f"of about {at_once} if it acts within the step, and of about {later} if only later. {advice}"
         )
 
     def _sizes(self, *per_unit: float) -> np.ndarray:

@@ -87,3 +87,9 @@ def test_the_table_compiles_and_fits(names, tmp_path):
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, timeout=120)
     log = done.stdout.decode(errors="replace")
     assert done.returncode == 0 and "Overfull" not in log and "Float too large" not in log, log[-900:]
+
+
+def test_a_result_with_no_pair_tested_has_a_table(tmp_path):
+    x, y = np.random.default_rng(0).dirichlet([3, 3, 3], 200).T[:2]
+    result = toolkit.run("gc_var", {"a": x, "b": y, "c": 1 - x - y})
+    assert result.tests.empty and "Cause" in result.save(tmp_path / "t.tex").read_text()
