@@ -181,7 +181,10 @@ def _filled_in(links: LinkTable, fit: LinkFit, owners: np.ndarray, lags_are_hint
     values |= {"cause_column": causes, "effect_column": effects}
     values |= {"estimate": size, "low": size - half, "high": size + half, "peak_lag": peaks["peak_lag"]}
     values |= {"opposite": factor * peaks["opposite"], "opposite_lag": peaks["opposite_lag"]}
-    steps = {"settles_after": fit.totals.settles_after, "horizon": fit.totals.horizon}
+    steps = {
+        "settles_after": np.maximum(fit.totals.settles_after, np.nan_to_num(fit.peaks["lag"])),
+        "horizon": fit.totals.horizon,
+    }
     values |= {name: column[shown] for name, column in (steps | {"is_undecided": fit.is_undecided}).items()}
     values |= {name: factor * column[shown] for name, column in _sizes(fit).items()}
     return links.with_cells(cells, values)

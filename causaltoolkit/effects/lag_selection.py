@@ -134,8 +134,8 @@ def _bins(system: ArdlSystem, effect: int) -> tuple[np.ndarray, float]:
 
     # All candidates are judged on the same rows, so one that would cost too many is none.
     sizes = len(lags) + np.append(0, np.flatnonzero(np.diff(levels, append=len(bins))) + 1)
-    is_used = np.logical_and.accumulate(is_known[:-1])[sizes - 1] & is_known[-1]
-    n_obs = is_used.sum(axis=1)
+    is_used = np.array([is_known[:size].all(axis=0) for size in sizes]) & is_known[-1]
+    n_obs = np.count_nonzero(is_used, axis=1)
     last = np.count_nonzero(((n_obs >= KEPT_SHARE * n_obs[0]) & (n_obs > ROWS_PER_TERM * sizes))[1:])
     design *= is_used[last] / system.scales[effect]
     order = np.r_[n_terms : len(design) - 1, : sizes[last], -1]  # the drift and the constant are in all

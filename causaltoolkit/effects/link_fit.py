@@ -66,7 +66,9 @@ class LinkFit:
         regressors[:, is_input] = False  # a pulse in a schedule does not come back
         wanted = np.flatnonzero(found.any(axis=0) | all_equations)
         self.system = fit_equations(series, options, regressors, self._at_once, hints.clip(1) * found, wanted)
-        is_open = np.zeros_like(found) if options.min_lag else self._orient(links, is_joined)
+        is_open = (
+            np.zeros_like(found) if options.min_lag else self._orient(links, ~is_joined & options.conditional)
+        )
         add_memory(self.system, np.unique(self.effects))
 
         self.peaks = find_peaks(self.system, self.causes, self.effects, self._sums)
@@ -87,7 +89,7 @@ class LinkFit:
         self._drop_slopes(is_block[self.causes] | is_block[self.effects], sign=0)
         self.signs[self.is_undecided] = 0
 
-    def _orient(self, links: LinkTable, is_joined: np.ndarray) -> np.ndarray:
+    def _orient(self, links: LinkTable, may_hold: np.ndarray) -> np.ndarray:
         """Add the terms at lag 0 that prior knowledge calls for. Return the links that it leaves open."""
         system, found, required = self.system, links["adjacency"], links["required"]
         if not found.any():
@@ -98,7 +100,7 @@ class LinkFit:
         is_added = is_known & (is_open | required) & ~self._at_once
         is_added = acyclic(is_added, abs(same_step.correlation), self._at_once)
         self._at_once = self._at_once | is_added
-        held = partners(system, same_step, self._at_once, ~(is_known.T | is_joined))
+        held = partners(system, same_step, self._at_once, may_hold & ~is_known.T)
         variables, effects = np.nonzero(is_added | held)
         system.extend(system.keys(variables, effects, np.zeros_like(effects), system.orders[effects]))
         in_doubt = links["within_step"] & links["possibly_confounded"] & ~is_known
@@ -117,9 +119,8 @@ class LinkFit:
             system.fit(np.setxor1d(system.keys_of(changed), system.key(causes, effects, 0)), changed)
             peaks = find_peaks(system, causes, effects, sums)
             totals = find_totals(system.equations()[0], causes, effects, sums, self._wanders)
-            half = np.where(
-                self._at_once[causes, effects], np.nan, totals.half
-            )  # a marked link claims no effect
+            # A marked link of lag 0 claims no effect, so its interval need not span this reading.
+            half = np.where(self._at_once[causes, effects], np.nan, totals.half)
             reading[:, is_open] = totals.total, half, _signs(peaks, totals) * (peaks["z"] >= CLEAR_Z)
         return reading
 
@@ -153,9 +154,8 @@ class LinkFit:
         is_suspect = is_fitted & (self.forms != "linear")
         quick = np.flatnonzero(is_fitted & (self.forms == "") & (z >= CLEAR_Z - (self.hints > 0)))
         if len(quick):
-            lags = np.where(z >= CLEAR_Z, lags, np.minimum(self.hints, self.system.longest))[quick].astype(
-                int
-            )
+            hints = np.minimum(self.hints, self.system.longest)
+            lags = np.where(z >= CLEAR_Z, lags, hints)[quick].astype(int)
             explained = self.peaks["explained"][quick]
             is_suspect[quick] = may_bend(
                 self.system, self.causes[quick], self.effects[quick], lags, explained

@@ -86,10 +86,8 @@ def _multipliers(equations: Equations, causes: np.ndarray, effects: np.ndarray) 
     own, other = equations.terms(effects, effects), equations.terms(causes, effects)
     terms = np.hstack([own, other])
     widths, params = equations.widths[terms] * (terms >= 0), equations.params[terms]
-    of_effect, cov = (
-        widths * (np.arange(terms.shape[1]) < own.shape[1]),
-        equations.blocks(equations.cov, terms),
-    )
+    of_effect = widths * (np.arange(terms.shape[1]) < own.shape[1])
+    cov = equations.blocks(equations.cov, terms)
 
     def error(gradient: np.ndarray) -> np.ndarray:
         return np.sqrt(np.maximum(np.vecdot(gradient, np.matvec(cov, gradient)), 0))

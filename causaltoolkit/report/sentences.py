@@ -66,9 +66,8 @@ class LinkSentences:
 
     def __init__(self, result: Result, row: Mapping[str, Any]) -> None:
         self.result, self.row, effects = result, row, result.description.fitted()
-        link: dict[str, Any] = dict.fromkeys(TOTALS, np.nan) | result.description.link(
-            row["cause"], row["effect"]
-        )
+        link: dict[str, Any] = dict.fromkeys(TOTALS, np.nan)  # results of the formats 2 and 3 have none
+        link |= result.description.link(row["cause"], row["effect"])
         self.link, ends = link, (link["cause_column"], link["effect_column"])
         self.cause, self.effect = (Quantity.of(effects, column) for column in ends)
         change = effects.changes[ends[0]]
@@ -110,9 +109,9 @@ class LinkSentences:
         if not np.isnan(link["opposite"]):
             lag = link["opposite_lag" if link["opposite"] * way < 0 else "peak_lag"]
             return f" Part of the response, {_after(self.result, lag)}, goes the other way."
-        if min(way * link["low"], way * link["high"]) > max(
-            way * link["total_low"], way * link["total_high"]
-        ):
+        least_move = min(way * link["low"], way * link["high"])
+        most_total = max(way * link["total_low"], way * link["total_high"])
+        if least_move > most_total:
             size, *ends = abs(self._sizes(link["estimate"], link["low"], link["high"]))
             size = self.effect.amount(with_interval(size, *sorted(ends))[0])
             return f" It overshoots: the move {_after(self.result, link['peak_lag'])} is {size}."
