@@ -55,7 +55,7 @@ class MethodInfo:
         For any of `options` and `training_options`, the values allowed: a `Whole`, `Number` or `Choice` from
         `causaltoolkit.ranges`. The core checks what users give against them.
     statistic
-        Its name in a saved table. By default one with two degrees of freedom is F, and with one chi-square.
+        Its name in a saved table. By default it is F if it has `df_resid`, and chi-square if only `df`.
 
     Examples
     --------

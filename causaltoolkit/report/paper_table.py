@@ -38,7 +38,13 @@ def write_latex(result: Result, path: Path) -> None:
     head, body = [r"\hline", heading, r"\hline"], [*rows, r"\hline"]
     caption, small = rf"\caption{{{latex(caption)}}}", r"\footnotesize\setlength{\tabcolsep}{3pt}"
     if n_lines <= LINES_ON_A_PAGE:
-        opening = [r"\begin{table}[htbp]", r"\centering", caption, small, r"\begin{tabular}" + columns]
+        opening = [
+            r"\begin{table}[htbp]",
+            r"\centering",
+            caption,
+            r"\smallskip" + small,
+            r"\begin{tabular}" + columns,
+        ]
         lines = [*opening, *head, *body, r"\end{tabular}", r"\end{table}"]
     else:
         opening = [
@@ -110,7 +116,7 @@ def _statistic(tests: pd.DataFrame, name: str) -> tuple[str, str]:
     """Its heading, and a sentence where that is not enough."""
     is_f, is_chi2 = tests["df_resid"].notna(), tests["df"].notna() & tests["df_resid"].isna()
     if is_f.any() and is_chi2.any() and not name:
-        return "F or χ²", "A statistic with two degrees of freedom in df is an F, and with one a χ²."
+        return "F or χ²", "A statistic with two numbers under df is an F, and with one a χ²."
     return name or ("F" if is_f.any() else "χ²" if is_chi2.any() else "Statistic"), ""
 
 

@@ -261,7 +261,7 @@ def _threshold(links: LinkTable) -> str:
     """A classifier's threshold as it gave it, or else what the links and the other pairs show of it."""
     if links.threshold is not None:
         return f" A link needed a probability above {links.threshold:.3g}."
-    lowest = links["scores"][links["adjacency"]].min(initial=1)
+    lowest = links["scores"][links["adjacency"] & ~(links["required"] | links["oriented"])].min(initial=1)
     highest = links["scores"][links["tested"] & ~links["adjacency"]].max(initial=0)
     if highest >= lowest:
         return ""
