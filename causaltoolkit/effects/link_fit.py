@@ -96,15 +96,15 @@ class LinkFit:
             return found
         same_step = Correlations(innovations(system), system.is_used)
         is_known = one_way(links["tested"], required)
-        is_open = found & same_step.is_clear & ~self._at_once.T & ~is_known.T
+        in_doubt = self._at_once & links["possibly_confounded"] & ~is_known
+        is_open = found & same_step.is_clear & ~(is_known | (self._at_once & ~in_doubt)).T
         is_added = is_known & (is_open | required) & ~self._at_once
         is_added = acyclic(is_added, abs(same_step.correlation), self._at_once)
         self._at_once = self._at_once | is_added
         held = partners(system, same_step, self._at_once, may_hold & ~is_known.T)
         variables, effects = np.nonzero(is_added | held)
         system.extend(system.keys(variables, effects, np.zeros_like(effects), system.orders[effects]))
-        in_doubt = links["within_step"] & links["possibly_confounded"] & ~is_known
-        return (is_open & ~self._at_once) | (found & in_doubt)
+        return (is_open & ~self._at_once) | in_doubt
 
     def _other_reading(self, is_open: np.ndarray) -> np.ndarray:
         """Where lag 0 `is_open`: the total, half its interval and the sign, if the fit was wrong about it.

@@ -1,3 +1,4 @@
+import re
 from types import SimpleNamespace
 
 import numpy as np
@@ -85,7 +86,7 @@ def test_a_link_with_two_signs_shows_both(method, late):
     link, response = only_link(result), result.response("x", "y")["estimate"]
     assert (link.lag, link.peak_lag, link.sign) == (1, late, -1)
     assert response[[1, late]].tolist() == pytest.approx([0.5, -0.6], abs=0.05)
-    assert "lowers y by 0." in str(result) and "after 1 step, goes the other way" in str(result)
+    assert re.search("(lowers y by|fall of) 0.+after 1 step, goes the other way", str(result))
 
 
 def test_the_sign_is_the_responses_and_not_the_largest_coefficients(declared):
