@@ -186,7 +186,8 @@ class LinkFit:
             is_mainly_curved = is_spread or bend.gain > explained
             turns_back = bend.is_significant and not bend.sign
             if is_mainly_curved or turns_back or not self.signs[link]:  # a slope would mislead
-                self._drop_slopes(link, sign=bend.sign if bend.is_significant and not is_spread else 0)
+                has_sign = is_mainly_curved and bend.is_significant and not is_spread
+                self._drop_slopes(link, sign=bend.sign if has_sign else 0)
             if is_mainly_curved:
                 peaks["lag"][link] = peaks["peak_lag"][link] = bend.curve.lag
             share = (explained + bend.gain) / (explained + system.ssr[effect] + NEGLIGIBLE)
