@@ -89,7 +89,7 @@ def describe(
     with blas_threads_for(prepared.values.size):
         described, fit = estimate(info, links, owners, prepared, options)
         resid, names = innovations(fit.system), [links.names[one] for one in owners]
-        described = _marked(described, Correlations(resid, fit.system.is_used))
+        described = _marked(described, resid, fit.system.is_used)
         same_step = find_same_step(fit.system, resid, described.take(owners, prepared.names), names, options)
     notes = list(prepared.notes)
     if (rows := fit.system.series.n_rows) < prepared.n_rows:
@@ -112,16 +112,15 @@ def describe(
     return Description(described, effects, *same_step, notes)
 
 
-def _marked(links: LinkTable, same_step: Correlations) -> LinkTable:
+def _marked(links: LinkTable, resid: np.ndarray, is_used: np.ndarray) -> LinkTable:
     """With `possibly_confounded`, by the method's rule or else the core's. The user's word stands."""
     cells = np.nonzero(links["adjacency"])
     if "possibly_confounded" in links:
         marks = links["possibly_confounded"][cells]
     else:
         columns = links["cause_column"][cells], links["effect_column"][cells]
-        marks = links["within_step"][cells] | possibly_confounded(
-            same_step, columns, links["effect_sizes"][cells]
-        )
+        has_trace = possibly_confounded(Correlations(resid, is_used), columns, links["effect_sizes"][cells])
+        marks = links["within_step"][cells] | has_trace
     marks = (marks | links["oriented"][cells]) & ~links["required"][cells]
     return links.with_cells(cells, {"possibly_confounded": marks})
 

@@ -10,9 +10,9 @@ import numpy as np
 
 from causaltoolkit.discovery.links import Cells, LinkTable
 from causaltoolkit.effects.ardl import CELLS_AT_ONCE, ROWS_PER_TERM, ArdlSystem
-from causaltoolkit.effects.simultaneity import Correlations
+from causaltoolkit.effects.simultaneity import Correlations, standardized
 from causaltoolkit.numerics.lags import batches
-from causaltoolkit.numerics.least_squares import NEGLIGIBLE, unit_variance
+from causaltoolkit.numerics.least_squares import NEGLIGIBLE
 from causaltoolkit.numerics.p_values import adjust
 from causaltoolkit.numerics.selection import partial_out
 from causaltoolkit.options import Options
@@ -103,15 +103,11 @@ def possibly_confounded(same_step: Correlations, cells: Cells, shares: np.ndarra
     return is_clear & (correlation > TRACE_SHARE * np.sqrt(shares))
 
 
-def _unit_variance(resid: np.ndarray, is_used: np.ndarray) -> np.ndarray:
-    return unit_variance(resid, np.maximum(np.count_nonzero(is_used, axis=1), 1))
-
-
 def _beyond_line(feature: np.ndarray, resid: np.ndarray, is_used: np.ndarray) -> np.ndarray:
     """A function of each variable's residuals, less its mean and its regression on them."""
     n_obs = np.maximum(np.count_nonzero(is_used, axis=1), 1).astype(np.float32)[:, None]
     feature = (feature - feature.sum(axis=1, keepdims=True) / n_obs) * is_used
-    return _unit_variance(feature - np.vecdot(feature, resid)[:, None] / n_obs * resid, is_used)
+    return standardized(feature - np.vecdot(feature, resid)[:, None] / n_obs * resid, is_used)
 
 
 def _screen(resid: np.ndarray, is_used: np.ndarray) -> np.ndarray:
@@ -187,7 +183,7 @@ def _without_common_past(resid: np.ndarray, involved: np.ndarray, is_used: np.nd
         past = np.vstack(common, dtype=float)[:affordable] * is_used.any(axis=0)
         params = np.linalg.solve(past @ past.T + NEGLIGIBLE * length * np.eye(len(past)), past @ lines.T)
         lines = (lines - params.T @ past) * is_used
-    return _unit_variance(lines, is_used)
+    return standardized(lines, is_used)
 
 
 def _least_partial(

@@ -16,7 +16,11 @@ def innovations(system: ArdlSystem) -> np.ndarray:
         weights = np.eye(system.size) * (1 + NEGLIGIBLE)
         weights[equations.effects[now], equations.variables[now]] = -equations.params[now]
         resid = np.linalg.solve(weights, resid * system.scales) * system.is_used / system.scales
-    return unit_variance(resid, np.maximum(np.count_nonzero(system.is_used, axis=1), 1))
+    return standardized(resid, system.is_used)
+
+
+def standardized(resid: np.ndarray, is_used: np.ndarray) -> np.ndarray:
+    return unit_variance(resid, np.maximum(np.count_nonzero(is_used, axis=1), 1))
 
 
 class Correlations:

@@ -79,11 +79,10 @@ def _content(
         end = np.nan_to_num([1.5 * link.get("settles_after", 0), link.get("horizon", 0)]).max()
         steps = max(steps, int(end))
     chosen: dict = {"direct": "imposed" not in options, "steps": steps} | options
-    if chosen["direct"] is not True or "direct" in options or not effects.has_detour(*pair):
-        return result.response(*names, **chosen), None
-    return result.response(*names, **chosen), result.response(
-        *names, **chosen | {"direct": False, "imposed": True}
-    )
+    response = result.response(*names, **chosen)
+    if options.keys() & {"direct", "imposed"} or not effects.has_detour(*pair):
+        return response, None
+    return response, result.response(*names, **chosen | {"direct": False, "imposed": True})
 
 
 def steps_to_peak(link: dict[str, Any]) -> int:

@@ -15,7 +15,6 @@ from causaltoolkit.errors import DataError, OptionError
 from causaltoolkit.text import SECONDS
 
 MONTH = SECONDS["month"]
-UNITS = SECONDS
 _ALIASES = {"year": "[YA][SE]?|y|yr", "quarter": "Q[SE]?|q", "month": "M[SE]?|mo", "week": "[Ww]|W-[A-Z]{3}"}
 _ALIASES |= {"day": "[Dd]|daily", "minute": "T"}
 _WEEK_ENDS = ("SUN", "MON", "TUE", "WED", "THU", "FRI", "SAT")
@@ -122,8 +121,8 @@ def working_week(recording: Recording, step: float) -> list[bool] | None:
 
 def step_name(step: float) -> str:
     """A step in seconds as `resample` takes it: "month", "15 minutes"."""
-    unit = next((unit for unit, seconds in UNITS.items() if step > 0.9 * seconds), "second")
-    count = round(step / UNITS[unit]) if step >= 1 else step
+    unit = next((unit for unit, seconds in SECONDS.items() if step > 0.9 * seconds), "second")
+    count = round(step / SECONDS[unit]) if step >= 1 else step
     return unit if count == 1 else f"{count:g} {unit}s"
 
 
@@ -154,7 +153,7 @@ def step_starts(times: pd.Index, step: str | float) -> tuple[pd.Index, float]:
     unit, length, week_end = re.sub("(?<=...)(s|ly)$", "", unit), np.nan, 0
     with suppress(ValueError, OverflowError):
         week_end = _WEEK_ENDS.index(word[2:]) if word.startswith("W-") else 0
-        seconds = UNITS.get(unit) or (pd.Timedelta(f"1 {unit}").value / 1e9 if unit else 1)
+        seconds = SECONDS.get(unit) or (pd.Timedelta(f"1 {unit}").value / 1e9 if unit else 1)
         length = float(number or 1) * seconds
     if not isinstance(times, pd.DatetimeIndex):
         if unit or not length > 0:
@@ -162,11 +161,11 @@ def step_starts(times: pd.Index, step: str | float) -> tuple[pd.Index, float]:
                 f"Time is a plain number here, so resample must be a positive one, not {step!r}."
             )
         return pd.Index(np.floor(times.to_numpy() / length + 1e-9) * length), length
-    if not unit or not 1e-6 <= length < 200 * UNITS["year"]:
-        raise OptionError(f'resample must be one of {", ".join(UNITS)}, or like "15min", not {step!r}.')
+    if not unit or not 1e-6 <= length < 200 * SECONDS["year"]:
+        raise OptionError(f'resample must be one of {", ".join(SECONDS)}, or like "15min", not {step!r}.')
     if length >= DAY:
         times = times.tz_localize(None)
-    if UNITS.get(unit, 0) >= MONTH:
+    if SECONDS.get(unit, 0) >= MONTH:
         months = as_array(times).astype("datetime64[M]").astype(int)
         months -= (months + 1970 * 12) % max(1, round(length / MONTH))
         return pd.DatetimeIndex(months.astype("datetime64[M]").astype("datetime64[s]")), length
