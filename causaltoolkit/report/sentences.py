@@ -16,7 +16,9 @@ from causaltoolkit.results.result import Result
 from causaltoolkit.text import number_text, with_interval
 
 # A name that ends in its unit, as in "rain (mm)" or "flow [m³/s]". A longer plain word is a remark instead.
-NAME_AND_UNIT = re.compile(r"(.*\S)\s*[(\[](?![^\W\d_]{4,}[)\]]|\d+[)\]])([^\s()\[\]]{1,10})[)\]]")
+NAME_AND_UNIT = re.compile(
+    r"(.*\S)\s*[(\[](?![^\W\d_]{4,}(?:-[^\W\d_]+)*[)\]]|\d+[)\]])([^\s()\[\]]{1,10})[)\]]"
+)
 VERBS = {1: "raises", -1: "lowers", 0: "changes"}
 NOUNS = {1: "rise", -1: "fall", 0: "change"}
 

@@ -254,6 +254,8 @@ def test_the_delay_is_a_time(declared, frequency, options, delay, words):
         ("flow [m³/s]", "flow", "m³/s"),
         ("GDP (real)", "GDP (real)", ""),
         ("a[2]", "a[2]", ""),
+        ("flu (États-Unis)", "flu (États-Unis)", ""),
+        ("rate (year-1)", "rate", "year-1"),
     ],
 )
 def test_a_unit_is_read_from_the_name(column, name, symbol):
